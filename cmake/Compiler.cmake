@@ -1,0 +1,28 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(ZESHIM_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+  -ffunction-sections -fdata-sections)
+if(ZESHIM_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(ZESHIM_SANITIZE)
+  add_compile_options(-fsanitize=${ZESHIM_SANITIZE} -fno-sanitize-recover=all
+    -fno-omit-frame-pointer)
+  # The shim and the fake driver each declare the newer calls, with structures of their own.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+  add_link_options(-fsanitize=${ZESHIM_SANITIZE})
+endif()
+if(ZESHIM_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()

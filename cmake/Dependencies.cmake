@@ -1,0 +1,24 @@
+# Everything that goes into libzeshim.so is header-only or static, so that it needs only libc.
+
+function(zeshim_header_library name header)
+  find_path(ZESHIM_${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(dep::${name} INTERFACE IMPORTED)
+  target_include_directories(dep::${name} INTERFACE ${ZESHIM_${name}_INCLUDE_DIR})
+  target_compile_definitions(dep::${name} INTERFACE ${ARGN})
+endfunction()
+
+zeshim_header_library(level_zero level_zero/ze_api.h)
+zeshim_header_library(spirv spirv/unified1/spirv.hpp)
+zeshim_header_library(toml toml++/toml.h)
+zeshim_header_library(json nlohmann/json.hpp)
+zeshim_header_library(xxhash xxhash.h XXH_INLINE_ALL)
+zeshim_header_library(cli11 CLI/CLI.hpp)
+
+zeshim_header_library(fmt fmt/core.h)
+
+zeshim_header_library(yaml yaml.h)
+find_library(ZESHIM_YAML_ARCHIVE libyaml.a REQUIRED)
+target_link_libraries(dep::yaml INTERFACE ${ZESHIM_YAML_ARCHIVE})
+
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
