@@ -1,0 +1,15 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+set(reader_sources ${sources})
+list(FILTER reader_sources INCLUDE REGEX "/log/reader[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/log/reader[^/]*$")
+
+add_library(zeshim_formats STATIC ${sources})
+target_link_libraries(zeshim_formats
+  PUBLIC dep::fmt dep::spirv
+  PRIVATE dep::json dep::xxhash dep::yaml)
+
+# Apart, because simdjson is a shared library and the shim only writes logs.
+if(reader_sources)
+  add_library(zeshim_log_reader STATIC ${reader_sources})
+  target_link_libraries(zeshim_log_reader PUBLIC zeshim_formats PRIVATE simdjson::simdjson)
+endif()

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "formats/module_source.hpp"
+
+// A folder with all that is needed to repeat a module's build: its inputs and manifest.json.
+namespace zeshim {
+
+inline constexpr std::size_t max_manifest_bytes = std::size_t{16} << 20;
+
+struct Dump {
+    ModuleSource source;
+    std::string module_hash;
+    std::string device;  // the family
+    std::string device_name;
+    std::string driver_version;
+    std::uint32_t device_id = 0;
+};
+
+// Returns the folder's path: `parent_dir`/`name`, made safe, with a suffix if something else has
+// that name. The folder is private and appears whole; any number of processes may write the same
+// one. Throws std::system_error.
+std::string write_dump(const std::string& parent_dir, const std::string& name, const Dump& dump);
+
+// Takes the folder or its manifest. Throws FormatError and std::system_error.
+Dump read_dump(const std::string& path);
+
+}  // namespace zeshim

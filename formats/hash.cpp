@@ -1,0 +1,28 @@
+#include "formats/hash.hpp"
+
+#include <xxhash.h>
+
+#include <array>
+
+#include "formats/text.hpp"
+
+namespace zeshim {
+
+Hash& Hash::add(ByteView bytes) {
+    const XXH128_hash_t part = XXH3_128bits(bytes.data(), bytes.size());
+    const std::array<std::uint64_t, 4> chain{low_, high_, part.low64, part.high64};
+    const XXH128_hash_t next = XXH3_128bits(chain.data(), sizeof chain);
+    low_ = next.low64;
+    high_ = next.high64;
+    return *this;
+}
+
+Hash& Hash::add(std::uint64_t number) {
+    return add(ByteView{reinterpret_cast<const std::uint8_t*>(&number), sizeof number});
+}
+
+std::string Hash::hex() const { return text("{:016x}{:016x}", low_, high_); }
+
+std::string Hash::short_hex() const { return text("{:016x}", low_); }
+
+}  // namespace zeshim

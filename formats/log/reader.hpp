@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "formats/file.hpp"
+#include "formats/log/records.hpp"
+
+namespace zeshim::log {
+
+// Gets a log's records in order. The references last only for the call.
+class Sink {
+public:
+    virtual ~Sink() = default;
+
+    virtual void take(const Stamp& /*stamp*/, const Process& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Device& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Kernel& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Candidate& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Launches& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const LaunchPath& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Note& /*record*/) {}
+
+    // A damaged line, or a record of a type that this release does not know.
+    virtual void skip(std::size_t /*line*/, const std::string& /*why*/) {}
+    virtual bool wants_more() const { return true; }
+};
+
+// Reads any number of logs, one after another, in constant memory. Unknown fields are ignored
+// and missing ones keep their defaults, so that older and newer logs of one version open.
+class Reader {
+public:
+    Reader();
+    ~Reader();
+
+    // Both return why the input is no log at all, if it is none; the sink has then got nothing.
+    // A record of a greater format version throws FormatError.
+    std::optional<std::string> read(const File& file, Sink& sink);
+    std::optional<std::string> read(std::string_view content, Sink& sink);
+
+private:
+    class State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace zeshim::log

@@ -1,0 +1,265 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/figures.hpp"
+
+// The log's records. Each lists its JSON fields once, in `fields`, for the writer and the reader.
+namespace zeshim::log {
+
+// Readers refuse a greater version. New fields and new record types do not raise it.
+inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
+
+// On every line, after "v" and "type".
+struct Stamp {
+    std::uint64_t time_ms = 0;  // since the Unix epoch
+    std::string run;
+    std::uint32_t pid = 0;
+    std::optional<std::uint32_t> rank;
+
+    static void fields(auto& self, auto&& field) {
+        field("time_ms", self.time_ms);
+        field("run", self.run);
+        field("pid", self.pid);
+        field("rank", self.rank);
+    }
+};
+
+// The first line of a file.
+struct Process {
+    static constexpr std::string_view type = "process";
+    std::string zeshim_version;
+    std::string app;
+    std::string host;
+    std::uint32_t parent_pid = 0;
+    std::string mode;
+    bool simulated = false;          // the driver's no-GPU mode: kernels do not execute
+    std::vector<std::string> rules;  // "file:line" of every configured rule
+    std::optional<std::string> config_error;
+
+    static void fields(auto& self, auto&& field) {
+        field("zeshim_version", self.zeshim_version);
+        field("app", self.app);
+        field("host", self.host);
+        field("parent_pid", self.parent_pid);
+        field("mode", self.mode);
+        field("simulated", self.simulated);
+        field("rules", self.rules);
+        field("config_error", self.config_error);
+    }
+};
+
+// Once for each device, when the first module is built for it.
+struct Device {
+    static constexpr std::string_view type = "device";
+    std::string device;  // the family, such as "bmg", or "unknown"
+    std::string device_name;
+    std::uint32_t device_id = 0;
+    std::string driver_version;
+    std::vector<std::uint32_t> register_sizes;  // empty if unknown
+    std::vector<std::uint32_t> simd_widths;
+    std::uint32_t threads_per_eu = 0;
+    std::uint32_t eus_per_subslice = 0;
+    std::uint32_t max_group_items = 0;
+    std::uint32_t max_local_bytes = 0;
+
+    static void fields(auto& self, auto&& field) {
+        field("device", self.device);
+        field("device_name", self.device_name);
+        field("device_id", self.device_id);
+        field("driver_version", self.driver_version);
+        field("register_sizes", self.register_sizes);
+        field("simd_widths", self.simd_widths);
+        field("threads_per_eu", self.threads_per_eu);
+        field("eus_per_subslice", self.eus_per_subslice);
+        field("max_group_items", self.max_group_items);
+        field("max_local_bytes", self.max_local_bytes);
+    }
+};
+
+// The decision for one kernel. Creating the same kernel again need not repeat it.
+struct Kernel {
+    static constexpr std::string_view type = "kernel";
+    // Of input, flags, constants, device model and name: equal on all ranks that build the same.
+    std::string kernel_id;
+    std::string name;
+    std::string module_hash;  // of the input alone
+    std::string device;
+    std::string device_name;
+    std::uint32_t device_id = 0;
+    std::string driver_version;
+    std::string decision;  // "healthy", "rebuilt", "kept" (tried in vain) or "skipped" (not tried)
+    std::string reason;    // a stable code; docs/log-format.md lists them
+    std::string detail;    // the reason in words
+    std::vector<std::string> rules;     // "file:line" of the rules that matched
+    bool applied = false;               // launches use the "after" build; false in observe mode
+    std::string build;                  // "original", or such as "grf256" and "grf256+simd16+slm"
+    std::optional<std::string> method;  // "sibling" or "module"
+    std::optional<std::string> cache;   // "hit" or "miss"
+    std::optional<std::uint32_t> error_code;  // the driver's ze_result_t
+    double cost_ms = 0;
+    bool spill_rounded = false;  // up to a power of two, and may include private arrays
+    std::optional<std::uint32_t> required_group_items;
+    std::optional<bool> simd_fixed;  // requires or can observe its sub-group size
+    Figures before;
+    Figures after;  // equal to `before` unless the decision is "rebuilt"
+
+    static void fields(auto& self, auto&& field) {
+        field("kernel_id", self.kernel_id);
+        field("name", self.name);
+        field("module_hash", self.module_hash);
+        field("device", self.device);
+        field("device_name", self.device_name);
+        field("device_id", self.device_id);
+        field("driver_version", self.driver_version);
+        field("decision", self.decision);
+        field("reason", self.reason);
+        field("detail", self.detail);
+        field("rules", self.rules);
+        field("applied", self.applied);
+        field("build", self.build);
+        field("method", self.method);
+        field("cache", self.cache);
+        field("error_code", self.error_code);
+        field("cost_ms", self.cost_ms);
+        field("spill_rounded", self.spill_rounded);
+        field("required_group_items", self.required_group_items);
+        field("simd_fixed", self.simd_fixed);
+        field("before_registers", self.before.registers);
+        field("before_simd", self.before.simd);
+        field("before_spill_bytes", self.before.spill_bytes);
+        field("before_private_bytes", self.before.private_bytes);
+        field("before_local_bytes", self.before.local_bytes);
+        field("before_threads_per_eu", self.before.threads_per_eu);
+        field("before_max_group_items", self.before.max_group_items);
+        field("after_registers", self.after.registers);
+        field("after_simd", self.after.simd);
+        field("after_spill_bytes", self.after.spill_bytes);
+        field("after_private_bytes", self.after.private_bytes);
+        field("after_local_bytes", self.after.local_bytes);
+        field("after_threads_per_eu", self.after.threads_per_eu);
+        field("after_max_group_items", self.after.max_group_items);
+    }
+};
+
+// One build that was considered for a kernel. These precede the kernel's record.
+struct Candidate {
+    static constexpr std::string_view type = "candidate";
+    std::string kernel_id;
+    std::string name;
+    std::string build;
+    // "chosen", "beaten", "no_gain", "simd_changed", "registers_unchanged", "group_too_small",
+    // "build_failed" or "not_possible"
+    std::string outcome;
+    std::string detail;
+    std::optional<std::uint32_t> error_code;
+    double cost_ms = 0;
+    Figures figures;
+
+    static void fields(auto& self, auto&& field) {
+        field("kernel_id", self.kernel_id);
+        field("name", self.name);
+        field("build", self.build);
+        field("outcome", self.outcome);
+        field("detail", self.detail);
+        field("error_code", self.error_code);
+        field("cost_ms", self.cost_ms);
+        field("registers", self.figures.registers);
+        field("simd", self.figures.simd);
+        field("spill_bytes", self.figures.spill_bytes);
+        field("private_bytes", self.figures.private_bytes);
+        field("local_bytes", self.figures.local_bytes);
+        field("threads_per_eu", self.figures.threads_per_eu);
+        field("max_group_items", self.figures.max_group_items);
+    }
+};
+
+// All zero: a size that the application never set, or one of too many to list.
+struct GroupCount {
+    std::uint32_t x = 0;
+    std::uint32_t y = 0;
+    std::uint32_t z = 0;
+    std::uint64_t launches = 0;
+
+    static void fields(auto& self, auto&& field) {
+        field("x", self.x);
+        field("y", self.y);
+        field("z", self.z);
+        field("launches", self.launches);
+    }
+};
+
+// One kernel's launches since its previous record of this type: counts add up.
+struct Launches {
+    static constexpr std::string_view type = "launches";
+    std::string kernel_id;
+    std::string name;
+    std::uint64_t launches = 0;
+    std::uint64_t rebuilt_launches = 0;   // ran the "after" build; the rest ran "before"
+    std::uint64_t fallback_launches = 0;  // sent back to the original
+    std::uint64_t emulated_launches = 0;
+    std::vector<GroupCount> groups;
+    std::uint32_t max_group_items = 0;
+    std::uint32_t max_local_argument_bytes = 0;
+    std::uint64_t timed_launches = 0;
+    std::uint64_t device_time_ns = 0;  // the sum over the timed launches
+
+    static void fields(auto& self, auto&& field) {
+        field("kernel_id", self.kernel_id);
+        field("name", self.name);
+        field("launches", self.launches);
+        field("rebuilt_launches", self.rebuilt_launches);
+        field("fallback_launches", self.fallback_launches);
+        field("emulated_launches", self.emulated_launches);
+        field("groups", self.groups);
+        field("max_group_items", self.max_group_items);
+        field("max_local_argument_bytes", self.max_local_argument_bytes);
+        field("timed_launches", self.timed_launches);
+        field("device_time_ns", self.device_time_ns);
+    }
+};
+
+// How one driver gets launches with arguments.
+struct LaunchPath {
+    static constexpr std::string_view type = "launch_path";
+    std::string driver_version;
+    std::string call;  // the Level Zero function
+    std::string path;  // "native", "extension", "emulated" or "off"
+    std::string detail;
+
+    static void fields(auto& self, auto&& field) {
+        field("driver_version", self.driver_version);
+        field("call", self.call);
+        field("path", self.path);
+        field("detail", self.detail);
+    }
+};
+
+// Anything else that the shim did or could not do.
+struct Note {
+    static constexpr std::string_view type = "note";
+    std::string level;   // "info" or "warning"
+    std::string reason;  // a stable code
+    std::string detail;
+    std::optional<std::string> module_hash;
+    std::optional<std::string> name;  // of the kernel
+    std::optional<std::uint32_t> error_code;
+    std::vector<std::string> rules;
+
+    static void fields(auto& self, auto&& field) {
+        field("level", self.level);
+        field("reason", self.reason);
+        field("detail", self.detail);
+        field("module_hash", self.module_hash);
+        field("name", self.name);
+        field("error_code", self.error_code);
+        field("rules", self.rules);
+    }
+};
+
+}  // namespace zeshim::log

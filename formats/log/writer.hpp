@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "formats/log/records.hpp"
+
+namespace zeshim::log {
+
+// One JSON object and its newline, for any record type. Invalid UTF-8 becomes U+FFFD, and text is
+// cut so that the line stays below max_line_bytes.
+template <typename Record>
+std::string to_line(const Stamp& stamp, const Record& record);
+
+}  // namespace zeshim::log

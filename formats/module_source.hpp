@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "formats/bytes.hpp"
+
+namespace zeshim {
+
+struct SpecConstant {
+    std::uint32_t id = 0;
+    std::uint64_t value = 0;  // zero-extended
+
+    bool operator==(const SpecConstant&) const = default;
+};
+
+struct ModuleInput {
+    Bytes code;
+    std::string flags;  // the program descriptor's flags for this input
+    std::vector<SpecConstant> constants;
+};
+
+// All that a zeModuleCreate call says about a module.
+struct ModuleSource {
+    bool native = false;   // one native binary, otherwise SPIR-V
+    bool program = false;  // given by a program descriptor
+    std::string flags;     // the module descriptor's flags
+    std::vector<ModuleInput> inputs;
+
+    std::string all_flags() const {
+        std::string all = flags;
+        for (const ModuleInput& input : inputs) all += input.flags;
+        return all;
+    }
+};
+
+}  // namespace zeshim

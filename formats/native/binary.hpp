@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/bytes.hpp"
+#include "formats/figures.hpp"
+#include "formats/module_source.hpp"
+#include "formats/signature.hpp"
+
+// Intel GPU native binaries: zebin, patch tokens, and ocloc's archives of either for several
+// devices. Of an archive they tell only what holds for every member. All throw FormatError.
+namespace zeshim::native {
+
+struct Kernel {
+    std::string name;
+    Figures figures;  // as far as the binary records them
+    std::optional<Signature> signature;
+    bool spill_rounded = false;  // older compilers record only the scratch space, a power of two
+};
+
+// Whether it starts like one. SPIR-V does not.
+bool is_native(ByteView binary);
+
+// The real kernels, without the symbol table's pseudo-kernel.
+std::vector<Kernel> read_kernels(ByteView binary);
+
+// What a binary was built from. The view points into the binary.
+struct Origin {
+    ByteView spirv;
+    std::string options;
+    std::optional<std::vector<SpecConstant>> constants;  // empty if the binary does not record them
+};
+
+// Empty if the binary carries no SPIR-V. Reads section headers only, so it is cheap.
+std::optional<Origin> read_origin(ByteView binary);
+
+}  // namespace zeshim::native

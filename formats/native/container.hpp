@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+#include "formats/bytes.hpp"
+
+// The wrappings of native binaries: ELF and ar. Views point into the input.
+namespace zeshim::native {
+
+// Throws FormatError unless all of the range lies inside `bytes`.
+ByteView slice(ByteView bytes, std::uint64_t offset, std::uint64_t size);
+
+template <typename Plain>
+Plain read_at(ByteView bytes, std::uint64_t offset) {
+    Plain value{};
+    std::memcpy(&value, slice(bytes, offset, sizeof value).data(), sizeof value);
+    return value;
+}
+
+// Up to the first NUL.
+std::string_view padded_text(ByteView bytes);
+
+struct Section {
+    std::uint32_t type = 0;
+    std::string_view name;  // cut at 64 bytes
+    ByteView bytes;
+};
+
+bool is_elf(ByteView binary);
+// Only the sections of Intel's own types.
+std::vector<Section> read_vendor_sections(ByteView elf);
+
+struct Archive {
+    std::vector<ByteView> devices;  // never empty
+    ByteView generic_ir;            // an ELF file with the SPIR-V that they were built from
+};
+
+bool is_archive(ByteView binary);
+Archive read_archive(ByteView archive);
+
+}  // namespace zeshim::native

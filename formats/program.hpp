@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/hash.hpp"
+#include "formats/module_source.hpp"
+#include "formats/spirv/module.hpp"
+
+namespace zeshim {
+
+// The SPIR-V behind a module, indexed: its inputs, or what a native binary carries.
+// It points into the source that it was read from.
+struct Program {
+    struct Part {
+        ByteView code;
+        std::string flags;
+        std::vector<SpecConstant> constants;
+        spirv::Module module;
+    };
+
+    struct Entry {
+        const Part* part;
+        const spirv::Kernel* kernel;
+    };
+
+    // Empty for a native binary without SPIR-V. Throws FormatError.
+    static std::optional<Program> read(const ModuleSource& source);
+
+    std::optional<Entry> find_kernel(std::string_view name) const;
+    std::vector<std::string> kernel_names() const;
+    spirv::Traits traits() const;
+    std::string all_flags() const;
+
+    std::vector<Part> parts;
+    std::string flags;
+    bool descriptor = false;
+    bool from_native = false;
+    bool constants_known = true;
+};
+
+// All in the source that changes a build. The second form spares hashing the code again.
+Hash source_hash(const ModuleSource& source);
+Hash source_hash(const ModuleSource& source, Hash code);
+
+}  // namespace zeshim

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/spirv/instruction.hpp"
+#include "formats/spirv/module.hpp"
+
+namespace zeshim::spirv {
+
+// What decorations and execution modes say about one id.
+struct Attributes {
+    bool by_value = false;
+    bool packed = false;
+    bool constant = false;
+    bool host_writes = false;
+    bool imported = false;
+    bool entry_point = false;
+    bool in_group = false;  // a target of OpGroupDecorate
+    bool fixes_sub_groups = false;
+    std::string_view linkage_name;
+    std::string_view host_name;
+    std::optional<Word> built_in;
+    std::optional<Word> spec_id;
+    Word group_size_mode = 0;  // the offsets of the instructions that say so
+    Word simd_mode = 0;
+    Word register_pin = 0;
+};
+
+// A type's place in memory, as OpenCL C lays it out.
+struct Layout {
+    Word size = 0;
+    Word alignment = 1;
+    Word depth = 0;
+    bool holds_array = false;
+};
+
+struct Function {
+    Id id = 0;
+    Word begin = 0;  // word offsets, OpFunctionEnd included
+    Word end = 0;
+    bool has_body = false;
+    std::vector<Id> parameters;
+    Id forwards_to = 0;  // set if all it does is to pass its parameters to that function
+};
+
+enum class InstructionSet : std::uint8_t { opencl, debug_info, shader_debug_info, other };
+
+struct Module::Index {
+    explicit Index(ByteView module);
+
+    Instruction at(Word offset) const { return {code, offset}; }
+    Instructions all() const { return {code, header_words, size}; }
+    Instructions globals() const { return {code, header_words, globals_end}; }
+    Instructions body(const Function& function) const {
+        return {code, function.begin, function.end};
+    }
+
+    Instruction definition(Id id) const;  // none, if the id is not defined
+    Instruction type_of(Id value) const { return definition(definition(value).result_type()); }
+    const Attributes& attributes(Id id) const;
+    std::optional<Layout> layout(Id type) const;
+    // Empty unless it is a struct with a layout and such a member.
+    std::optional<Word> member_offset(Id type, std::int64_t member) const;
+    // Sign-extended. Empty for anything but an integer that specialisation cannot change.
+    std::optional<std::int64_t> integer(Id constant) const;
+    const Function* function(Id id) const;
+    const Function* function_around(Word offset) const;
+    std::size_t number_of(const Function& function) const {
+        return static_cast<std::size_t>(&function - functions.data());
+    }
+    const Function& entry_function(const Kernel& kernel) const;
+    // The function that a kernel's entry point wraps, or else the entry point's own.
+    const Function& implementation(const Kernel& kernel) const;
+    InstructionSet instruction_set(Id import) const;
+    bool is_debug_info(const Instruction& instruction) const;
+    // The id's name, shortened for a message, or "%id". It searches the module's names.
+    std::string describe(Id id) const;
+
+    ByteView code;
+    Word size = 0;  // in words
+    Word bound = 0;
+    Word globals_end = 0;
+    Word pointer_bytes = 8;
+    std::vector<Function> functions;
+    std::vector<Word> entry_points;
+    std::vector<Word> variables;  // those at module scope
+    std::map<Word, Word> spec_constant_sizes;
+    bool uses_function_pointers = false;
+    bool vector_backend = false;
+
+    // Filled by Module.
+    std::vector<Kernel> kernels;
+    std::map<std::string_view, std::size_t> kernel_numbers;
+    Traits traits;
+
+    // For each function, the offset of what ties it to a sub-group size, or 0. Made on first use.
+    mutable std::vector<Word> simd_causes;
+    mutable std::mutex simd_causes_mutex;
+
+private:
+    void define(const Instruction& instruction, bool in_function);
+    void guess_definition(const Instruction& instruction, bool in_function);
+    void set_definition(Id id, Word offset);
+    void read_global(const Instruction& instruction);
+    void read_decoration(const Instruction& instruction);
+    void read_execution_mode(const Instruction& instruction);
+    void read_group_decoration(const Instruction& instruction);
+    void read_type(const Instruction& instruction);
+    void read_function(Function& function);
+    std::optional<Layout> measure(const Instruction& type);
+    std::optional<Layout> measure_struct(const Instruction& type);
+
+    // Memory follows the module's size, not its bound: ids past the size go to the map.
+    std::vector<Word> definitions_;
+    std::map<Id, Word> sparse_definitions_;
+    std::map<Id, Attributes> attributes_;
+    std::map<Id, Layout> layouts_;
+    std::map<Id, Words> member_offsets_;
+    std::map<Id, InstructionSet> instruction_sets_;
+    Word names_begin_ = 0;
+    Word names_end_ = 0;
+    Id last_struct_ = 0;
+};
+
+using Index = Module::Index;
+
+inline std::uint64_t round_up(std::uint64_t size, Word alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+// A name from the module, cut to a length that suits a message.
+std::string shorten(std::string_view name);
+
+}  // namespace zeshim::spirv

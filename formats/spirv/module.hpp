@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/bytes.hpp"
+#include "formats/signature.hpp"
+
+namespace zeshim::spirv {
+
+// A type that is nested deeper has no known size.
+inline constexpr std::uint32_t max_type_nesting = 256;
+
+bool is_spirv(ByteView code);
+
+struct Kernel {
+    std::string name;
+    std::uint32_t function_id = 0;
+    std::optional<std::array<std::uint32_t, 3>> required_group;
+    std::optional<std::uint32_t> required_simd;
+    std::optional<std::string> register_pin;  // how the module pins its register size
+};
+
+struct Traits {
+    std::optional<std::string> shared_variable;  // one in use that kernels or the host can write
+    bool uses_function_pointers = false;
+    bool vector_backend = false;  // ESIMD and the like
+    // Without a shared variable: the host's names for the writable ones, which no kernel uses.
+    std::vector<std::string> idle_variables;
+};
+
+// An index over SPIR-V that someone else owns. It steps over instructions that it does not know.
+// Construction is one linear pass, and throws FormatError.
+class Module {
+public:
+    explicit Module(ByteView code);
+    Module(Module&&) noexcept;
+    Module& operator=(Module&&) noexcept;
+    ~Module();
+
+    std::span<const Kernel> kernels() const;
+    const Kernel* find_kernel(std::string_view name) const;
+    const Traits& traits() const;
+
+    // An argument that cannot be sized has the kind `unknown`.
+    Signature signature(const Kernel& kernel) const;
+
+    // In bytes, as zeModuleCreate reads it. Empty if the module has no such constant.
+    std::optional<std::uint32_t> spec_constant_size(std::uint32_t spec_id) const;
+    bool has_spec_constants() const;
+
+    // Why the kernel's SIMD width must stay, if anything in its call graph requires or observes it.
+    std::optional<std::string> simd_dependence(const Kernel& kernel) const;
+
+    struct Index;
+    const Index& index() const { return *index_; }
+
+private:
+    std::unique_ptr<const Index> index_;
+};
+
+}  // namespace zeshim::spirv

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "formats/spirv/module.hpp"
+
+namespace zeshim::spirv {
+
+inline constexpr std::uint32_t max_group_items = 1 << 16;
+
+struct SlmLimits {
+    std::uint32_t group_items = 0;   // the rewrite is right for any group of at most this many
+    std::uint32_t budget_bytes = 0;  // the local memory that it may add to one group
+};
+
+struct PrivateArray {
+    std::string name;  // from the module, or "%id"
+    std::uint32_t bytes_per_item = 0;
+    bool moved = false;
+    std::string reason;        // why it stays
+    bool interleaved = false;  // otherwise each work-item has one block
+};
+
+struct SlmRewrite {
+    Bytes code;  // empty if no array moved
+    std::uint32_t local_bytes = 0;
+    std::vector<PrivateArray> arrays;
+};
+
+// Moves the kernel's Function-storage arrays to Workgroup storage, as far as is provably safe and
+// fits. The module must hold this one kernel (see extract_kernels). Throws FormatError.
+SlmRewrite move_private_arrays(const Module& module, const Kernel& kernel, const SlmLimits& limits);
+
+}  // namespace zeshim::spirv

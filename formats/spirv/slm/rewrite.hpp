@@ -1,0 +1,10 @@
+#pragma once
+
+#include "formats/spirv/slm/placement.hpp"
+
+namespace zeshim::spirv::slm {
+
+// The module with the plan carried out.
+Bytes rewrite(const Index& index, const Plan& plan);
+
+}  // namespace zeshim::spirv::slm

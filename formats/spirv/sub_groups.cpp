@@ -1,0 +1,190 @@
+// Which kernels could tell that their SIMD width has changed.
+#include <algorithm>
+#include <array>
+
+#include "formats/spirv/index.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim::spirv {
+namespace {
+
+struct Opcodes {
+    Word first;
+    Word last;
+};
+
+// Vendor instructions that each work-item runs for itself. Any other may span the sub-group, as
+// shuffles, block reads, matrices and inline assembly do.
+constexpr std::array<Opcodes, 15> per_item_extensions{{
+    {newer::op_untyped_variable, newer::op_untyped_in_bounds_access_chain},
+    {newer::op_untyped_ptr_access_chain, newer::op_untyped_prefetch},
+    {spv::OpSDotKHR, spv::OpSUDotAccSatKHR},
+    {spv::OpUCountLeadingZerosINTEL, spv::OpUMul32x16INTEL},
+    {spv::OpAtomicFMinEXT, spv::OpAtomicFMaxEXT},
+    {spv::OpAssumeTrueKHR, spv::OpExpectKHR},
+    {spv::OpVariableLengthArrayINTEL, spv::OpRestoreMemoryINTEL},
+    {spv::OpLoopControlINTEL, spv::OpLoopControlINTEL},
+    {spv::OpPtrCastToCrossWorkgroupINTEL, spv::OpCrossWorkgroupCastToPtrINTEL},
+    {spv::OpAtomicFAddEXT, spv::OpAtomicFAddEXT},
+    {6116, 6117},  // bfloat16 conversions
+    {6145, 6145},  // arithmetic fence
+    {6242, 6242},  // ternary bitwise function
+    {6426, 6426},  // rounding to TF32
+    {6428, 6429},  // masked gather and scatter
+}};
+
+// Where an instruction names the work-items that execute it together, or 0.
+Word scope_position(Word opcode) {
+    const auto within = [&](Word first, Word last) { return opcode >= first && opcode <= last; };
+    if (opcode == spv::OpControlBarrier || opcode == spv::OpGroupWaitEvents ||
+        within(spv::OpGroupCommitReadPipe, spv::OpGroupCommitWritePipe) ||
+        within(spv::OpControlBarrierArriveINTEL, spv::OpControlBarrierWaitINTEL)) {
+        return 1;
+    }
+    if (within(spv::OpGroupAsyncCopy, spv::OpGroupSMax) ||
+        within(spv::OpGroupReserveReadPipePackets, spv::OpGroupReserveWritePipePackets) ||
+        within(spv::OpGroupNonUniformElect, spv::OpGroupNonUniformQuadSwap) ||
+        within(spv::OpGroupIMulKHR, spv::OpGroupLogicalXorKHR)) {
+        return 3;
+    }
+    return 0;
+}
+
+bool spans_sub_group(const Index& index, const Instruction& instruction) {
+    const Word opcode = instruction.opcode();
+    if (const Word scope = scope_position(opcode)) {
+        const auto value = index.integer(instruction[scope]);
+        return !value || *value > spv::ScopeWorkgroup;
+    }
+    if (is_extended(instruction)) {
+        return index.instruction_set(instruction[3]) == InstructionSet::other;
+    }
+    return opcode > spv::OpPtrDiff &&
+           std::none_of(per_item_extensions.begin(), per_item_extensions.end(), [&](Opcodes known) {
+               return opcode >= known.first && opcode <= known.last;
+           });
+}
+
+// OpenMP offload code asks for these by their OpenCL names.
+constexpr std::array<std::string_view, 8> work_item_queries{
+    "_Z12get_work_dimv",    "_Z13get_global_idj",  "_Z12get_local_idj",   "_Z12get_group_idj",
+    "_Z15get_global_sizej", "_Z14get_local_sizej", "_Z14get_num_groupsj", "_Z17get_global_offsetj"};
+
+// An import is judged by its name, since its code is not here.
+bool is_harmless_import(std::string_view name) {
+    const auto has = [&](std::string_view part) { return name.find(part) != name.npos; };
+    if (has("__spirv_BuiltIn")) return !has("Subgroup") && !has("INTEL");
+    return name.starts_with("__devicelib_") || has("__spirv_ocl_") ||
+           std::ranges::find(work_item_queries, name) != work_item_queries.end();
+}
+
+bool is_sub_group_variable(const Index& index, const Instruction& variable) {
+    const Attributes& said = index.attributes(variable[2]);
+    if (said.built_in) {
+        return *said.built_in < spv::BuiltInNumWorkgroups ||
+               *said.built_in > spv::BuiltInGlobalLinearId;
+    }
+    return said.linkage_name.starts_with("__spirv_") && !is_harmless_import(said.linkage_name);
+}
+
+// The module's users of each function and global value, and the spread of causes along them.
+class CauseFinder {
+public:
+    explicit CauseFinder(const Index& index) : index_(index), causes_(index.functions.size()) {}
+
+    std::vector<Word> run() {
+        for (const Instruction& instruction : index_.globals()) read_global(instruction);
+        for (const Function& function : index_.functions) read_function(function);
+        std::sort(calls_.begin(), calls_.end());
+        while (!pending_.empty()) {
+            const std::size_t callee = pending_.back();
+            pending_.pop_back();
+            auto call = std::lower_bound(calls_.begin(), calls_.end(), Call{callee, 0});
+            for (; call != calls_.end() && call->first == callee; ++call) {
+                blame(call->second, causes_[callee]);
+            }
+        }
+        return std::move(causes_);
+    }
+
+private:
+    using Call = std::pair<std::size_t, std::size_t>;  // callee, caller
+
+    // A built-in can be reached through a constant cast of its address.
+    void read_global(const Instruction& instruction) {
+        if (instruction.result_type() == 0 || is_extended(instruction)) return;
+        const bool source = is_variable(instruction) && is_sub_group_variable(index_, instruction);
+        const Word cause = source ? instruction.offset() : cause_among_operands(instruction);
+        if (cause != 0) global_causes_[instruction.result()] = cause;
+    }
+
+    Word cause_among_operands(const Instruction& instruction) const {
+        Word cause = 0;
+        if (global_causes_.empty()) return cause;
+        instruction.for_each_id([&](Id id, Word) {
+            const auto found = global_causes_.find(id);
+            if (found != global_causes_.end()) cause = found->second;
+        });
+        return cause;
+    }
+
+    void read_function(const Function& function) {
+        const std::size_t number = index_.number_of(function);
+        const Attributes& said = index_.attributes(function.id);
+        if (said.fixes_sub_groups ||
+            (!function.has_body && !is_harmless_import(said.linkage_name))) {
+            blame(number, function.begin);
+        }
+        for (const Instruction& instruction : index_.body(function)) {
+            if (causes_[number] != 0) return;
+            if (index_.is_debug_info(instruction)) continue;
+            blame(number, cause_among_operands(instruction));
+            if (spans_sub_group(index_, instruction)) blame(number, instruction.offset());
+            if (instruction.opcode() != spv::OpFunctionCall) continue;
+            if (const Function* callee = index_.function(instruction[3])) {
+                calls_.emplace_back(index_.number_of(*callee), number);
+            } else {
+                blame(number, instruction.offset());
+            }
+        }
+    }
+
+    void blame(std::size_t function, Word cause) {
+        if (cause == 0 || causes_[function] != 0) return;
+        causes_[function] = cause;
+        pending_.push_back(function);
+    }
+
+    const Index& index_;
+    std::vector<Word> causes_;
+    std::map<Id, Word> global_causes_;
+    std::vector<Call> calls_;
+    std::vector<std::size_t> pending_;
+};
+
+std::string explain(const Index& index, const Instruction& cause) {
+    const Attributes& said = index.attributes(cause.result());
+    if (cause.opcode() == spv::OpFunction) {
+        if (said.fixes_sub_groups) return "requires a sub-group size";
+        return text("calls the imported function {}", shorten(said.linkage_name));
+    }
+    if (is_variable(cause)) {
+        if (said.linkage_name.empty()) return text("reads built-in {}", said.built_in.value_or(0));
+        return text("reads {}", shorten(said.linkage_name));
+    }
+    return text("uses SPIR-V instruction {}, which may span the sub-group", cause.opcode());
+}
+
+}  // namespace
+
+std::optional<std::string> Module::simd_dependence(const Kernel& kernel) const {
+    if (kernel.required_simd) return text("requires sub-group size {}", *kernel.required_simd);
+    if (index_->vector_backend) return "is written for the vector back end";
+    const std::scoped_lock lock(index_->simd_causes_mutex);
+    if (index_->simd_causes.empty()) index_->simd_causes = CauseFinder(*index_).run();
+    const Word cause = index_->simd_causes[index_->number_of(index_->entry_function(kernel))];
+    if (cause == 0) return std::nullopt;
+    return explain(*index_, index_->at(cause));
+}
+
+}  // namespace zeshim::spirv
