@@ -20,3 +20,4 @@ include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(formats)
+add_subdirectory(policies)

@@ -1,0 +1,129 @@
+#include "policies/build_options.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "formats/text.hpp"
+#include "policies/device.hpp"
+
+namespace zeshim::build_options {
+namespace {
+
+constexpr std::string_view blanks = " \t\r\n";
+
+std::vector<std::string_view> split(std::string_view flags, std::string_view separators) {
+    std::vector<std::string_view> words;
+    std::size_t start = flags.find_first_not_of(separators);
+    while (start != std::string_view::npos) {
+        const std::size_t end = std::min(flags.find_first_of(separators, start), flags.size());
+        words.push_back(flags.substr(start, end - start));
+        start = flags.find_first_not_of(separators, end);
+    }
+    return words;
+}
+
+// Also takes apart `-option=value` and options quoted for a back end, as in -igc_opts 'A=1,B=2'.
+std::vector<std::string_view> atoms(std::string_view flags) { return split(flags, " \t\r\n=,'\""); }
+
+// The compiler takes "-", "-ze-", "-ze-intel-", "-ze-opt-", "-cl-" and "-cl-intel-" alike.
+std::string_view stem(std::string_view word) {
+    for (const std::string_view prefix : {"-", "-", "ze-", "cl-", "intel-", "opt-"}) {
+        if (word.starts_with(prefix)) word.remove_prefix(prefix.size());
+    }
+    return word;
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> stems) {
+    return std::ranges::find(stems, stem(word)) != stems.end();
+}
+
+bool has_option(std::string_view flags, std::initializer_list<std::string_view> stems) {
+    return std::ranges::any_of(atoms(flags), [&](auto word) { return is_one_of(word, stems); });
+}
+
+bool pins_module(std::string_view word) {
+    return stem(word).ends_with("-GRF-per-thread") ||
+           is_one_of(word, {"large-register-file", "doubleGRF", "double-GRF"});
+}
+
+bool pins_module_by_value(std::string_view word, std::string_view value) {
+    return value != "auto" && value != "0" &&
+           is_one_of(word, {"exp-register-file-size", "register-file-size", "reqd-eu-thread-count",
+                            "num-thread-per-eu", "TotalGRFNum"});
+}
+
+bool matches_at(std::span<const std::string_view> words, std::string_view pattern,
+                std::size_t& length) {
+    const std::vector<std::string_view> globs = split(pattern, blanks);
+    length = globs.size();
+    return !globs.empty() && globs.size() <= words.size() &&
+           std::ranges::equal(globs, words.first(length), [](auto glob, auto word) {
+               return fnmatch(std::string(glob).c_str(), std::string(word).c_str(), 0) == 0;
+           });
+}
+
+}  // namespace
+
+std::optional<std::string> find_register_pin(std::string_view flags,
+                                             std::optional<std::string_view> kernel) {
+    const std::vector<std::string_view> words = atoms(flags);
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        if (pins_module(words[i])) return std::string(words[i]);
+        if (i + 1 == words.size()) break;
+        const std::string_view value = words[i + 1];
+        const bool pins_kernel = is_one_of(words[i], {"large-grf-kernel", "regular-grf-kernel"}) &&
+                                 (!kernel || kernel->find(value) != std::string_view::npos);
+        if (pins_kernel || pins_module_by_value(words[i], value)) {
+            return text("{} {}", words[i], value);
+        }
+    }
+    return std::nullopt;
+}
+
+bool builds_library(std::string_view flags) {
+    return has_option(flags, {"library-compilation", "create-library"});
+}
+
+bool selects_vector_backend(std::string_view flags) {
+    return has_option(flags, {"vc-codegen", "cmc"});
+}
+
+void add(ModuleSource& source, std::string_view option) {
+    // With a program descriptor, older drivers read only the inputs' flags, and all of them join
+    // flags with no space between.
+    (source.program ? source.inputs.back().flags : source.flags) += text(" {} ", option);
+}
+
+std::string without_auto_size(std::string_view flags) {
+    const std::array<std::string, 3> spellings{
+        "-*enable-auto-large-GRF-mode", "-*register-file-size=auto", "-*register-file-size auto"};
+    return remove(flags, spellings);
+}
+
+std::string size_option(std::uint32_t registers, bool vector_backend) {
+    if (registers != large_registers) return text("-ze-exp-register-file-size {}", registers);
+    return vector_backend ? "-doubleGRF" : "-ze-opt-large-register-file";
+}
+
+std::string remove(std::string_view flags, std::span<const std::string> patterns) {
+    const std::vector<std::string_view> words = split(flags, blanks);
+    // Cut from the original text, so that quoting and spacing stay as they were.
+    std::string kept;
+    const char* copied = flags.data();
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        std::size_t length = 0;
+        const auto matches = [&](const std::string& pattern) {
+            return matches_at(std::span(words).subspan(i), pattern, length);
+        };
+        if (!std::ranges::any_of(patterns, matches)) continue;
+        kept.append(copied, static_cast<std::size_t>(words[i].data() - copied));
+        i += length - 1;
+        copied = words[i].data() + words[i].size();
+    }
+    return kept.append(copied, flags.data() + flags.size());
+}
+
+}  // namespace zeshim::build_options

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "policies/settings.hpp"
+
+// The table of options, from which parsing, validation and `zeshim config show` follow.
+namespace zeshim::config {
+
+// What an option acts on, and so how narrowly a rule may set it.
+enum class Scope : std::uint8_t {
+    process,  // by app
+    driver,   // by app, device and driver
+    module,   // by anything; a kernel's name selects its whole module
+    kernel,
+};
+
+enum class Type : std::uint8_t {
+    flag,
+    number,
+    choice,
+    path,
+    register_size,  // or 0
+    register_sizes,
+    build_options,
+};
+
+using Numbers = std::vector<std::uint32_t>;
+using Strings = std::vector<std::string>;
+// A choice is held as its index, which is also its enumerator's value.
+using Value = std::variant<bool, std::uint32_t, std::string, Numbers, Strings>;
+using Field = std::variant<bool*, std::uint32_t*, std::string*, Numbers*, Strings*, Mode*,
+                           LaunchFallbackMode*>;
+
+struct Option {
+    std::string_view key;
+    Field (*field)(Settings&) = nullptr;
+    Scope scope = Scope::kernel;
+    Type type = Type::flag;
+    std::uint32_t min = 0;
+    std::uint32_t max = 0;
+    std::span<const std::string_view> choices;
+
+    Value get(Settings settings) const;
+    void set(Settings& settings, const Value& value) const;
+    std::string to_toml(const Value& value) const;
+};
+
+std::string to_toml(const Value& value);
+
+std::span<const Option> options();
+const Option* find_option(std::string_view key);
+
+}  // namespace zeshim::config

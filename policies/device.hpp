@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace zeshim {
+
+inline constexpr std::uint32_t default_registers = 128;
+inline constexpr std::uint32_t large_registers = 256;
+
+// What the policies know about a device and its driver.
+struct DeviceInfo {
+    std::string family = "unknown";
+    std::string name;
+    std::uint32_t pci_id = 0;
+    std::uint32_t ip_version = 0;               // 0 where the driver does not tell
+    std::string driver_version;                 // such as "1.3.24595"
+    std::vector<std::uint32_t> register_sizes;  // ascending; empty if unknown
+    std::vector<std::uint32_t> simd_widths;     // ascending
+    std::uint32_t threads_per_eu = 0;
+    std::uint32_t eus_per_subslice = 0;
+    std::uint32_t max_group_items = 0;
+    std::uint32_t max_local_bytes = 0;
+};
+
+// "tgllp", "dg1", "dg2", "pvc", "mtl", "arl", "bmg", "lnl", "ptl" and so on, or "unknown".
+std::string device_family(std::uint32_t ip_version, std::uint32_t pci_id);
+
+// For drivers that cannot be asked. Empty for an unknown family.
+std::vector<std::uint32_t> family_register_sizes(const std::string& family);
+
+// Hardware threads that one EU holds at this register count, where the family's rule is known.
+std::optional<std::uint32_t> threads_per_eu(const DeviceInfo& device, std::uint32_t registers);
+
+// For drivers that cannot be asked, and for builds not yet made.
+std::uint32_t group_limit(const DeviceInfo& device, std::uint32_t registers, std::uint32_t simd);
+
+}  // namespace zeshim

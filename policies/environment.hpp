@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+// What the shim and the command both take from the environment, through secure_getenv.
+namespace zeshim::environment {
+
+// Empty counts as unset.
+std::optional<std::string> variable(const char* name);
+
+// Absolute. ZESHIM_LOG_DIR, else $XDG_STATE_HOME/zeshim/logs. Empty if there is no home either.
+std::string log_dir();
+// Absolute. ZESHIM_CACHE_DIR, else $XDG_CACHE_HOME/zeshim. Empty if there is no home either.
+std::string cache_dir();
+
+// ZESHIM_SITE_CONFIG, else /etc/zeshim/zeshim.toml.
+std::string site_config();
+// $XDG_CONFIG_HOME/zeshim/zeshim.toml. Empty if there is no home either.
+std::string user_config();
+
+// From the usual PMI, PMIx, Open MPI, PALS and Slurm variables.
+std::optional<std::uint32_t> rank();
+
+// What all ranks of one parallel launch share, and two launches do not.
+std::optional<std::string> job_id();
+
+// ZESHIM_RUN_ID, else job_id(), else a new id at each call. Letters, digits, '-' and '_' only.
+std::string run_id();
+
+}  // namespace zeshim::environment

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace zeshim {
+
+enum class Mode : std::uint8_t { enforce, observe };
+enum class LaunchFallbackMode : std::uint8_t { automatic, always, off };
+
+// Every option's value for one subject. Members are named after their TOML keys.
+struct Settings {
+    Mode mode = Mode::enforce;
+    std::uint32_t max_group_size = 0;  // the user's promise, in work-items; 0 is none
+
+    struct {
+        bool enabled = true;
+        std::uint32_t spill_threshold = 0;
+        bool narrow_simd = false;
+    } large_grf;
+
+    struct {
+        std::uint32_t force = 0;
+        std::vector<std::uint32_t> forbid;
+    } registers;
+
+    struct {
+        bool enabled = false;
+        std::uint32_t budget_bytes = 0;  // for one group; 0 is all that the device has
+    } private_to_slm;
+
+    struct {
+        LaunchFallbackMode mode = LaunchFallbackMode::automatic;
+    } launch_fallback;
+
+    struct {
+        bool enabled = false;
+    } timing;
+
+    struct {
+        std::vector<std::string> add_options;
+        std::vector<std::string> remove_options;
+    } build;
+
+    struct {
+        bool enabled = false;
+        std::string dir;  // absolute; empty is "dumps" in the log folder
+    } dump;
+
+    struct {
+        std::string spirv;  // absolute; empty is none
+    } replace;
+
+    struct {
+        bool enabled = true;
+        std::uint32_t max_size_mb = 1024;
+    } cache;
+
+    struct {
+        bool enabled = true;
+        std::uint32_t max_size_mb = 64;
+        std::uint32_t flush_seconds = 30;  // the longest wait; the first flushes come sooner
+    } log;
+};
+
+}  // namespace zeshim
