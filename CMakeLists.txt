@@ -21,3 +21,4 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(formats)
 add_subdirectory(policies)
+add_subdirectory(shim)

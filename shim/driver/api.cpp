@@ -1,0 +1,11 @@
+#include "shim/driver/api.hpp"
+
+#include "formats/text.hpp"
+
+namespace zeshim {
+
+DriverError::DriverError(const char* call, ze_result_t result)
+    : std::runtime_error(text("{} returned {:#x}", call, static_cast<std::uint32_t>(result))),
+      code(result) {}
+
+}  // namespace zeshim

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <level_zero/ze_api.h>
+
+#include <cstdint>
+
+// What the shim needs beyond the headers of loader 1.8.12. Inside this namespace the names hide
+// those of newer headers; level_zero_check.cpp compares the two.
+namespace zeshim {
+
+// Plain numbers, because old headers have no such enumerators.
+inline constexpr std::uint32_t stype_device_ip_version = 0x1000f;
+inline constexpr std::uint32_t stype_kernel_max_group = 0x10013;
+inline constexpr std::uint32_t stype_cooperative_launch = 0x20036;
+inline constexpr std::uint32_t stype_device_register_sizes = 0x30010;  // Intel's driver only
+inline constexpr std::uint32_t stype_kernel_registers = 0x30012;       // Intel's driver only
+
+inline constexpr std::uint32_t list_flag_cloneable = 1U << 4;
+inline constexpr std::uint32_t pool_flag_mapped_timestamp = 1U << 3;
+inline constexpr std::uint32_t mutable_arguments = 1U << 0;
+inline constexpr std::uint32_t mutable_group_count = 1U << 1;
+inline constexpr std::uint32_t mutable_group_size = 1U << 2;
+inline constexpr std::uint32_t mutable_kernel = 1U << 6;
+inline constexpr std::uint32_t result_capturing = 0x7fff0000;  // Intel's driver only
+
+// The shape of the IP version, largest group and register count queries, and of the descriptor of
+// a mutable command, whose number is its flags.
+struct NumberExtension {
+    std::uint32_t stype = 0;
+    void* next = nullptr;
+    std::uint32_t number = 0;
+};
+
+struct RegisterSizesExtension {
+    std::uint32_t stype = stype_device_register_sizes;
+    void* next = nullptr;
+    std::uint32_t count = 0;
+    std::uint32_t* sizes = nullptr;
+};
+
+struct CooperativeLaunchExtension {
+    std::uint32_t stype;
+    const void* next;
+    ze_bool_t cooperative;
+};
+
+struct GroupSize {
+    std::uint32_t x = 0;
+    std::uint32_t y = 0;
+    std::uint32_t z = 0;
+
+    bool operator==(const GroupSize&) const = default;
+};
+
+// Declared for their types, and never defined under these names.
+// NOLINTBEGIN(readability-identifier-naming)
+ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t, std::uint64_t timeout);
+ze_result_t zeCommandListAppendLaunchKernelWithParameters(
+    ze_command_list_handle_t, ze_kernel_handle_t, const ze_group_count_t*, const void* next,
+    ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits);
+ze_result_t zeCommandListAppendLaunchKernelWithArguments(
+    ze_command_list_handle_t, ze_kernel_handle_t, ze_group_count_t, GroupSize, void** arguments,
+    const void* next, ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits);
+ze_result_t zeCommandListImmediateAppendCommandListsExp(
+    ze_command_list_handle_t, std::uint32_t count, ze_command_list_handle_t* lists,
+    ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits);
+ze_result_t zeCommandListGetNextCommandIdExp(ze_command_list_handle_t, const NumberExtension*,
+                                             std::uint64_t* id);
+ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(ze_command_list_handle_t,
+                                                        const NumberExtension*, std::uint32_t count,
+                                                        ze_kernel_handle_t*, std::uint64_t* id);
+ze_result_t zeCommandListUpdateMutableCommandKernelsExp(ze_command_list_handle_t,
+                                                        std::uint32_t count, std::uint64_t* ids,
+                                                        ze_kernel_handle_t*);
+ze_result_t zeCommandListIsGraphCaptureEnabledExp(ze_command_list_handle_t);
+ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t index, std::uint32_t* size);
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace zeshim

@@ -1,0 +1,168 @@
+#include "shim/driver/module_build.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "formats/spirv/module.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim {
+namespace {
+
+struct InputView {
+    ByteView code;
+    const char* flags;
+    const ze_module_constants_t* constants;
+};
+
+ByteView view(const std::uint8_t* code, std::size_t size) { return {code, code ? size : 0}; }
+
+const ze_module_program_exp_desc_t* program_descriptor(const ze_module_desc_t& descriptor) {
+    const auto* program = static_cast<const ze_module_program_exp_desc_t*>(descriptor.pNext);
+    const bool usable = program && program->stype == ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC &&
+                        descriptor.format == ZE_MODULE_FORMAT_IL_SPIRV && program->count != 0 &&
+                        program->pInputModules && program->inputSizes;
+    return usable ? program : nullptr;
+}
+
+std::vector<InputView> input_views(const ze_module_desc_t& descriptor) {
+    const ze_module_program_exp_desc_t* program = program_descriptor(descriptor);
+    if (!program) {
+        return {{view(descriptor.pInputModule, descriptor.inputSize), "", descriptor.pConstants}};
+    }
+    std::vector<InputView> views;
+    for (std::uint32_t i = 0; i < program->count; ++i) {
+        views.push_back({view(program->pInputModules[i], program->inputSizes[i]),
+                         program->pBuildFlags ? program->pBuildFlags[i] : nullptr,
+                         program->pConstants ? program->pConstants[i] : nullptr});
+    }
+    return views;
+}
+
+std::optional<Reason> why_not_copied(const ze_module_desc_t& descriptor, std::size_t bytes) {
+    if (descriptor.format != ZE_MODULE_FORMAT_IL_SPIRV &&
+        descriptor.format != ZE_MODULE_FORMAT_NATIVE) {
+        return Reason{"no_spirv", text("the module's format is {}",
+                                       static_cast<std::uint32_t>(descriptor.format))};
+    }
+    const ze_module_program_exp_desc_t* program = program_descriptor(descriptor);
+    if (const void* unknown = program ? program->pNext : descriptor.pNext) {
+        const auto type = static_cast<const NumberExtension*>(unknown)->stype;
+        return Reason{"unknown_extension", text("the descriptor has an extension {:#x}", type)};
+    }
+    if (bytes > max_module_bytes) {
+        return Reason{"module_too_large",
+                      text("the module has {} bytes; the limit is {}", bytes, max_module_bytes)};
+    }
+    return std::nullopt;
+}
+
+// The values come without sizes; the SPIR-V has those.
+std::vector<SpecConstant> read_constants(const InputView& input) {
+    const ze_module_constants_t* given = input.constants;
+    if (!given || given->numConstants == 0) return {};
+    if (!given->pConstantIds || !given->pConstantValues) throw FormatError("constants are null");
+
+    const spirv::Module module(input.code);
+    std::vector<SpecConstant> constants;
+    for (std::uint32_t i = 0; i < given->numConstants; ++i) {
+        SpecConstant constant{.id = given->pConstantIds[i]};
+        const auto size = module.spec_constant_size(constant.id);
+        if (!size || *size > sizeof constant.value || !given->pConstantValues[i]) {
+            throw FormatError(text("specialisation constant {} cannot be read", constant.id));
+        }
+        std::memcpy(&constant.value, given->pConstantValues[i], *size);
+        constants.push_back(constant);
+    }
+    return constants;
+}
+
+ModuleSource copy_source(const ze_module_desc_t& descriptor, const std::vector<InputView>& views) {
+    ModuleSource source{.native = descriptor.format == ZE_MODULE_FORMAT_NATIVE,
+                        .program = program_descriptor(descriptor) != nullptr,
+                        .flags = descriptor.pBuildFlags ? descriptor.pBuildFlags : ""};
+    for (const InputView& input : views) {
+        source.inputs.push_back(
+            {.code = Bytes(input.code.begin(), input.code.end()),
+             .flags = input.flags ? input.flags : "",
+             .constants = source.native ? std::vector<SpecConstant>{} : read_constants(input)});
+    }
+    return source;
+}
+
+// The arrays that a ze_module_constants_t points to.
+struct ConstantArrays {
+    explicit ConstantArrays(const std::vector<SpecConstant>& constants) {
+        for (const SpecConstant& constant : constants) {
+            ids.push_back(constant.id);
+            values.push_back(&constant.value);
+        }
+        descriptor = {static_cast<std::uint32_t>(ids.size()), ids.data(), values.data()};
+    }
+
+    std::vector<std::uint32_t> ids;
+    std::vector<const void*> values;
+    ze_module_constants_t descriptor{};
+};
+
+}  // namespace
+
+Request read_descriptor(const ze_module_desc_t& descriptor) {
+    Request request;
+    const std::vector<InputView> views = input_views(descriptor);
+    std::size_t bytes = 0;
+    for (const InputView& input : views) {
+        request.input.add(input.code);
+        bytes += input.code.size();
+    }
+    request.obstacle = why_not_copied(descriptor, bytes);
+    if (request.obstacle) return request;
+    try {
+        request.source = copy_source(descriptor, views);
+    } catch (const FormatError& error) {
+        request.obstacle = Reason{"unreadable", error.what()};
+    }
+    return request;
+}
+
+Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
+                   const ModuleSource& source, BuildLog log) {
+    std::vector<std::size_t> sizes;
+    std::vector<const std::uint8_t*> codes;
+    std::vector<const char*> flags;
+    std::vector<ConstantArrays> arrays;
+    std::vector<const ze_module_constants_t*> constants;
+    arrays.reserve(source.inputs.size());
+    for (const ModuleInput& input : source.inputs) {
+        sizes.push_back(input.code.size());
+        codes.push_back(input.code.data());
+        flags.push_back(input.flags.c_str());
+        arrays.emplace_back(input.constants);
+        constants.push_back(input.constants.empty() ? nullptr : &arrays.back().descriptor);
+    }
+    const bool has_constants = std::ranges::any_of(constants, std::identity{});
+    const ze_module_program_exp_desc_t program{
+        .stype = ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
+        .count = static_cast<std::uint32_t>(codes.size()),
+        .inputSizes = sizes.data(),
+        .pInputModules = codes.data(),
+        .pBuildFlags = flags.data(),
+        .pConstants = has_constants ? constants.data() : nullptr};
+    const ze_module_desc_t descriptor{
+        .stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+        .pNext = source.program ? &program : nullptr,
+        .format = source.native ? ZE_MODULE_FORMAT_NATIVE : ZE_MODULE_FORMAT_IL_SPIRV,
+        .inputSize = sizes.at(0),
+        .pInputModule = codes.at(0),
+        .pBuildFlags = source.flags.c_str(),
+        .pConstants = constants.at(0)};
+
+    ze_module_handle_t module = nullptr;
+    ze_module_build_log_handle_t build_log = nullptr;
+    const ze_result_t result = api.zeModuleCreate(context, device, &descriptor, &module,
+                                                  log == BuildLog::wanted ? &build_log : nullptr);
+    return {result, own(result == ZE_RESULT_SUCCESS ? module : nullptr, api.zeModuleDestroy),
+            own(build_log, api.zeModuleBuildLogDestroy)};
+}
+
+}  // namespace zeshim

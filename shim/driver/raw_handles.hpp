@@ -1,0 +1,33 @@
+#pragma once
+
+#include <level_zero/loader/ze_loader.h>
+
+#include <atomic>
+
+// With several drivers, or in intercept mode, the loader may wrap handles. Its functions take only
+// the wrapped form, a driver's extension functions only the raw one, and callers of the shim's
+// extension functions pass either. The loader's translation cannot be asked about a handle of
+// unknown form, so both forms are noted when a handle is created.
+namespace zeshim::raw_handles {
+
+constinit inline std::atomic<bool> in_use = false;
+
+void note_driver(ze_driver_handle_t driver);
+void note(zel_handle_type_t type, void* wrapped) noexcept;
+void forget(void* wrapped) noexcept;
+
+// A handle of the wanted form, or an unknown one, stays as it is.
+void* to_raw(void* handle) noexcept;
+void* to_wrapped(void* handle) noexcept;
+
+template <typename Handle>
+Handle raw(Handle handle) noexcept {
+    return in_use ? static_cast<Handle>(to_raw(handle)) : handle;
+}
+
+template <typename Handle>
+Handle wrapped(Handle handle) noexcept {
+    return in_use ? static_cast<Handle>(to_wrapped(handle)) : handle;
+}
+
+}  // namespace zeshim::raw_handles

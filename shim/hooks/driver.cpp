@@ -1,0 +1,43 @@
+#include "shim/driver/devices.hpp"
+#include "shim/hooks/hooks.hpp"
+#include "shim/launch/newer_calls.hpp"
+
+namespace zeshim::hooks {
+namespace {
+
+bool is_newer_launch(std::string_view name) {
+    return name == with_arguments_name || name == with_parameters_name;
+}
+
+}  // namespace
+
+bool supplies(const char* name) noexcept {
+    return is_newer_launch(name) && start_runtime() && may_supply_launches(nullptr);
+}
+
+ze_result_t zeDeviceGet(const Api& api, ze_driver_handle_t driver, std::uint32_t* count,
+                        ze_device_handle_t* devices) {
+    const ze_result_t result = api.zeDeviceGet(driver, count, devices);
+    if (result == ZE_RESULT_SUCCESS && !OwnWork::in_progress()) {
+        guarded("noting a driver", [&] { find_driver(api, driver); });
+    }
+    return result;
+}
+
+ze_result_t zeDriverGetExtensionFunctionAddress(const Api& api, ze_driver_handle_t driver,
+                                                const char* name, void** address) {
+    ze_result_t result = api.zeDriverGetExtensionFunctionAddress(driver, name, address);
+    if (!driver || !name || !address || !is_newer_launch(name) || OwnWork::in_progress()) {
+        return result;
+    }
+    guarded("offering a launch call", [&] {
+        void* real = result == ZE_RESULT_SUCCESS ? *address : nullptr;
+        if (void* offered = launch_extension(api, find_driver(api, driver), name, real)) {
+            *address = offered;
+            result = ZE_RESULT_SUCCESS;
+        }
+    });
+    return result;
+}
+
+}  // namespace zeshim::hooks

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <type_traits>
+
+#include "shim/driver/api.hpp"
+#include "shim/hooks/hot.hpp"
+#include "shim/runtime/runtime.hpp"
+
+// One function for each HOOK row: the real functions of the caller's route, then its own
+// parameters.
+namespace zeshim::hooks {
+
+template <typename Value>
+using Passed = std::conditional_t<std::is_class_v<Value>, const Value&, Value>;
+
+template <typename Signature>
+struct WithApi;
+template <typename... Parameters>
+struct WithApi<ze_result_t(Parameters...)> {
+    using Type = ze_result_t(const Api&, Passed<Parameters>...);
+};
+
+#define ZESHIM_DECLARE(name, ...) WithApi<signature::name>::Type name;
+ZESHIM_FUNCTIONS(ZESHIM_DECLARE, ZESHIM_IGNORE)
+#undef ZESHIM_DECLARE
+
+// Whether the shim offers this function where the loader or the driver lacks it.
+bool supplies(const char* name) noexcept;
+
+}  // namespace zeshim::hooks

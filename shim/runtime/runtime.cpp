@@ -1,0 +1,118 @@
+#include "shim/runtime/runtime.hpp"
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "formats/text.hpp"
+#include "policies/environment.hpp"
+#include "shim/driver/api.hpp"
+#include "shim/launch/statistics.hpp"
+#include "shim/runtime/warning.hpp"
+
+namespace zeshim {
+namespace {
+
+constinit std::atomic<Runtime*> instance = nullptr;
+constinit Lock start_lock;
+constinit thread_local unsigned own_work_depth = 0;
+
+bool driver_is_simulated() {
+    const auto receiver = environment::variable("SetCommandStreamReceiver");
+    return environment::variable("NEOReadDebugKeys") == "1" && receiver && receiver != "0" &&
+           receiver != "-1";
+}
+
+std::unique_ptr<Runtime> make_runtime() {
+    auto made = std::make_unique<Runtime>();
+    log::Process process{.zeshim_version = ZESHIM_VERSION,
+                         .app = program_invocation_short_name,
+                         .simulated = driver_is_simulated()};
+    try {
+        made->config = Config::from_environment();
+    } catch (const ConfigError& error) {
+        made->config = Config::all_off();
+        process.config_error = error.what();
+    }
+    made->app = process.app;
+    made->settings = made->config.resolve({.app = made->app}).settings;
+    made->timing = made->config.may_enable_timing();
+    made->log_dir = environment::log_dir();
+    made->cache_dir = environment::cache_dir();
+
+    process.mode = made->settings.mode == Mode::observe ? "observe" : "enforce";
+    process.rules = made->config.rule_origins();
+    if (process.config_error) warn(text("{}; all policies are off", *process.config_error));
+    if (made->settings.log.enabled) {
+        made->log.open(made->log_dir, std::uint64_t{made->settings.log.max_size_mb} << 20,
+                       std::move(process));
+    }
+    return made;
+}
+
+void continue_in_child() {
+    tables_lock.unlock();
+    Lock::free_all_after_fork();
+    if (Runtime* started = instance.load()) started->log.forget_file();
+    forget_launches_after_fork();
+}
+
+void watch_forks() {
+    pthread_atfork([] { tables_lock.lock(); }, [] { tables_lock.unlock(); }, continue_in_child);
+}
+
+}  // namespace
+
+bool disabled() noexcept {
+    enum class Answer : std::uint8_t { unread, no, yes };
+    static constinit std::atomic<Answer> answer = Answer::unread;
+    if (answer == Answer::unread) {
+        const char* value = secure_getenv("ZESHIM_DISABLE");
+        answer = value && *value && std::strcmp(value, "0") != 0 ? Answer::yes : Answer::no;
+    }
+    return answer == Answer::yes;
+}
+
+bool start_runtime() noexcept {
+    if (instance.load(std::memory_order_acquire)) return true;
+    if (disabled()) return false;
+    return guarded("starting", [] {
+        static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, watch_forks);
+        const std::lock_guard guard(start_lock);
+        if (!instance) instance = make_runtime().release();
+    });
+}
+
+Runtime& runtime() noexcept { return *instance.load(std::memory_order_acquire); }
+
+OwnWork::OwnWork() noexcept : errno_(errno) {
+    if (own_work_depth++ == 0) pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+}
+
+OwnWork::~OwnWork() {
+    if (--own_work_depth == 0) pthread_setcancelstate(cancel_state_, nullptr);
+    errno = errno_;
+}
+
+bool OwnWork::in_progress() noexcept { return own_work_depth != 0; }
+
+void log_failure(const char* what, const std::exception& error) noexcept {
+    Runtime* started = instance.load(std::memory_order_acquire);
+    if (!started) return;
+    try {
+        log::Note note{.level = "warning",
+                       .reason = "internal_error",
+                       .detail = text("{} failed: {}", what, error.what())};
+        if (const auto* refusal = dynamic_cast<const DriverError*>(&error)) {
+            note.error_code = refusal->code;
+        }
+        started->log.write(note);
+    } catch (const std::exception&) {
+        return;  // no memory even for the note
+    }
+}
+
+}  // namespace zeshim
