@@ -1,0 +1,142 @@
+#include "cli/analysis/comparison.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <tuple>
+
+#include "formats/text.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+using Rows = std::vector<const KernelRow*>;
+using KeyOf = std::string (*)(const KernelRow&);
+
+std::int64_t spill_of(const KernelRow* row) {
+    return row == nullptr ? 0 : row->launched().spill_bytes.value_or(0);
+}
+
+// Most spill first.
+Rows worst_of_each_kernel(const Job& job) {
+    Rows rows;
+    for (const KernelRow& row : job.kernels) rows.push_back(&row);
+    std::ranges::stable_sort(rows, std::greater{}, spill_of);
+    std::set<std::string_view> seen;
+    std::erase_if(rows,
+                  [&](const KernelRow* row) { return !seen.insert(row->record.kernel_id).second; });
+    return rows;
+}
+
+// OpenMP names a region __omp_offloading_<disk>_<inode>_<function>_l<line>. The first two change
+// with every checkout, and the last with edits above it.
+std::string without_file(const std::string& name) {
+    constexpr std::string_view prefix = "__omp_offloading_";
+    if (!name.starts_with(prefix)) return name;
+    const std::size_t second = name.find('_', prefix.size());
+    const std::size_t rest = second == std::string::npos ? second : name.find('_', second + 1);
+    return rest == std::string::npos ? name : std::string(prefix) + name.substr(rest);
+}
+
+std::string without_line(const std::string& name) {
+    const std::string rest = without_file(name);
+    return rest == name ? name : rest.substr(0, rest.rfind("_l"));
+}
+
+// From the surest sign of being the same kernel to the weakest.
+constexpr std::array<KeyOf, 5> pairing_keys{
+    [](const KernelRow& row) { return row.record.kernel_id; },
+    [](const KernelRow& row) {
+        return text("{} {} {}", row.record.device, row.record.module_hash, row.record.name);
+    },
+    [](const KernelRow& row) { return row.record.device + ' ' + without_file(row.record.name); },
+    [](const KernelRow& row) { return row.record.device + ' ' + without_line(row.record.name); },
+    [](const KernelRow& row) { return without_line(row.record.name); },
+};
+
+// Beside a figure that its driver rounded up, an exact one tells something only if rounded too.
+std::int64_t comparable_spill(const KernelRow& row, const KernelRow& other) {
+    const auto bytes = static_cast<std::uint64_t>(spill_of(&row));
+    const bool round = bytes > 0 && other.record.spill_rounded && !row.record.spill_rounded;
+    return static_cast<std::int64_t>(round ? std::bit_ceil(bytes) : bytes);
+}
+
+KernelPair paired(const KernelRow& before, const KernelRow& after) {
+    if (!before.launched().spill_bytes || !after.launched().spill_bytes) {
+        return {&before, &after, Change::unknown};
+    }
+    if (comparable_spill(before, after) == comparable_spill(after, before))
+        return {&before, &after};
+    const std::int64_t growth = spill_of(&after) - spill_of(&before);
+    return {&before, &after, growth > 0 ? Change::hurt : Change::helped, growth};
+}
+
+// Moves rows with equal keys from the two lists to `pairs`, in their order.
+void pair_by(const auto& key_of, Rows& before, Rows& after, std::vector<KernelPair>& pairs) {
+    std::map<std::string, std::deque<const KernelRow**>> waiting;
+    for (const KernelRow*& row : before) waiting[key_of(*row)].push_back(&row);
+    for (const KernelRow*& row : after) {
+        const auto found = waiting.find(key_of(*row));
+        if (found == waiting.end() || found->second.empty()) continue;
+        pairs.push_back(paired(**found->second.front(), *row));
+        *found->second.front() = nullptr;
+        found->second.pop_front();
+        row = nullptr;
+    }
+    std::erase(before, nullptr);
+    std::erase(after, nullptr);
+}
+
+}  // namespace
+
+std::string_view name_of(Change change) {
+    return std::array{"hurt", "helped", "gained", "lost", "unchanged", "unknown"}.at(
+        std::size_t(change));
+}
+
+bool KernelPair::decision_changed() const {
+    return before != nullptr && after != nullptr && before->outcome() != after->outcome();
+}
+
+std::vector<KernelPair> compare(const Job& before, const Job& after) {
+    Rows old_rows = worst_of_each_kernel(before);
+    Rows new_rows = worst_of_each_kernel(after);
+    std::vector<KernelPair> pairs;
+    for (const KeyOf key_of : pairing_keys) {
+        // Among variants of one name, those that spill alike are taken to be the same.
+        const auto with_spill = [key_of](const KernelRow& row) {
+            return text("{} {}", spill_of(&row), key_of(row));
+        };
+        pair_by(with_spill, old_rows, new_rows, pairs);
+        pair_by(key_of, old_rows, new_rows, pairs);
+    }
+    for (const KernelRow* row : new_rows) {
+        pairs.push_back({nullptr, row, Change::gained, spill_of(row)});
+    }
+    for (const KernelRow* row : old_rows) {
+        pairs.push_back({row, nullptr, Change::lost, -spill_of(row)});
+    }
+    std::ranges::stable_sort(pairs, {}, [](const KernelPair& pair) {
+        return std::tuple(pair.change, -std::abs(pair.growth_bytes),
+                          std::string_view(pair.either().name));
+    });
+    return pairs;
+}
+
+ComparisonTotals totals_of(const std::vector<KernelPair>& pairs) {
+    ComparisonTotals totals;
+    for (const KernelPair& pair : pairs) {
+        ++totals.counts.at(std::size_t(pair.change));
+        totals.changed_decisions += pair.decision_changed() ? 1 : 0;
+        if (pair.before == nullptr || pair.after == nullptr || pair.change == Change::unknown)
+            continue;
+        totals.before_spill_bytes += spill_of(pair.before);
+        totals.after_spill_bytes += spill_of(pair.after);
+    }
+    return totals;
+}
+
+}  // namespace zeshim::cli

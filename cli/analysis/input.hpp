@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/analysis/job.hpp"
+#include "cli/analysis/runs.hpp"
+
+namespace zeshim::cli {
+
+// The logs that a command was asked to read.
+struct LogInput {
+    std::vector<std::string> paths;  // files and folders; none is the log folder's newest run
+    std::string run;                 // an id, "latest" or "previous"
+    std::vector<std::string> ranks;  // lists such as "0-3,7"
+    std::string app;
+};
+
+// Says on stderr what it skipped. Throws if a path is missing or nothing could be read.
+Job load_job(const LogInput& input);
+
+// A file or folder or, if there is none of that name, a run in the log folder.
+Job load_path_or_run(const std::string& name);
+
+std::vector<Run> list_runs(const std::vector<std::string>& paths);
+
+void say_skipped(const Job& job);
+
+}  // namespace zeshim::cli

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cli/analysis/rank_set.hpp"
+#include "formats/log/records.hpp"
+
+// What a set of logs says, merged over ranks and child processes.
+namespace zeshim::cli {
+
+// One kernel with one outcome. Processes that reached different outcomes have a row each.
+struct KernelRow {
+    log::Kernel record;  // the first of them, with the greatest cost
+    std::string name;    // demangled
+    std::vector<log::Candidate> candidates;
+    log::Launches launches;  // summed; the most used group comes first
+    RankSet ranks;
+    std::uint64_t processes = 0;
+    bool ranks_disagree = false;
+    bool launches_unknown = false;  // a process that created it logged no launch at all
+
+    bool is_rebuilt() const { return record.decision == "rebuilt"; }
+    // In observe mode a rebuilt kernel still launches as the application built it.
+    bool runs_rebuilt() const { return is_rebuilt() && record.applied; }
+    std::uint64_t rebuilt_launches() const;
+
+    // The build that gets every launch that fits it.
+    const Figures& preferred() const { return runs_rebuilt() ? record.after : record.before; }
+    // Of the builds that were launched the one that spills most; with no launch, `preferred`.
+    const Figures& launched() const;
+    std::string launched_build() const;
+
+    bool spilled() const { return record.before.spill_bytes.value_or(0) > 0; }
+    bool still_spills() const { return launched().spill_bytes.value_or(0) > 0; }
+    // The sum, over all launches, of the spill of the build that each one ran.
+    double spill_times_launches() const;
+    std::optional<double> mean_time_ns() const;
+    // The largest group launched, or else the one that the kernel requires.
+    std::optional<std::uint32_t> group_items() const;
+
+    std::string outcome() const;  // "rebuilt: grf256", "kept: no_gain", "healthy"
+};
+
+// Ranks that built the same kernel from the same module for the same device, and differ.
+struct Disagreement {
+    struct Side {
+        std::string outcome;
+        RankSet ranks;
+    };
+    std::string name;
+    std::string device;
+    std::string module_hash;
+    std::vector<Side> sides;
+};
+
+struct CountedNote {
+    log::Note note;
+    std::uint64_t count = 0;
+};
+
+// Input that was left out, for one cause.
+struct Skipped {
+    std::string place;  // the first "path" or "path:line"
+    std::string why;
+    std::uint64_t count = 0;
+};
+
+struct Job {
+    std::set<std::string> runs;
+    std::set<std::string> apps;
+    std::set<std::string> hosts;
+    std::set<std::string> modes;
+    std::set<std::string> config_errors;
+    RankSet ranks;
+    std::uint64_t processes = 0;
+    bool simulated = false;
+
+    std::vector<log::Device> devices;
+    std::vector<KernelRow> kernels;
+    std::vector<Disagreement> disagreements;
+    std::vector<std::string> unmatched_rules;
+    std::vector<log::LaunchPath> launch_paths;
+    std::vector<CountedNote> notes;
+    std::uint64_t unlisted_notes = 0;  // past the limit on distinct notes
+    std::vector<Skipped> skipped;
+    std::uint64_t incomplete_logs = 0;  // full, or named like a log and skipped whole
+
+    const log::Device* device_of(const KernelRow& row) const;
+};
+
+struct Totals {
+    std::uint64_t kernels = 0;  // a kernel with several rows counts once, here and below
+    std::uint64_t spilled = 0;
+    std::uint64_t rebuilt = 0;
+    std::uint64_t not_applied = 0;  // rebuilt in observe mode
+    std::uint64_t still_spilling = 0;
+    std::uint64_t launches = 0;
+    std::uint64_t fallback_launches = 0;
+    std::uint64_t emulated_launches = 0;
+};
+
+Totals totals_of(const std::vector<KernelRow>& rows);
+
+// Marks the rows too.
+std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows);
+
+// "7,104", "~8,192" where the driver rounds, or "?".
+std::string spill_text(const Figures& figures, bool rounded);
+std::string figure_text(std::optional<std::uint32_t> figure);
+std::string group_text(const log::GroupCount& group);  // "64x1x1" or "other"
+std::string duration_text(double nanoseconds);
+
+}  // namespace zeshim::cli

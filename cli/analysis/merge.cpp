@@ -1,0 +1,269 @@
+#include "cli/analysis/merge.hpp"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <system_error>
+#include <tuple>
+#include <unordered_map>
+
+#include "cli/command.hpp"
+#include "formats/demangle.hpp"
+#include "formats/log/reader.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+constexpr std::size_t max_groups = 64;
+constexpr std::size_t max_candidates = 32;
+constexpr std::size_t max_notes = 1000;
+constexpr std::size_t max_skip_causes = 50;
+
+bool same_outcome(const log::Kernel& a, const log::Kernel& b) {
+    return a.before == b.before && a.after == b.after && a.applied == b.applied &&
+           a.decision == b.decision && a.reason == b.reason && a.build == b.build &&
+           a.driver_version == b.driver_version;
+}
+
+void add_group(std::vector<log::GroupCount>& groups, const log::GroupCount& group) {
+    for (log::GroupCount& known : groups) {
+        if (known.x != group.x || known.y != group.y || known.z != group.z) continue;
+        known.launches += group.launches;
+        return;
+    }
+    const bool is_other = group.x == 0 && group.y == 0 && group.z == 0;
+    if (groups.size() < max_groups || is_other) return groups.push_back(group);
+    add_group(groups, {0, 0, 0, group.launches});
+}
+
+void add_launches(log::Launches& sum, const log::Launches& more) {
+    sum.launches += more.launches;
+    sum.rebuilt_launches += more.rebuilt_launches;
+    sum.fallback_launches += more.fallback_launches;
+    sum.emulated_launches += more.emulated_launches;
+    sum.timed_launches += more.timed_launches;
+    sum.device_time_ns += more.device_time_ns;
+    sum.max_group_items = std::max(sum.max_group_items, more.max_group_items);
+    sum.max_local_argument_bytes =
+        std::max(sum.max_local_argument_bytes, more.max_local_argument_bytes);
+    for (const log::GroupCount& group : more.groups) add_group(sum.groups, group);
+}
+
+// For launches whose kernel record is in a file that was not given, such as a forking parent's.
+log::Kernel unknown_kernel(const log::Launches& launches) {
+    log::Kernel record{.kernel_id = launches.kernel_id, .name = launches.name};
+    record.device = "unknown";
+    record.decision = "unknown";
+    record.detail = "its kernel record is not in these logs";
+    return record;
+}
+
+class Merger : public log::Sink {
+public:
+    explicit Merger(const ProcessFilter& filter) : filter_(filter) {}
+
+    void read(const std::string& path) {
+        path_ = path;
+        end_process();
+        app_matches_ = filter_.app.empty();
+        try {
+            if (const auto why = reader_.read(File(path, O_RDONLY), *this)) skip_file(*why);
+        } catch (const std::system_error& error) {
+            skip_file(error.code().message());
+        } catch (const FormatError& error) {
+            throw CommandError(text("{}: {}", path, error.what()));
+        }
+    }
+
+    Job finish() && {
+        end_process();
+        for (KernelRow& row : job_.kernels) {
+            row.name = demangle(row.record.name);
+            std::ranges::stable_sort(row.launches.groups, std::greater{},
+                                     &log::GroupCount::launches);
+        }
+        job_.disagreements = find_disagreements(job_.kernels);
+        for (const std::string& rule : configured_rules_) {
+            if (!matched_rules_.contains(rule)) job_.unmatched_rules.push_back(rule);
+        }
+        return std::move(job_);
+    }
+
+private:
+    struct Known {
+        std::vector<std::size_t> rows;
+        std::size_t latest = 0;  // the row of the last record read: launches follow their kernel
+        std::vector<log::Candidate> pending;
+    };
+
+    void take(const log::Stamp& stamp, const log::Process& record) override {
+        end_process();
+        app_matches_ =
+            filter_.app.empty() || ::fnmatch(filter_.app.c_str(), record.app.c_str(), 0) == 0;
+        if (!wanted(stamp)) return;
+        ++job_.processes;
+        job_.runs.insert(stamp.run);
+        job_.apps.insert(record.app);
+        job_.hosts.insert(record.host);
+        job_.modes.insert(record.mode);
+        job_.simulated = job_.simulated || record.simulated;
+        if (stamp.rank) job_.ranks.add(*stamp.rank);
+        if (record.config_error) job_.config_errors.insert(*record.config_error);
+        for (const std::string& rule : record.rules) {
+            if (seen_rules_.insert(rule).second) configured_rules_.push_back(rule);
+        }
+    }
+
+    void take(const log::Stamp& stamp, const log::Device& record) override {
+        if (wanted(stamp) &&
+            seen_devices_.emplace(record.device, record.device_id, record.driver_version).second) {
+            job_.devices.push_back(record);
+        }
+    }
+
+    void take(const log::Stamp& stamp, const log::LaunchPath& record) override {
+        if (wanted(stamp) &&
+            seen_paths_.emplace(record.driver_version, record.call, record.path).second) {
+            job_.launch_paths.push_back(record);
+        }
+    }
+
+    void take(const log::Stamp& stamp, const log::Note& record) override {
+        if (!wanted(stamp)) return;
+        matched_rules_.insert(record.rules.begin(), record.rules.end());
+        if (record.reason == "log_full") ++job_.incomplete_logs;
+        const std::string key = text("{}\n{}\n{}\n{}", record.reason, record.detail,
+                                     record.name.value_or(""), record.module_hash.value_or(""));
+        if (const auto known = note_index_.find(key); known != note_index_.end()) {
+            ++job_.notes[known->second].count;
+        } else if (job_.notes.size() < max_notes) {
+            note_index_.emplace(key, job_.notes.size());
+            job_.notes.push_back({record, 1});
+        } else {
+            ++job_.unlisted_notes;
+        }
+    }
+
+    void take(const log::Stamp& stamp, const log::Candidate& record) override {
+        if (!wanted(stamp)) return;
+        std::vector<log::Candidate>& pending = kernels_[record.kernel_id].pending;
+        if (pending.size() < max_candidates) pending.push_back(record);
+    }
+
+    void take(const log::Stamp& stamp, const log::Kernel& record) override {
+        if (!wanted(stamp)) return;
+        matched_rules_.insert(record.rules.begin(), record.rules.end());
+        Known& known = kernels_[record.kernel_id];
+        KernelRow& row = row_for(known, record);
+        row.record.cost_ms = std::max(row.record.cost_ms, record.cost_ms);
+        std::vector<log::Candidate> candidates = std::exchange(known.pending, {});
+        if (row.candidates.empty()) row.candidates = std::move(candidates);
+        count_process(known.latest, stamp);
+    }
+
+    void take(const log::Stamp& stamp, const log::Launches& record) override {
+        if (!wanted(stamp)) return;
+        Known& known = kernels_[record.kernel_id];
+        if (known.rows.empty()) row_for(known, unknown_kernel(record));
+        process_launched_ = true;
+        if (stamp.rank) follow_rank(known, *stamp.rank);
+        add_launches(job_.kernels[known.latest].launches, record);
+        count_process(known.latest, stamp);
+    }
+
+    void skip(std::size_t line, const std::string& why) override {
+        for (Skipped& known : job_.skipped) {
+            if (known.why != why) continue;
+            ++known.count;
+            return;
+        }
+        note_skipped(text("{}:{}", path_, line), why);
+    }
+
+    void skip_file(const std::string& why) {
+        if (path_.find(".jsonl", path_.rfind('/') + 1) != std::string::npos) ++job_.incomplete_logs;
+        note_skipped(path_, why);
+    }
+
+    void note_skipped(const std::string& place, const std::string& why) {
+        if (job_.skipped.size() < max_skip_causes) return job_.skipped.push_back({place, why, 1});
+        if (job_.skipped.size() == max_skip_causes) job_.skipped.push_back({place, "other input"});
+        ++job_.skipped.back().count;
+    }
+
+    bool wanted(const log::Stamp& stamp) const {
+        return app_matches_ && (filter_.runs.empty() || filter_.runs.contains(stamp.run)) &&
+               (filter_.ranks.empty() || (stamp.rank && filter_.ranks.contains(*stamp.rank)));
+    }
+
+    KernelRow& row_for(Known& known, const log::Kernel& record) {
+        for (const std::size_t index : known.rows) {
+            KernelRow& row = job_.kernels[index];
+            if (row.record.decision == "unknown") row.record = record;
+            if (!same_outcome(row.record, record)) continue;
+            known.latest = index;
+            return row;
+        }
+        known.latest = known.rows.emplace_back(job_.kernels.size());
+        last_process_.push_back(0);
+        return job_.kernels.emplace_back(KernelRow{record});
+    }
+
+    // For launches that are apart from their kernel: a forked child's, or lines sorted by time.
+    void follow_rank(Known& known, std::uint32_t rank) const {
+        const auto has_rank = [&](std::size_t row) {
+            return job_.kernels[row].ranks.contains(rank);
+        };
+        if (known.rows.size() == 1 || has_rank(known.latest)) return;
+        const auto found = std::ranges::find_if(known.rows, has_rank);
+        if (found != known.rows.end()) known.latest = *found;
+    }
+
+    void count_process(std::size_t index, const log::Stamp& stamp) {
+        if (std::exchange(last_process_[index], process_serial_) == process_serial_) return;
+        ++job_.kernels[index].processes;
+        rows_of_process_.push_back(index);
+        if (stamp.rank) job_.kernels[index].ranks.add(*stamp.rank);
+    }
+
+    void end_process() {
+        for (const std::size_t index : rows_of_process_) {
+            job_.kernels[index].launches_unknown |= !process_launched_;
+        }
+        rows_of_process_.clear();
+        process_launched_ = false;
+        ++process_serial_;
+    }
+
+    const ProcessFilter& filter_;
+    log::Reader reader_;
+    Job job_;
+
+    std::string path_;
+    std::uint64_t process_serial_ = 0;
+    std::vector<std::size_t> rows_of_process_;
+    bool process_launched_ = false;
+    bool app_matches_ = true;
+
+    std::unordered_map<std::string, Known> kernels_;
+    std::vector<std::uint64_t> last_process_;  // for each row
+    std::map<std::string, std::size_t> note_index_;
+    std::set<std::tuple<std::string, std::uint32_t, std::string>> seen_devices_;
+    std::set<std::tuple<std::string, std::string, std::string>> seen_paths_;
+    std::vector<std::string> configured_rules_;
+    std::set<std::string> seen_rules_;
+    std::set<std::string> matched_rules_;
+};
+
+}  // namespace
+
+Job merge_logs(const std::vector<std::string>& files, const ProcessFilter& filter) {
+    Merger merger(filter);
+    for (const std::string& path : files) merger.read(path);
+    return std::move(merger).finish();
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,53 @@
+#include "cli/capture.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/terminal.hpp"
+#include "formats/file.hpp"
+#include "formats/text.hpp"
+#include "policies/config/spelling.hpp"
+
+namespace zeshim::cli {
+
+void capture_output(const std::string& path) {
+    const File file(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+        if (::dup2(file.descriptor(), stream) < 0) throw_errno("write to", path);
+    }
+}
+
+std::vector<std::string> last_lines(const std::string& path) {
+    constexpr std::size_t most_lines = 8;
+    constexpr off_t most_bytes = 2048;
+    if (::access(path.c_str(), R_OK) != 0) return {};
+    const File file(path, O_RDONLY);
+    std::string tail(most_bytes, '\0');
+    const off_t start = std::max<off_t>(file.status().st_size - most_bytes, 0);
+    tail.resize(std::max<ssize_t>(::pread(file.descriptor(), tail.data(), most_bytes, start), 0));
+    std::vector<std::string> lines = lines_of(tail);
+    if (lines.size() > most_lines) lines.erase(lines.begin(), lines.end() - most_lines);
+    return lines;
+}
+
+std::vector<std::string> lines_of(std::string_view chars) {
+    std::vector<std::string> lines;
+    while (!chars.empty()) {
+        const std::size_t end = std::min(chars.find('\n'), chars.size());
+        const std::string_view line = config::trimmed(chars.substr(0, end));
+        if (!line.empty()) lines.emplace_back(line);
+        chars.remove_prefix(std::min(end + 1, chars.size()));
+    }
+    return lines;
+}
+
+void say_lines(const std::string& subject, const std::vector<std::string>& lines) {
+    say(text("{}: {}", subject, lines.at(0)));
+    for (const std::string& line : std::span(lines).subspan(1)) {
+        print_to_stderr(text("  {}\n", printable(line)));
+    }
+}
+
+}  // namespace zeshim::cli

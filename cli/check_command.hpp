@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cli/analysis/input.hpp"
+#include "cli/analysis/selection.hpp"
+
+namespace zeshim::cli {
+
+struct CheckOptions {
+    LogInput input;
+    KernelFilter filter;
+    std::optional<std::uint32_t> max_spill;
+    std::optional<std::string> baseline;
+    std::uint32_t tolerance = 0;
+    bool include_unlaunched = false;
+};
+
+int run_check(const CheckOptions& options);
+
+}  // namespace zeshim::cli

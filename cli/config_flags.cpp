@@ -1,0 +1,53 @@
+#include "cli/config_flags.hpp"
+
+#include <sys/stat.h>
+
+#include <cstdlib>
+
+#include "cli/command.hpp"
+#include "formats/file.hpp"
+#include "formats/text.hpp"
+#include "policies/environment.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+// Absolute, because the application may change its directory before the shim reads it.
+void pass_on(const char* variable, const std::string& file) {
+    if (file.empty()) return;
+    struct stat status {};
+    if (::stat(file.c_str(), &status) == 0 &&
+        (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) {
+        throw CommandError(
+            text("{} is a pipe, but each process reads the configuration anew: "
+                 "use a file or --set",
+                 file));
+    }
+    set_variable(variable, absolute_path(file));
+}
+
+}  // namespace
+
+ConfigSources sources_for(const ConfigFlags& flags) {
+    ConfigSources sources = ConfigSources::from_environment();
+    if (!flags.file.empty()) sources.file = flags.file;
+    for (const std::string& line : flags.assignments) sources.assignments.push_back(line);
+    if (flags.observe) sources.assignments.emplace_back("mode=observe");
+    return sources;
+}
+
+Config apply(const ConfigFlags& flags) {
+    const ConfigSources sources = sources_for(flags);
+    Config config = Config::load(sources);
+    pass_on("ZESHIM_CONFIG", sources.file);
+    if (environment::variable("ZESHIM_SITE_CONFIG"))
+        pass_on("ZESHIM_SITE_CONFIG", sources.site_file);
+    if (!sources.assignments.empty()) set_variable("ZESHIM_SET", sources.assignments_variable());
+    return config;
+}
+
+void set_variable(const char* name, const std::string& value) {
+    if (::setenv(name, value.c_str(), 1) != 0) throw_errno("set", name);
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,102 @@
+#include "cli/diff_command.hpp"
+
+#include <unistd.h>
+
+#include "cli/analysis/comparison.hpp"
+#include "cli/command.hpp"
+#include "cli/output/columns.hpp"
+#include "cli/output/data.hpp"
+#include "cli/terminal.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+std::string both(const KernelPair& pair, std::string (*describe)(const KernelRow&)) {
+    if (pair.before == nullptr || pair.after == nullptr) return describe(pair.either());
+    return change_text(describe(*pair.before), describe(*pair.after));
+}
+
+std::string percent_change(double before, double after) {
+    if (before == 0 || before == after) return {};
+    return text(" ({:+.1f}%)", (after - before) / before * 100);
+}
+
+std::string mean_times(const KernelPair& pair) {
+    if (pair.before == nullptr || pair.after == nullptr) return {};
+    const auto before = pair.before->mean_time_ns();
+    const auto after = pair.after->mean_time_ns();
+    if (!before || !after) return {};
+    return change_text(duration_text(*before), duration_text(*after)) +
+           percent_change(*before, *after);
+}
+
+std::string outcome_of(const KernelRow& row) {
+    const bool sent_back = row.runs_rebuilt() && row.launched_build() == "original";
+    return row.outcome() + (sent_back ? " (sent back)" : "");
+}
+
+std::string pair_table(const std::vector<KernelPair>& pairs, Detail detail) {
+    constexpr auto right = Table::Align::right;
+    Table table({{"CHANGE"},
+                 {"KERNEL"},
+                 {"DEVICE"},
+                 {"SPILL", right},
+                 {"REGISTERS", right},
+                 {"SIMD", right},
+                 {"MEAN TIME", right},
+                 {"DECISION"}});
+    for (const KernelPair& pair : pairs) {
+        const bool same_spill = pair.change == Change::unchanged;
+        if (same_spill && !pair.decision_changed() && detail != Detail::wide) continue;
+        table.add({
+            std::string(same_spill && pair.decision_changed() ? "decision" : name_of(pair.change)),
+            shown_name(pair.either().name, detail),
+            both(pair, [](auto& row) { return row.record.device; }),
+            both(pair,
+                 [](auto& row) { return spill_text(row.launched(), row.record.spill_rounded); }),
+            both(pair, [](auto& row) { return figure_text(row.launched().registers); }),
+            both(pair, [](auto& row) { return figure_text(row.launched().simd); }),
+            mean_times(pair),
+            both(pair, outcome_of),
+        });
+    }
+    if (const std::size_t width = screen_width(STDOUT_FILENO);
+        width > 0 && detail != Detail::wide) {
+        table.fit(width, "KERNEL", {"SIMD", "REGISTERS", "DEVICE"});
+    }
+    const std::string output = table.render();
+    return output.empty() ? output : output + '\n';
+}
+
+std::string totals_lines(const ComparisonTotals& totals) {
+    std::vector<std::string> counts;
+    for (const Change change : all_changes) {
+        if (change == Change::unknown && totals.count(change) == 0) continue;
+        counts.push_back(text("{}: {}", name_of(change), with_commas(totals.count(change))));
+    }
+    return text("{}, changed decisions: {}\ntotal spill in shared kernels: {} -> {} bytes{}\n",
+                joined(counts, ", "), with_commas(totals.changed_decisions),
+                with_commas(totals.before_spill_bytes), with_commas(totals.after_spill_bytes),
+                percent_change(static_cast<double>(totals.before_spill_bytes),
+                               static_cast<double>(totals.after_spill_bytes)));
+}
+
+}  // namespace
+
+int run_diff(const DiffOptions& options) {
+    Job before = load_path_or_run(options.before);
+    Job after = load_path_or_run(options.after);
+    keep_matching(before, options.filter);
+    keep_matching(after, options.filter);
+    const std::vector<KernelPair> pairs = compare(before, after);
+    if (options.format == "json") {
+        print(render_json(pairs));
+    } else {
+        print(pair_table(pairs, options.wide ? Detail::wide : Detail::normal) +
+              totals_lines(totals_of(pairs)));
+    }
+    return exit_success;
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "cli/config_flags.hpp"
+
+namespace zeshim::cli {
+
+struct DoctorOptions {
+    ConfigFlags config;
+    std::string simulate;
+    unsigned timeout_seconds = 60;
+};
+
+// Returns `exit_violation` if it found a problem.
+int run_doctor(const DoctorOptions& options);
+
+}  // namespace zeshim::cli

@@ -1,0 +1,42 @@
+#include "cli/launch/simulation.hpp"
+
+#include <array>
+#include <string_view>
+
+#include "cli/command.hpp"
+#include "cli/config_flags.hpp"
+#include "cli/terminal.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim::cli {
+
+SimulatedDevice simulated_device(const std::string& name) {
+    constexpr std::array<std::string_view, 8> known{"tgllp", "dg2", "pvc",   "mtl-h",
+                                                    "arl-h", "bmg", "lnl-m", "ptl-h"};
+    const std::string wanted = config::lowered(config::trimmed(name));
+    std::vector<std::string> families;
+    for (const std::string_view device : known) {
+        const std::string& family = families.emplace_back(device.substr(0, device.find('-')));
+        if (wanted == device || wanted == family) return {std::string(device), family};
+    }
+    throw CommandError(
+        text("cannot simulate \"{}\": choose from {}", name, joined(families, ", ")));
+}
+
+void simulate(const SimulatedDevice& device) {
+    set_variable("NEOReadDebugKeys", "1");
+    // Commands go to a capture file, and so nowhere. Other values would open a socket.
+    set_variable("SetCommandStreamReceiver", "1");
+    set_variable("AUBDumpCaptureFileName", "/dev/null");
+    set_variable("UseAubStream", "0");
+    set_variable("UseExternalAllocatorForSshAndDsh", "0");
+    set_variable("UseBindlessMode", "0");
+    set_variable("ProductFamilyOverride", device.name);
+    // Driver 22.43 gives these two no PCI id of their own, and so no family for rules to match.
+    if (device.family == "dg2") set_variable("ForceDeviceId", "56a0");
+    if (device.family == "tgllp") set_variable("ForceDeviceId", "9a49");
+    // Slices, subslices in each and EUs in each.
+    set_variable("HardwareInfoOverride", device.family == "tgllp" ? "1x6x16" : "2x4x8");
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,180 @@
+#include "cli/output/columns.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+
+#include "cli/analysis/occupancy.hpp"
+#include "cli/terminal.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+template <std::optional<std::uint32_t> Figures::*member>
+Cell figure(const KernelRow& row, const Job& /*job*/) {
+    return {
+        change_text(figure_text(row.record.before.*member), figure_text(row.record.after.*member)),
+        row.launched().*member};
+}
+
+template <std::uint64_t log::Launches::*member>
+Cell count(const KernelRow& row, const Job& /*job*/) {
+    const std::uint64_t number = row.launches.*member;
+    return {number == 0 ? "" : with_commas(number), static_cast<double>(number)};
+}
+
+template <std::string log::Kernel::*member>
+Cell field(const KernelRow& row, const Job& /*job*/) {
+    return {row.record.*member};
+}
+
+Cell name(const KernelRow& row, const Job& /*job*/) { return {row.name}; }
+
+Cell outcome(const KernelRow& row, const Job& /*job*/) { return {row.outcome()}; }
+
+Cell spill(const KernelRow& row, const Job& /*job*/) {
+    const log::Kernel& record = row.record;
+    return {change_text(spill_text(record.before, record.spill_rounded),
+                        spill_text(record.after, record.spill_rounded)),
+            row.launched().spill_bytes};
+}
+
+Cell occupancy(const KernelRow& row, const Job& job) {
+    const log::Device* const device = job.device_of(row);
+    const auto launched = occupancy_of(row, device);
+    if (!launched) return {};
+    return {change_text(occupancy_text(occupancy_of(row, row.record.before, device)),
+                        occupancy_text(occupancy_of(row, row.record.after, device))),
+            launched->share};
+}
+
+Cell limit(const KernelRow& row, const Job& job) {
+    const auto known = occupancy_of(row, job.device_of(row));
+    return {std::string(known && known->limit != Limit::none ? name_of(known->limit) : "")};
+}
+
+Cell groups(const KernelRow& row, const Job& /*job*/) {
+    const std::vector<log::GroupCount>& seen = row.launches.groups;
+    if (seen.empty()) return {};
+    return {group_text(seen.front()) + (seen.size() > 1 ? text(" +{}", seen.size() - 1) : "")};
+}
+
+Cell total_time(const KernelRow& row, const Job& /*job*/) {
+    if (row.launches.timed_launches == 0) return {};
+    const auto nanoseconds = static_cast<double>(row.launches.device_time_ns);
+    return {duration_text(nanoseconds), nanoseconds};
+}
+
+Cell mean_time(const KernelRow& row, const Job& /*job*/) {
+    const auto mean = row.mean_time_ns();
+    return {mean ? duration_text(*mean) : "", mean};
+}
+
+Cell cost(const KernelRow& row, const Job& /*job*/) {
+    return {duration_text(row.record.cost_ms * 1e6), row.record.cost_ms};
+}
+
+Cell ranks(const KernelRow& row, const Job& job) {
+    return {row.ranks == job.ranks ? "" : shortened(row.ranks.list(), 24)};
+}
+
+using enum Detail;
+using log::Launches;
+
+constexpr std::array<KernelColumn, 21> all_columns{{
+    {"Kernel", "The demangled name", brief, false, name},
+    {"Module", "The hash of the module's input", wide, false, field<&log::Kernel::module_hash>},
+    {"Device", "The device family", wide, false, field<&log::Kernel::device>},
+    {"Ranks", "The ranks of this row, unless it is all", brief, false, ranks},
+    {"Spill", "Bytes for one hardware thread", brief, true, spill},
+    {"Registers", "For one hardware thread", brief, true, figure<&Figures::registers>},
+    {"SIMD", "Work-items in one hardware thread", brief, true, figure<&Figures::simd>},
+    {"Private", "Bytes for one hardware thread", wide, true, figure<&Figures::private_bytes>},
+    {"Local", "Bytes for one group", wide, true, figure<&Figures::local_bytes>},
+    {"Threads/EU", "Hardware threads", wide, true, figure<&Figures::threads_per_eu>},
+    {"Max group", "Work-items", wide, true, figure<&Figures::max_group_items>},
+    {"Occupancy", "Estimated, at the largest group seen", normal, true, occupancy},
+    {"Limit", "What limits occupancy", wide, false, limit},
+    {"Launches", "Summed over all processes", brief, true, count<&Launches::launches>},
+    {"Fallback", "Launches sent back to the original", brief, true,
+     count<&Launches::fallback_launches>},
+    {"Emulated", "Emulated launches with arguments", normal, true,
+     count<&Launches::emulated_launches>},
+    {"Group", "The most used size, and how many others", normal, false, groups},
+    {"Time", "Device time of all timed launches", normal, true, total_time},
+    {"Mean", "Device time of one launch", wide, true, mean_time},
+    {"Cost", "Of deciding and rebuilding", wide, true, cost},
+    {"Decision", "With the build chosen, or the reason", brief, false, outcome},
+}};
+
+std::string upper_case(std::string title) {
+    for (char& letter : title) letter = static_cast<char>(std::toupper(letter));
+    return title;
+}
+
+// Then only the module tells their rows apart.
+bool names_repeat(std::span<const KernelRow> rows) {
+    std::map<std::string_view, std::string_view> modules;
+    return std::ranges::any_of(rows, [&](const KernelRow& row) {
+        const std::string& hash = row.record.module_hash;
+        return modules.emplace(row.name, hash).first->second != hash;
+    });
+}
+
+// Columns for --wide that are also shown when the rows cannot be read without them.
+bool is_needed(std::string_view title, std::span<const KernelRow> rows, const Job& job,
+               Detail detail) {
+    const auto is_elsewhere = [&](const KernelRow& row) {
+        const auto is_own = [&](const log::Device& device) {
+            return device.device == row.record.device;
+        };
+        return job.devices.empty() || !std::ranges::all_of(job.devices, is_own);
+    };
+    const auto moved_arrays = [](const KernelRow& row) {
+        return row.record.before.local_bytes != row.record.after.local_bytes;
+    };
+    if (title == "Module") return names_repeat(rows);
+    if (title == "Device") return std::ranges::any_of(rows, is_elsewhere);
+    return title == "Local" && detail != brief && std::ranges::any_of(rows, moved_arrays);
+}
+
+}  // namespace
+
+std::span<const KernelColumn> kernel_columns() { return all_columns; }
+
+std::string change_text(const std::string& before, const std::string& after) {
+    return before == after ? before : text("{} -> {}", before, after);
+}
+
+std::string shown_name(const std::string& name, Detail detail) {
+    constexpr std::size_t usual_width = 48;
+    return detail == wide ? printable(name) : shortened(printable(name), usual_width);
+}
+
+std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail detail,
+                         std::string_view indent, std::size_t width) {
+    std::vector<const KernelColumn*> shown;
+    std::vector<Table::Column> header;
+    for (const KernelColumn& column : kernel_columns()) {
+        if (column.detail > detail && !is_needed(column.title, rows, job, detail)) continue;
+        shown.push_back(&column);
+        header.push_back(
+            {upper_case(column.title), column.numeric ? Table::Align::right : Table::Align::left});
+    }
+    Table table(std::move(header));
+    for (const KernelRow& row : rows) {
+        std::vector<std::string> cells;
+        for (const KernelColumn* column : shown) cells.push_back(column->cell(row, job).text);
+        cells.front() = shown_name(row.name, width > 0 ? wide : detail);
+        table.add(std::move(cells));
+    }
+    if (width > 0 && detail != wide) {
+        table.fit(width - std::min(width, indent.size()), "KERNEL",
+                  {"GROUP", "LOCAL", "EMULATED", "SIMD", "REGISTERS", "OCCUPANCY", "TIME"});
+    }
+    return table.render(indent);
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,234 @@
+// The formats for programs: JSON and CSV.
+#include "cli/output/data.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/analysis/advice.hpp"
+#include "cli/analysis/occupancy.hpp"
+#include "cli/output/report.hpp"
+#include "cli/terminal.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Raised only when a field goes or changes its meaning.
+constexpr int output_version = 1;
+
+template <typename Value>
+Json json_of(const Value& value) {
+    if constexpr (requires { value.has_value(); }) {
+        return value ? json_of(*value) : Json();
+    } else if constexpr (std::is_convertible_v<Value, std::string_view> ||
+                         std::is_arithmetic_v<Value>) {
+        return Json(value);
+    } else if constexpr (requires { value.begin(); }) {
+        Json items = Json::array();
+        for (const auto& item : value) items.push_back(json_of(item));
+        return items;
+    } else {
+        Json object;
+        Value::fields(value,
+                      [&](const char* key, const auto& field) { object[key] = json_of(field); });
+        return object;
+    }
+}
+
+// One object, with each item of its lists on a line: no more than an item is ever held as a tree.
+class Document {
+public:
+    void add(std::string_view key, const Json& value) { start(key) += dumped(value); }
+
+    void add_list(std::string_view key, const auto& items, const auto& convert) {
+        start(key) += '[';
+        for (const auto& item : items) {
+            output_ += output_.back() == '[' ? "\n    " : ",\n    ";
+            output_ += dumped(convert(item));
+        }
+        output_ += items.empty() ? "]" : "\n  ]";
+    }
+
+    std::string finish() && { return std::move(output_ += "\n}\n"); }
+
+private:
+    // All in ASCII, which keeps control characters of every range away from a terminal.
+    static std::string dumped(const Json& value) {
+        return value.dump(-1, ' ', true, Json::error_handler_t::replace);
+    }
+    std::string& start(std::string_view key) { return output_ += text(",\n  \"{}\": ", key); }
+
+    std::string output_ = text("{{\n  \"version\": {}", output_version);
+};
+
+Json share_of(const std::optional<Occupancy>& occupancy) {
+    return occupancy ? Json(occupancy->share) : Json();
+}
+
+Json json_of_candidates(const KernelRow& row, const log::Device* device) {
+    Json candidates = Json::array();
+    for (const log::Candidate& candidate : row.candidates) {
+        Json& object = candidates.emplace_back(json_of(candidate));
+        object["occupancy"] = share_of(occupancy_of(row, candidate.figures, device));
+    }
+    return candidates;
+}
+
+// The kernel record's own fields, then the launches record's, then what follows from them.
+Json flat_kernel(const KernelRow& row, const log::Device* device) {
+    Json object{{"demangled_name", row.name}};
+    object.update(json_of(row.record));
+    Json launches = json_of(row.launches);
+    launches.erase("kernel_id");
+    launches.erase("name");
+    object.update(launches);
+    const auto occupancy = occupancy_of(row, device);
+    object["launched_build"] = row.launched_build();
+    object["launched_spill_bytes"] = json_of(row.launched().spill_bytes);
+    object["before_occupancy"] = share_of(occupancy_of(row, row.record.before, device));
+    object["after_occupancy"] = share_of(occupancy_of(row, row.record.after, device));
+    object["occupancy"] = share_of(occupancy);
+    object["occupancy_limit"] = occupancy ? Json(code_of(occupancy->limit)) : Json();
+    object["processes"] = row.processes;
+    object["ranks"] = row.ranks.list();
+    object["ranks_disagree"] = row.ranks_disagree;
+    object["advice"] = advice_for(row, device);
+    return object;
+}
+
+Json json_of_totals(const Totals& totals) {
+    return {{"kernels", totals.kernels},
+            {"spilled", totals.spilled},
+            {"rebuilt", totals.rebuilt},
+            {"not_applied", totals.not_applied},
+            {"still_spilling", totals.still_spilling},
+            {"launches", totals.launches},
+            {"fallback_launches", totals.fallback_launches},
+            {"emulated_launches", totals.emulated_launches}};
+}
+
+Json json_of_disagreement(const Disagreement& kernel) {
+    Json sides = Json::array();
+    for (const Disagreement::Side& side : kernel.sides) {
+        sides.push_back({{"ranks", side.ranks.list()}, {"outcome", side.outcome}});
+    }
+    return {{"demangled_name", kernel.name},
+            {"device", kernel.device},
+            {"module_hash", kernel.module_hash},
+            {"sides", sides}};
+}
+
+Json json_of_side(const KernelRow* row) {
+    if (row == nullptr) return {};
+    const Figures& figures = row->launched();
+    return {{"name", row->record.name},
+            {"device", row->record.device},
+            {"module_hash", row->record.module_hash},
+            {"driver_version", row->record.driver_version},
+            {"decision", row->record.decision},
+            {"reason", row->record.reason},
+            {"launched_build", row->launched_build()},
+            {"spill_bytes", json_of(figures.spill_bytes)},
+            {"spill_rounded", row->record.spill_rounded},
+            {"registers", json_of(figures.registers)},
+            {"simd", json_of(figures.simd)},
+            {"launches", row->launches.launches},
+            {"mean_time_ns", json_of(row->mean_time_ns())}};
+}
+
+// A spreadsheet takes a cell that starts with one of "=+-@" for a formula, quoted or not.
+std::string csv_text(const std::string& raw) {
+    std::string shown = printable(raw);
+    if (shown.find_first_of("=+-@") == shown.find_first_not_of(' ') && !shown.empty()) {
+        shown = text("'{}", shown);
+    }
+    if (shown.find_first_of("\",;") == std::string::npos) return shown;
+    std::string quoted = "\"";
+    for (const char letter : shown) quoted.append(letter == '"' ? 2 : 1, letter);
+    return quoted + '"';
+}
+
+std::string csv_cell(const Json& value) {
+    if (value.is_null()) return {};
+    if (value.is_string()) return csv_text(value.get<std::string>());
+    if (value.is_array()) return csv_text(joined(value.get<std::vector<std::string>>(), " "));
+    return value.dump();
+}
+
+}  // namespace
+
+std::string render_json(const Report& report) {
+    const Job& job = report.job;
+    const auto as_record = [](const auto& record) { return json_of(record); };
+    Document document;
+    document.add("runs", json_of(job.runs));
+    document.add("apps", json_of(job.apps));
+    document.add("modes", json_of(job.modes));
+    document.add("hosts", json_of(job.hosts));
+    document.add("processes", job.processes);
+    document.add("ranks", job.ranks.list());
+    document.add("simulated", job.simulated);
+    document.add("config_errors", json_of(job.config_errors));
+    document.add("totals", json_of_totals(totals_of(job.kernels)));
+    document.add_list("devices", job.devices, as_record);
+    document.add_list("kernels", report.rows, [&](const KernelRow& row) {
+        Json object = flat_kernel(row, job.device_of(row));
+        object["candidates"] = json_of_candidates(row, job.device_of(row));
+        return object;
+    });
+    document.add_list("disagreements", job.disagreements, json_of_disagreement);
+    document.add("unmatched_rules", json_of(job.unmatched_rules));
+    document.add_list("launch_paths", job.launch_paths, as_record);
+    document.add_list("notes", job.notes, [](const CountedNote& counted) {
+        Json object = json_of(counted.note);
+        object["count"] = counted.count;
+        return object;
+    });
+    document.add_list("skipped", job.skipped, [](const Skipped& skipped) {
+        return Json{{"place", skipped.place}, {"why", skipped.why}, {"count", skipped.count}};
+    });
+    return std::move(document).finish();
+}
+
+std::string render_csv(const Report& report) {
+    const Json blank = flat_kernel({}, nullptr);
+    std::vector<std::string> cells;
+    for (const auto& field : blank.items()) cells.push_back(field.key());
+    std::string output = joined(cells, ",") + '\n';
+    for (const KernelRow& row : report.rows) {
+        Json object = flat_kernel(row, report.job.device_of(row));
+        object["groups"] = Json::array();
+        for (const log::GroupCount& group : row.launches.groups) {
+            object["groups"].push_back(text("{}:{}", group_text(group), group.launches));
+        }
+        cells.clear();
+        for (const Json& value : object) cells.push_back(csv_cell(value));
+        output += joined(cells, ",") + '\n';
+    }
+    return output;
+}
+
+std::string render_json(const std::vector<KernelPair>& pairs) {
+    const ComparisonTotals sums = totals_of(pairs);
+    Json totals;
+    for (const Change change : all_changes) {
+        totals[std::string(name_of(change))] = sums.count(change);
+    }
+    totals["changed_decisions"] = sums.changed_decisions;
+    totals["before_spill_bytes"] = sums.before_spill_bytes;
+    totals["after_spill_bytes"] = sums.after_spill_bytes;
+
+    Document document;
+    document.add("totals", totals);
+    document.add_list("kernels", pairs, [](const KernelPair& pair) {
+        return Json{{"demangled_name", pair.either().name},
+                    {"change", name_of(pair.change)},
+                    {"decision_changed", pair.decision_changed()},
+                    {"before", json_of_side(pair.before)},
+                    {"after", json_of_side(pair.after)}};
+    });
+    return std::move(document).finish();
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/analysis/comparison.hpp"
+
+namespace zeshim::cli {
+
+std::string render_json(const std::vector<KernelPair>& pairs);
+
+}  // namespace zeshim::cli

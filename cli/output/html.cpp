@@ -1,0 +1,194 @@
+// One page that needs no network. All content is in the markup; the script only sorts and filters.
+#include <algorithm>
+#include <array>
+
+#include "cli/analysis/occupancy.hpp"
+#include "cli/output/columns.hpp"
+#include "cli/output/prose.hpp"
+#include "cli/output/report.hpp"
+#include "cli/terminal.hpp"
+#include "formats/text.hpp"
+#include "page_assets.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+constexpr std::size_t most_bars = 15;
+
+std::string escaped(std::string_view raw) {
+    std::string markup;
+    for (const char letter : printable(raw)) {
+        const bool special = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
+        markup += special ? text("&#{};", int{letter}) : std::string(1, letter);
+    }
+    return markup;
+}
+
+std::string element(std::string_view tag, std::string_view raw) {
+    return text("<{0}>{1}</{0}>\n", tag, escaped(raw));
+}
+
+std::string bar(std::string_view kind, double share, const std::string& label) {
+    return text(R"(<div class="bar"><i class="{}" style="--share:{:.4f}"></i>{}</div>)", kind,
+                share, escaped(label));
+}
+
+std::string chart_row(const KernelRow& row, const Job& job, const std::string& bars) {
+    std::string label = row.name;
+    if (job.devices.size() > 1) label.insert(0, row.record.device + ": ");
+    if (row.ranks_disagree) label.insert(0, row.ranks.described() + ": ");
+    return text(R"(<div class="label" title="{0}">{0}</div><div>{1}</div>)"
+                "\n",
+                escaped(label), bars);
+}
+
+std::string key(std::string_view kind, std::string_view meaning) {
+    return text(R"(<span><i class="{}"></i>{}</span>)", kind, meaning);
+}
+
+std::string chart(std::string_view id, std::string_view title, std::string_view keys,
+                  std::string_view rows, std::size_t left_out) {
+    const std::string more =
+        left_out == 0 ? "" : element("p", text("And {} in the table.", counted(left_out, "other")));
+    return text(R"(<section id="{}"><h2>{}</h2><p class="keys">{}</p><div class="chart">{}</div>)"
+                "{}</section>\n",
+                id, title, keys, rows, more);
+}
+
+std::string spill_chart(const Report& report) {
+    std::vector<const KernelRow*> rows;
+    for (const KernelRow& row : report.rows) {
+        if (row.spilled() || row.still_spills()) rows.push_back(&row);
+    }
+    const std::size_t all = rows.size();
+    rows.resize(std::min(all, most_bars));
+    std::uint32_t largest = 1;
+    for (const KernelRow* row : rows) {
+        largest = std::max({largest, row->record.before.spill_bytes.value_or(0),
+                            row->record.after.spill_bytes.value_or(0)});
+    }
+    std::string markup = rows.empty() ? element("p", "No kernel spills.") : "";
+    for (const KernelRow* row : rows) {
+        const auto bar_of = [&](const char* kind, const Figures& figures, const char* remark) {
+            return bar(kind, static_cast<double>(figures.spill_bytes.value_or(0)) / largest,
+                       spill_text(figures, row->record.spill_rounded) + remark);
+        };
+        const bool unused = row->is_rebuilt() && row->launched_build() == "original";
+        const char* const remark =
+            row->rebuilt_launches() > 0 ? " (some launches)" : " (not launched)";
+        markup += chart_row(*row, report.job,
+                            bar_of("before", row->record.before, "") +
+                                bar_of("after", row->record.after, unused ? remark : ""));
+    }
+    return chart("spill", "Spill before and after, in bytes",
+                 key("before", "before") + key("after", "after"), markup, all - rows.size());
+}
+
+std::string occupancy_chart(const Report& report) {
+    std::vector<std::pair<Occupancy, const KernelRow*>> rows;
+    for (const KernelRow& row : report.rows) {
+        if (auto known = occupancy_of(row, report.job.device_of(row)))
+            rows.emplace_back(*known, &row);
+    }
+    std::string keys;
+    for (const Limit limit :
+         {Limit::registers, Limit::local_memory, Limit::group_size, Limit::none}) {
+        const auto count =
+            std::ranges::count_if(rows, [&](const auto& row) { return row.first.limit == limit; });
+        keys += key(code_of(limit), text("{}: {}", name_of(limit), with_commas(count)));
+    }
+    std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first.share; });
+    const std::size_t all = rows.size();
+    rows.resize(std::min(all, most_bars));
+    std::string markup = rows.empty() ? element("p", "The logs lack the figures.") : "";
+    for (const auto& [occupancy, row] : rows) {
+        const std::string cause =
+            occupancy.limit == Limit::none ? "" : text(", {}", name_of(occupancy.limit));
+        markup += chart_row(
+            *row, report.job,
+            bar(code_of(occupancy.limit), occupancy.share, occupancy_text(occupancy) + cause));
+    }
+    return chart("occupancy", "Estimated occupancy by limiting resource", keys, markup,
+                 all - rows.size());
+}
+
+std::string table_row(const KernelRow& row, const Job& job,
+                      const std::vector<const KernelColumn*>& columns) {
+    std::string markup = row.still_spills() ? R"(<tr class="spills">)" : "<tr>";
+    for (const KernelColumn* column : columns) {
+        const Cell cell = column->cell(row, job);
+        if (column == columns.front()) {
+            markup += text(R"(<th scope="row" title="{}">{}</th>)", escaped(row.record.name),
+                           escaped(cell.text));
+        } else if (column->numeric) {
+            markup += text(R"(<td class="number" data-value="{}">{}</td>)", cell.value.value_or(-1),
+                           escaped(cell.text));
+        } else {
+            markup += text("<td>{}</td>", escaped(cell.text));
+        }
+    }
+    return markup + "</tr>\n";
+}
+
+// What a reader looks for first stands next to the name; the rest may need scrolling.
+std::vector<const KernelColumn*> page_columns(const Report& report) {
+    std::vector<const KernelColumn*> columns;
+    for (const KernelColumn& column : kernel_columns()) {
+        const auto has_text = [&](auto& row) { return !column.cell(row, report.job).text.empty(); };
+        if (&column == kernel_columns().data() || std::ranges::any_of(report.rows, has_text)) {
+            columns.push_back(&column);
+        }
+    }
+    std::ranges::stable_sort(columns, {}, &KernelColumn::detail);
+    return columns;
+}
+
+std::string table(const Report& report) {
+    const std::vector<const KernelColumn*> columns = page_columns(report);
+    std::string markup =
+        R"(<section><h2>Kernels</h2><input id="filter" type="search" placeholder="Filter" )"
+        R"(aria-label="Filter kernels"><div class="scroll"><table id="kernels"><thead><tr>)";
+    for (const KernelColumn* column : columns) {
+        markup += text(R"(<th scope="col"{}><button title="{}">{}</button></th>)",
+                       column->numeric ? R"( class="number")" : "", escaped(column->meaning),
+                       column->title);
+    }
+    markup += "</tr></thead><tbody>\n";
+    for (const KernelRow& row : report.rows) markup += table_row(row, report.job, columns);
+    return markup + "</tbody></table></div>" + element("p", joined(legend(report), " ")) +
+           "</section>\n";
+}
+
+std::string section_markup(const Section& section) {
+    std::string markup = "<section>" + element("h2", section.title) + "<dl>";
+    for (const Section::Item& item : section.items) {
+        markup += element(item.lines.empty() ? "dd" : "dt", item.heading);
+        for (const std::string& line : item.lines) markup += element("dd", line);
+    }
+    return markup + "</dl></section>\n";
+}
+
+}  // namespace
+
+std::string render_html(const Report& report) {
+    std::string page = text(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>zeshim report</title>
+<style>{}</style></head>
+<body><header><h1>zeshim report</h1>
+)",
+                            page_style);
+    for (const std::string& line : overview(report.job)) page += element("p", line);
+    page += text("</header>\n<div class=\"charts\">{}{}</div>\n", spill_chart(report),
+                 occupancy_chart(report));
+    page += table(report);
+    for (const Section& section : sections({report.job, report.rows, true})) {
+        page += section_markup(section);
+    }
+    return page + text("<script>{}</script></body></html>\n", page_script);
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,216 @@
+#include "cli/output/prose.hpp"
+
+#include <algorithm>
+
+#include "cli/analysis/advice.hpp"
+#include "cli/analysis/occupancy.hpp"
+#include "cli/output/columns.hpp"
+#include "cli/terminal.hpp"
+#include "formats/demangle.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+using Items = std::vector<Section::Item>;
+
+// Below --wide, a long section is cut to this many items.
+constexpr std::size_t usual_items = 20;
+
+std::string some_of(const std::set<std::string>& names) {
+    constexpr std::size_t most = 3;
+    std::vector<std::string> shown(names.begin(), names.end());
+    if (shown.size() <= most) return joined(shown, ", ");
+    shown.resize(most);
+    return text("{} and {} more", joined(shown, ", "), with_commas(names.size() - most));
+}
+
+std::string run_text(const Job& job) {
+    std::vector<std::string> parts{some_of(job.apps), some_of(job.modes) + " mode"};
+    if (job.processes > 1) parts.push_back(counted(job.processes, "process"));
+    if (!job.ranks.empty()) parts.push_back(job.ranks.described());
+    if (job.hosts.size() > 1) parts.push_back(counted(job.hosts.size(), "host"));
+    const std::string runs = job.runs.size() == 1 ? "Run " + *job.runs.begin()
+                                                  : counted(job.runs.size(), "run") + " together";
+    return text("{}: {}", runs, joined(parts, ", "));
+}
+
+std::string heading_of(const KernelRow& row, const Report& report) {
+    const std::string name = shown_name(row.name, report.wide ? Detail::wide : Detail::normal);
+    return text(
+        "{} on {}{}", name, row.record.device,
+        row.ranks.empty() || row.ranks == report.job.ranks ? "" : ", " + row.ranks.described());
+}
+
+std::string with_error(const std::string& words, std::optional<std::uint32_t> code) {
+    return code ? text("{} (error {:#x})", words, *code) : words;
+}
+
+Items advice(const Report& report) {
+    Items items;
+    for (const KernelRow& row : report.rows) {
+        std::vector<std::string> lines = advice_for(row, report.job.device_of(row));
+        if (lines.empty()) continue;
+        items.push_back({text("{}: {} bytes", heading_of(row, report),
+                              spill_text(row.launched(), row.record.spill_rounded)),
+                         std::move(lines)});
+    }
+    return items;
+}
+
+std::string candidate_text(const log::Candidate& candidate, const KernelRow& row, const Job& job) {
+    const Figures& figures = candidate.figures;
+    std::string line = text("{}: {}", candidate.build, candidate.outcome);
+    if (figures.spill_bytes) {
+        line +=
+            text(", spill {}, {} registers, SIMD{}", spill_text(figures, row.record.spill_rounded),
+                 figure_text(figures.registers), figure_text(figures.simd));
+    }
+    if (figures.local_bytes > 0U) line += text(", local {}", figure_text(figures.local_bytes));
+    if (const auto occupancy = occupancy_of(row, figures, job.device_of(row))) {
+        line += ", occupancy " + occupancy_text(occupancy);
+    }
+    // A detail that opens with the spill would repeat it.
+    std::string detail = candidate.detail;
+    if (detail.starts_with(candidate.build + " spills ")) {
+        const std::size_t rest = detail.find("; ");
+        detail.erase(0, rest == detail.npos ? rest : rest + 2);
+    }
+    return with_error(detail.empty() ? line : text("{}; {}", line, detail), candidate.error_code);
+}
+
+Items builds_tried(const Report& report) {
+    Items items;
+    for (const KernelRow& row : report.rows) {
+        if (!report.wide || row.candidates.empty()) continue;
+        Section::Item& item = items.emplace_back(Section::Item{heading_of(row, report)});
+        for (const log::Candidate& candidate : row.candidates) {
+            item.lines.push_back(candidate_text(candidate, row, report.job));
+        }
+    }
+    return items;
+}
+
+Items disagreements(const Report& report) {
+    Items items;
+    for (const Disagreement& kernel : report.job.disagreements) {
+        Section::Item& item = items.emplace_back(
+            Section::Item{text("{} on {}", shown_name(kernel.name), kernel.device)});
+        for (const Disagreement::Side& side : kernel.sides) {
+            item.lines.push_back(text("{}: {}", side.ranks.described(), side.outcome));
+        }
+    }
+    return items;
+}
+
+Items unmatched_rules(const Report& report) {
+    Items items;
+    for (const std::string& rule : report.job.unmatched_rules) items.push_back({rule});
+    return items;
+}
+
+Items launch_paths(const Report& report) {
+    Items items;
+    for (const log::LaunchPath& path : report.job.launch_paths) {
+        items.push_back({text("{} on driver {}: {}{}", path.call, path.driver_version, path.path,
+                              path.detail.empty() ? "" : " (" + path.detail + ")")});
+    }
+    return items;
+}
+
+Items notes(const Report& report) {
+    Items items;
+    for (const CountedNote& note : report.job.notes) items.push_back({note_text(note)});
+    std::ranges::stable_partition(items,
+                                  [](auto& item) { return item.heading.starts_with("warning"); });
+    if (report.job.unlisted_notes > 0) {
+        items.push_back({text("and {} in the logs", counted(report.job.unlisted_notes, "other"))});
+    }
+    return items;
+}
+
+}  // namespace
+
+std::string note_text(const CountedNote& counted_note) {
+    const auto& [note, count] = counted_note;
+    std::string line = text("{}: {}", note.level, note.reason);
+    if (note.name) line += ", kernel " + shown_name(demangle(*note.name));
+    if (note.module_hash) line += ", module " + *note.module_hash;
+    line = with_error(text("{}: {}", line, note.detail), note.error_code);
+    return count > 1 ? text("{} ({})", line, counted(count, "time")) : line;
+}
+
+std::string totals_text(const Totals& totals) {
+    std::string line = counted(totals.kernels, "kernel");
+    if (totals.kernels == 0) return line;
+    line +=
+        totals.spilled == 0 ? ": none spilled" : ": " + with_commas(totals.spilled) + " spilled";
+    if (totals.rebuilt > 0) line += text(", {} rebuilt", with_commas(totals.rebuilt));
+    if (totals.not_applied > 0)
+        line += text(", {} would be rebuilt", with_commas(totals.not_applied));
+    if (totals.spilled + totals.still_spilling > 0) {
+        line += text(", {} {} {}", with_commas(totals.still_spilling),
+                     totals.spilled == 0 ? "now" : "still",
+                     totals.still_spilling == 1 ? "spills" : "spill");
+    }
+    if (totals.launches > 0) line += "; " + counted(totals.launches, "launch");
+    if (totals.fallback_launches > 0) {
+        line += text(", {} sent back to the original", with_commas(totals.fallback_launches));
+    }
+    if (totals.emulated_launches > 0) {
+        line += text(", {} emulated", with_commas(totals.emulated_launches));
+    }
+    return line;
+}
+
+std::string device_text(const log::Device& device) {
+    return text("{}: {} (PCI id {:#06x}), driver {}", device.device, device.device_name,
+                device.device_id, device.driver_version);
+}
+
+std::vector<std::string> overview(const Job& job) {
+    std::vector<std::string> lines;
+    if (!job.runs.empty()) lines.push_back(run_text(job));
+    for (const log::Device& device : job.devices) lines.push_back("Device " + device_text(device));
+    if (job.simulated)
+        lines.emplace_back("Simulated: the compiler is real, but no kernel executed.");
+    for (const std::string& error : job.config_errors) {
+        lines.push_back("All policies were off, for a bad configuration: " + error);
+    }
+    lines.push_back(totals_text(totals_of(job.kernels)));
+    return lines;
+}
+
+std::vector<std::string> legend(const Report& report) {
+    std::vector<std::string> lines;
+    if (const std::size_t left_out = report.job.kernels.size() - report.rows.size()) {
+        lines.push_back(text("Not shown: {}; --top 0 shows all.", counted(left_out, "more row")));
+    }
+    lines.emplace_back("Spill is in bytes for one hardware thread. A -> B is before and after.");
+    if (std::ranges::any_of(report.rows, [](const KernelRow& row) {
+            return row.record.spill_rounded && row.spilled();
+        })) {
+        lines.emplace_back("~ is rounded up by the driver, and may include private arrays.");
+    }
+    return lines;
+}
+
+std::vector<Section> sections(const Report& report) {
+    std::vector<Section> all{{"Advice for kernels that still spill", advice(report)},
+                             {"Builds tried", builds_tried(report)},
+                             {"Ranks that disagree", disagreements(report)},
+                             {"Rules that never matched", unmatched_rules(report)},
+                             {"Launches with arguments", launch_paths(report)},
+                             {"Notes", notes(report)}};
+    std::erase_if(all, [](const Section& section) { return section.items.empty(); });
+    for (Section& section : all) {
+        const std::size_t count = section.items.size();
+        if (report.wide || count <= usual_items) continue;
+        section.items.resize(usual_items);
+        section.items.push_back(
+            {text("and {} more, which --wide shows", with_commas(count - usual_items))});
+    }
+    return all;
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,72 @@
+#include "cli/output/report.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/output/columns.hpp"
+#include "cli/output/prose.hpp"
+#include "cli/terminal.hpp"
+#include "formats/text.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+constexpr std::uint32_t usual_rows = 20;
+
+std::string render_section(const Section& section, std::size_t width) {
+    std::string output = text("\n{}\n", section.title);
+    for (const Section::Item& item : section.items) {
+        output += wrapped(printable(item.heading), "  ", width);
+        for (const std::string& line : item.lines)
+            output += wrapped(printable(line), "    ", width);
+    }
+    return output;
+}
+
+std::string format_of(const ReportStyle& style) {
+    if (!style.format.empty()) return style.format;
+    for (const char* format : {"json", "csv", "html"}) {
+        if (style.output.ends_with(text(".{}", format))) return format;
+    }
+    return "table";
+}
+
+std::string render(const Report& report, const std::string& format) {
+    if (format == "json") return render_json(report);
+    if (format == "csv") return render_csv(report);
+    if (format == "html") return render_html(report);
+    return render_table(report);
+}
+
+}  // namespace
+
+std::string render_table(const Report& report) {
+    const std::size_t width = report.width;
+    std::string output;
+    for (const std::string& line : overview(report.job))
+        output += wrapped(printable(line), "", width);
+    if (!report.rows.empty()) {
+        const Detail detail = report.wide ? Detail::wide : Detail::normal;
+        output += text("\n{}\n", kernel_table(report.rows, report.job, detail, "", width));
+        for (const std::string& line : legend(report)) output += wrapped(line, "", width);
+    }
+    for (const Section& section : sections(report)) output += render_section(section, width);
+    return output;
+}
+
+void write_report(Job job, const ReportStyle& style) {
+    const bool had_kernels = !job.kernels.empty();
+    keep_matching(job, style.filter);
+    if (had_kernels && job.kernels.empty()) say("no kernel matches the filters");
+    sort_kernels(job, style.sort);
+
+    const std::string format = format_of(style);
+    const std::size_t top = style.top.value_or(format == "table" && !style.wide ? usual_rows : 0);
+    std::span<const KernelRow> rows = job.kernels;
+    if (top > 0) rows = rows.first(std::min(top, rows.size()));
+    if (!style.output.empty()) return save(style.output, render({job, rows, style.wide}, format));
+    print(render({job, rows, style.wide, screen_width(STDOUT_FILENO)}, format));
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/analysis/job.hpp"
+#include "cli/analysis/selection.hpp"
+
+namespace zeshim::cli {
+
+struct ReportStyle {
+    KernelFilter filter;
+    std::string sort = "impact";
+    std::optional<std::uint32_t> top;  // 0 is all
+    std::string format;                // empty goes by the output file's extension, or is a table
+    bool wide = false;
+    std::string output;  // a file; empty is stdout
+};
+
+// Filters, sorts and writes the job.
+void write_report(Job job, const ReportStyle& style);
+
+struct Report {
+    const Job& job;
+    std::span<const KernelRow> rows;  // the top of the job's kernels
+    bool wide = false;
+    std::size_t width = 0;  // of the screen; 0 is no limit
+};
+
+std::string render_table(const Report& report);
+std::string render_json(const Report& report);
+std::string render_csv(const Report& report);
+std::string render_html(const Report& report);
+
+}  // namespace zeshim::cli

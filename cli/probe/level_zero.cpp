@@ -1,0 +1,225 @@
+#include "cli/probe/level_zero.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+
+#include "cli/command.hpp"
+#include "formats/text.hpp"
+
+#define ZE(name) function<decltype(name)>(#name)
+
+namespace zeshim::cli {
+namespace {
+
+void* load(const std::string& name) {
+    void* const library = ::dlopen(name.c_str(), RTLD_NOW);
+    if (library == nullptr) throw CommandError(text("cannot load {}", ::dlerror()));
+    return library;
+}
+
+// With links resolved, so that the name shows the version.
+std::string file_of(void* library) {
+    link_map* map = nullptr;
+    std::array<char, PATH_MAX> path{};
+    if (library == nullptr || ::dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) {
+        return "";
+    }
+    return ::realpath(map->l_name, path.data()) != nullptr ? path.data() : map->l_name;
+}
+
+std::string_view meaning(ze_result_t result) {
+    switch (result) {
+        case ZE_RESULT_ERROR_UNINITIALIZED:
+            return " (no driver found a device)";
+        case ZE_RESULT_ERROR_MODULE_BUILD_FAILURE:
+            return " (the build failed)";
+        case ZE_RESULT_ERROR_INVALID_NATIVE_BINARY:
+            return " (the binary is not for this device and driver)";
+        case ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED:
+            return " (the module imports symbols from another)";
+        case ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE:
+            return " (the driver lacks a library, such as its compiler)";
+        default:
+            return "";
+    }
+}
+
+// Level Zero's lists are asked for twice: for the count, then for the items.
+template <typename Item, typename Ask>
+std::vector<Item> list_of(Ask ask) {
+    std::uint32_t count = 0;
+    ask(&count, nullptr);
+    std::vector<Item> items(count);
+    if (count > 0) ask(&count, items.data());
+    return items;
+}
+
+// The arrays that a module's descriptor points to, with an item for each input.
+class InputArrays {
+public:
+    explicit InputArrays(const ModuleSource& source) : constants_(source.inputs.size()) {
+        for (const ModuleInput& input : source.inputs) {
+            Constants& own = constants_[sizes.size()];
+            for (const SpecConstant& constant : input.constants) {
+                own.ids.push_back(constant.id);
+                own.values.push_back(&constant.value);
+            }
+            own.all = {static_cast<std::uint32_t>(own.ids.size()), own.ids.data(),
+                       own.values.data()};
+            constants.push_back(own.ids.empty() ? nullptr : &own.all);
+            sizes.push_back(input.code.size());
+            codes.push_back(input.code.data());
+            flags.push_back(input.flags.c_str());
+        }
+    }
+
+    std::vector<std::size_t> sizes;
+    std::vector<const std::uint8_t*> codes;
+    std::vector<const char*> flags;
+    std::vector<const ze_module_constants_t*> constants;
+
+private:
+    struct Constants {
+        std::vector<std::uint32_t> ids;
+        std::vector<const void*> values;
+        ze_module_constants_t all{};
+    };
+    std::vector<Constants> constants_;
+};
+
+}  // namespace
+
+template <typename Signature>
+Signature* LevelZero::function(const char* name) {
+    trace_.call.set(name);
+    void* address = ::dlsym(shim_, name);
+    if (address == nullptr) address = ::dlsym(loader_, name);
+    if (address == nullptr) throw CommandError(text("the loader lacks {}", name));
+    return reinterpret_cast<Signature*>(address);
+}
+
+template <typename Handle>
+Owned<Handle> LevelZero::own(Handle handle, const char* destroyer) {
+    return {handle,
+            [this, destroyer](Handle each) { function<ze_result_t(Handle)>(destroyer)(each); }};
+}
+
+void LevelZero::check(ze_result_t result, const std::string& detail) const {
+    if (result == ZE_RESULT_SUCCESS) return;
+    throw CommandError(text("{} failed with {:#x}{}{}{}", trace_.call.get(),
+                            static_cast<std::uint32_t>(result), meaning(result),
+                            detail.empty() ? "" : ": ", detail));
+}
+
+LevelZero::LevelZero(const std::string& shim_path, Trace& trace) : trace_(trace) {
+    trace_.call.set("dlopen");
+    loader_ = load("libze_loader.so.1");
+    trace_.loader.set(file_of(loader_));
+    // By hand, because the loader unloads a driver that finds no device.
+    if (::getenv("ZE_ENABLE_ALT_DRIVERS") == nullptr) {
+        trace_.driver.set(file_of(::dlopen("libze_intel_gpu.so.1", RTLD_LAZY)));
+    }
+    shim_ = load(shim_path);
+}
+
+std::vector<LevelZero::Gpu> LevelZero::gpus() {
+    check(ZE(zeInit)(ZE_INIT_FLAG_GPU_ONLY));
+    std::vector<Gpu> found;
+    for (ze_driver_handle_t driver : list_of<ze_driver_handle_t>(
+             [&](auto*count, auto items) { check(ZE(zeDriverGet)(count, items)); })) {
+        for (ze_device_handle_t device : list_of<ze_device_handle_t>(
+                 [&](auto*count, auto items) { check(ZE(zeDeviceGet)(driver, count, items)); })) {
+            ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+            check(ZE(zeDeviceGetProperties)(device, &properties));
+            if (properties.type != ZE_DEVICE_TYPE_GPU) continue;
+            const ze_context_desc_t descriptor{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+            ze_context_handle_t context = nullptr;
+            check(ZE(zeContextCreate)(driver, &descriptor, &context));
+            found.push_back({device, own(context, "zeContextDestroy")});
+            ++trace_.gpus;
+        }
+    }
+    if (found.empty()) throw CommandError("no driver lists a GPU");
+    return found;
+}
+
+std::string LevelZero::text_of(ze_module_build_log_handle_t log) {
+    std::size_t size = 0;
+    ZE(zeModuleBuildLogGetString)(log, &size, nullptr);
+    std::string chars(size, '\0');
+    ZE(zeModuleBuildLogGetString)(log, &size, chars.data());
+    chars.erase(chars.find_last_not_of(std::string_view("\0\n ", 3)) + 1);
+    return chars.erase(0, chars.find_first_not_of("\n "));
+}
+
+Owned<ze_module_handle_t> LevelZero::create_module(const Gpu& gpu, const ModuleSource& source) {
+    InputArrays inputs(source);
+    const bool has_constants = std::ranges::any_of(inputs.constants, std::identity{});
+    const ze_module_program_exp_desc_t program{
+        .stype = ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
+        .count = static_cast<std::uint32_t>(inputs.codes.size()),
+        .inputSizes = inputs.sizes.data(),
+        .pInputModules = inputs.codes.data(),
+        .pBuildFlags = inputs.flags.data(),
+        .pConstants = has_constants ? inputs.constants.data() : nullptr};
+    const ze_module_desc_t descriptor{
+        .stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+        .pNext = source.program ? &program : nullptr,
+        .format = source.native ? ZE_MODULE_FORMAT_NATIVE : ZE_MODULE_FORMAT_IL_SPIRV,
+        .inputSize = inputs.sizes.at(0),
+        .pInputModule = inputs.codes.at(0),
+        .pBuildFlags = source.flags.c_str(),
+        .pConstants = inputs.constants.at(0)};
+
+    ze_module_handle_t module = nullptr;
+    ze_module_build_log_handle_t log = nullptr;
+    const ze_result_t result =
+        ZE(zeModuleCreate)(gpu.context.get(), gpu.device, &descriptor, &module, &log);
+    const auto owned_log = own(log, "zeModuleBuildLogDestroy");
+    if (result != ZE_RESULT_SUCCESS) {
+        const std::string messages = log != nullptr ? text_of(log) : "";
+        trace_.call.set("zeModuleCreate");
+        check(result, messages);
+    }
+    return own(module, "zeModuleDestroy");
+}
+
+std::vector<std::string> LevelZero::kernel_names(ze_module_handle_t module) {
+    const auto listed = list_of<const char*>(
+        [&](auto* count, auto items) { check(ZE(zeModuleGetKernelNames)(module, count, items)); });
+    std::vector<std::string> names(listed.begin(), listed.end());
+    std::erase(names, "Intel_Symbol_Table_Void_Program");
+    std::ranges::sort(names);  // the driver's order varies between builds
+    return names;
+}
+
+Owned<ze_kernel_handle_t> LevelZero::create_kernel(ze_module_handle_t module,
+                                                   const std::string& name) {
+    const ze_kernel_desc_t descriptor{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
+                                      .pKernelName = name.c_str()};
+    ze_kernel_handle_t kernel = nullptr;
+    check(ZE(zeKernelCreate)(module, &descriptor, &kernel), "kernel " + name);
+    return own(kernel, "zeKernelDestroy");
+}
+
+bool LevelZero::append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel) {
+    // Old headers lack the call and its group size, which is laid out like a group count.
+    using Launch = ze_result_t(ze_command_list_handle_t, ze_kernel_handle_t, ze_group_count_t,
+                               ze_group_count_t, void**, const void*, ze_event_handle_t,
+                               std::uint32_t, ze_event_handle_t*);
+    const ze_command_list_desc_t descriptor{.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC};
+    ze_command_list_handle_t list = nullptr;
+    check(ZE(zeCommandListCreate)(gpu.context.get(), gpu.device, &descriptor, &list));
+    const auto owned_list = own(list, "zeCommandListDestroy");
+    constexpr ze_group_count_t one{1, 1, 1};
+    void* no_argument = nullptr;
+    return function<Launch>("zeCommandListAppendLaunchKernelWithArguments")(
+               list, kernel, one, one, &no_argument, nullptr, nullptr, 0, nullptr) ==
+           ZE_RESULT_SUCCESS;
+}
+
+}  // namespace zeshim::cli

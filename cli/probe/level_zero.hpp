@@ -1,0 +1,53 @@
+#pragma once
+
+#include <level_zero/ze_api.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/probe/trace.hpp"
+#include "formats/module_source.hpp"
+
+namespace zeshim::cli {
+
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, std::function<void(Handle)>>;
+
+// The command as an application of the shim. It loads the shim and the loader itself, and calls the
+// shim's hooks by address: preloading would take an exec, which loses a dynamic linker that the
+// user chose. Neither library is ever unloaded. A failure throws CommandError.
+class LevelZero {
+public:
+    struct Gpu {
+        ze_device_handle_t device = nullptr;
+        Owned<ze_context_handle_t> context;
+    };
+
+    LevelZero(const std::string& shim_path, Trace& trace);
+
+    // At least one.
+    std::vector<Gpu> gpus();
+
+    Owned<ze_module_handle_t> create_module(const Gpu& gpu, const ModuleSource& source);
+    std::vector<std::string> kernel_names(ze_module_handle_t module);
+    Owned<ze_kernel_handle_t> create_kernel(ze_module_handle_t module, const std::string& name);
+
+    // For a kernel with no arguments, on a list that is never executed. False if it is refused.
+    bool append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel);
+
+private:
+    template <typename Signature>
+    Signature* function(const char* name);
+    template <typename Handle>
+    Owned<Handle> own(Handle handle, const char* destroyer);
+    void check(ze_result_t result, const std::string& detail = "") const;
+    std::string text_of(ze_module_build_log_handle_t log);
+
+    Trace& trace_;
+    void* loader_ = nullptr;
+    void* shim_ = nullptr;
+};
+
+}  // namespace zeshim::cli

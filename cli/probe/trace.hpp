@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace zeshim::cli {
+
+// How far a process got in Level Zero. It holds no pointer, so that it can lie in memory that the
+// parent shares, where it survives a crash.
+struct Trace {
+    class Text {
+    public:
+        void set(std::string_view chars) { size_ = chars.copy(chars_.data(), chars_.size()); }
+        std::string get() const { return {chars_.data(), size_}; }
+
+    private:
+        std::array<char, 4096> chars_{};
+        std::size_t size_ = 0;
+    };
+
+    Text loader;  // its file; empty if it did not load
+    Text driver;  // the file of Intel's; empty if there is none
+    std::uint32_t gpus = 0;
+    Text call;  // the last one begun
+    Text error;
+};
+
+}  // namespace zeshim::cli
