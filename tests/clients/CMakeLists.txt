@@ -1,0 +1,37 @@
+find_library(ZESHIM_LOADER ze_loader REQUIRED)
+
+add_library(client_steps STATIC api.cpp own_memory.cpp session.cpp steps.cpp)
+target_link_libraries(client_steps PUBLIC dep::level_zero)
+
+add_library(client_linked_main OBJECT linked.cpp)
+target_link_libraries(client_linked_main PUBLIC client_steps ${ZESHIM_LOADER})
+# The loader at build time may lack the newer launch calls.
+target_link_options(client_linked_main INTERFACE
+  LINKER:-z,lazy,--export-dynamic,--unresolved-symbols=ignore-all)
+
+add_executable(client_linked)
+target_link_libraries(client_linked PRIVATE client_linked_main)
+
+add_library(client_as_plugin MODULE)
+target_link_libraries(client_as_plugin PRIVATE client_linked_main)
+add_executable(client_plugin plugin_host.cpp)
+target_compile_definitions(client_plugin PRIVATE PLUGIN="$<TARGET_FILE:client_as_plugin>")
+target_link_libraries(client_plugin PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(client_plugin client_as_plugin)
+
+add_executable(client_dlopen dlopen.cpp)
+target_link_libraries(client_dlopen PRIVATE client_steps ${CMAKE_DL_LIBS})
+
+set(sycl ${ZESHIM_STACKS}/sycl)
+set(sycl_programs "")
+if(EXISTS ${sycl}/bin/icpx)
+  foreach(name IN ITEMS sycl esimd)
+    set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}_client)
+    add_custom_command(OUTPUT ${program} DEPENDS ${name}.cpp
+      COMMAND ${sycl}/bin/icpx -fsycl -O2 -Wall -Werror -fsycl-device-code-split=per_kernel
+        ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp -o ${program}
+      VERBATIM)
+    list(APPEND sycl_programs ${program})
+  endforeach()
+endif()
+add_custom_target(client_sycl ALL DEPENDS ${sycl_programs})

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/bytes.hpp"
+#include "tests/fake_driver/argument_type.hpp"
+#include "tests/fake_driver/calls.hpp"
+
+// Small, valid SPIR-V modules with the features that the shim's decisions turn on.
+namespace zeshim::fake {
+
+struct KernelSpec {
+    std::string name;
+    std::vector<Type> arguments;
+    std::optional<Dim3> required_group;
+    std::uint32_t required_simd = 0;
+    std::uint32_t threads_per_eu = 0;     // a pin by decoration, as SYCL's grf_size makes it
+    std::uint32_t maximum_registers = 0;  // a pin by execution mode
+    bool reads_simd_width = false;        // in a function that it calls
+    std::uint32_t private_words = 0;      // the length of a private array
+};
+
+struct ConstantSpec {
+    std::uint32_t id = 0;
+    std::uint32_t bytes = 4;
+};
+
+// Every kernel uses the variable, the import and the function pointer.
+struct ModuleSpec {
+    std::vector<KernelSpec> kernels;
+    std::vector<ConstantSpec> constants;
+    std::string variable;  // the name of a program-scope variable
+    std::string imported_function;
+    std::string exported_function;
+    bool function_pointer = false;
+    bool vector_backend = false;
+    std::size_t filler_bytes = 0;  // debug strings, for a module of a given size
+};
+
+Bytes build_spirv(const ModuleSpec& spec);
+
+// Kernels with these names and no arguments.
+Bytes spirv_with(const std::vector<std::string>& names);
+
+}  // namespace zeshim::fake
