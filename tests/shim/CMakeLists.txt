@@ -1,0 +1,63 @@
+find_library(ZESHIM_LOADER ze_loader REQUIRED)
+
+add_library(shim_host_plugin SHARED hosts/plugin.cpp)
+target_link_libraries(shim_host_plugin PRIVATE zeshim_fake_client ${ZESHIM_LOADER})
+
+add_library(shim_host_interposer MODULE hosts/interposer.cpp)
+target_link_libraries(shim_host_interposer PRIVATE dep::level_zero)
+
+# The first loads the plugin when it needs it; the second starts with it.
+add_library(shim_host_main OBJECT hosts/host.cpp)
+target_link_libraries(shim_host_main PUBLIC zeshim_fake_client)
+target_compile_definitions(shim_host_main PUBLIC PLUGIN="$<TARGET_FILE:shim_host_plugin>")
+add_executable(shim_host)
+add_executable(shim_host_linked)
+target_link_libraries(shim_host PRIVATE shim_host_main)
+target_link_libraries(shim_host_linked PRIVATE shim_host_main -Wl,--no-as-needed shim_host_plugin)
+
+add_library(shim_scenario OBJECT scenario.cpp)
+target_link_libraries(shim_scenario PUBLIC
+  zeshim_fake_client zeshim_test_support Threads::Threads -Wl,--no-as-needed zeshim_shim)
+target_compile_definitions(shim_scenario PUBLIC
+  COMPILER="${CMAKE_CXX_COMPILER}"
+  FAKE_APP="$<TARGET_FILE:zeshim_fake_app>"
+  HOST="$<TARGET_FILE:shim_host>"
+  INTERPOSER="$<TARGET_FILE:shim_host_interposer>"
+  LINKED_HOST="$<TARGET_FILE:shim_host_linked>"
+  PLUGIN="$<TARGET_FILE:shim_host_plugin>")
+
+# The current loader needs the libstdc++ that comes with it, and a process can have only one.
+set(runtime ${CMAKE_CURRENT_BINARY_DIR}/runtime)
+file(MAKE_DIRECTORY ${runtime})
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+  file(CREATE_LINK ${ZESHIM_STACKS}/loader/lib/${library} ${runtime}/${library} SYMBOLIC)
+endforeach()
+target_link_options(shim_scenario PUBLIC LINKER:-rpath,${runtime})
+
+set(hosts shim_host shim_host_linked shim_host_interposer zeshim_fake_app)
+
+zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} SOURCES
+  allocations.cpp
+  cache_use_test.cpp
+  candidates_test.cpp
+  driver_test.cpp
+  fallback_test.cpp
+  faults_test.cpp
+  hosts_test.cpp
+  launch_arguments_test.cpp
+  lifetime_test.cpp
+  logging_test.cpp
+  module_kinds_test.cpp
+  overrides_test.cpp
+  rebuild_test.cpp
+  routes_test.cpp
+  timing_test.cpp
+  transparency_test.cpp)
+
+if(ZESHIM_SANITIZE)
+  target_compile_definitions(shim_tests PRIVATE FAILED_ALLOCATION_STRIDE=7)
+else()
+  target_compile_definitions(shim_tests PRIVATE FAILED_ALLOCATION_STRIDE=1)
+  zeshim_add_test(shim_footprint_tests LABELS footprint LIBRARIES shim_scenario DEPENDS ${hosts}
+    SOURCES footprint_test.cpp)
+endif()

@@ -1,0 +1,113 @@
+#include <sys/stat.h>
+
+#include "tests/shim/scenario.hpp"
+
+namespace zeshim::test {
+namespace {
+
+class Cached {
+protected:
+    // Launches "spilling" in a new process that shares the cache.
+    Run launch(std::size_t compiles, std::uint32_t registers = 256) {
+        return scenario(setup, [&](App& app) {
+            CHECK(app.run_kernel(build_spirv(module), "spilling", flags, constants).registers ==
+                  registers);
+            CHECK(app.record.launches.back().constants == constants);
+            CHECK(app.compiles() == compiles);
+        });
+    }
+
+    TempDir dir;
+    Setup setup{.env = {{"ZESHIM_CACHE_DIR", dir / "cache"}}};
+    ModuleSpec module{{{"spilling"}, {"healthy"}}, {{1}}};
+    std::string flags;
+    Constants constants{{1, 10}};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Cached, "a second run loads the rebuild from the cache") {
+    setup.profile = GENERATE(Profile::old, Profile::current);
+    CHECK(launch(2).log.kernel("spilling").text("cache") == "miss");
+    const Json warm = launch(1).log.kernel("spilling");
+    CHECK(warm.text("cache") == "hit");
+    CHECK(warm.number("after_registers") == 256);
+}
+
+TEST_CASE_METHOD(Cached, "a second run does not repeat a rebuild that did not help") {
+    setup.prepare = [](Script& script) { script.kernels["spilling"] = spills(64, 64); };
+    launch(2, 128);
+    CHECK(launch(1, 128).verdict("spilling") == "kept/no_gain");
+}
+
+TEST_CASE_METHOD(Cached, "a swapped module is cached too") {
+    setup.settings = "max_group_size=64";
+    module.variable = "counter";
+    launch(2);
+    launch(1);
+}
+
+TEST_CASE_METHOD(Cached, "a rebuild that ran out of memory is tried again by the next run") {
+    setup.prepare = [](Script& script) {
+        script.kernels["spilling"][1].error = ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+    };
+    launch(2, 128);
+    setup.prepare = nullptr;
+    launch(2);
+}
+
+TEST_CASE_METHOD(Cached, "whatever changes the output misses the cache") {
+    launch(2);
+    SECTION("flags") { flags = "-DX"; }
+    SECTION("constants") { constants[1] = 11; }
+    SECTION("code") { module.kernels[0].arguments = mixed_arguments(); }
+    SECTION("driver") {
+        setup.prepare = [](Script& script) { ++script.driver_build; };
+    }
+    SECTION("device") {
+        setup.prepare = [](Script& script) { ++script.pci_id; };
+    }
+    SECTION("added options") { setup.settings = "build.add_options=[\"-DX\"]"; }
+    SECTION("the compiler's variables") { setup.env["IGC_DisableCodeScheduling"] = "1"; }
+    launch(2);
+}
+
+TEST_CASE_METHOD(Cached, "a damaged entry is rebuilt and replaced") {
+    launch(2);
+    for (const std::string& path : list_files(dir / "cache")) {
+        std::string content = read_file(path);
+        if (!content.empty()) content[content.size() / 2] ^= 1;
+        write_file(path, content);
+    }
+    launch(2);
+    launch(1);
+}
+
+TEST_CASE_METHOD(Cached, "a cached binary that the driver refuses is built again") {
+    launch(2);
+    setup.prepare = [](Script& script) {
+        script.before_call = [builds = 0](std::string_view call) mutable {
+            // The shim looks again once it has the right to build.
+            if (call != "zeModuleCreate") return ZE_RESULT_SUCCESS;
+            ++builds;
+            const bool loads_binary = builds == 2 || builds == 3;
+            return loads_binary ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_SUCCESS;
+        };
+    };
+    launch(2);
+}
+
+TEST_CASE_METHOD(Cached, "a cache that others can write is not used") {
+    launch(2);
+    chmod((dir / "cache").c_str(), 0777);
+    CHECK(lines(launch(2).err).size() == 1);
+}
+
+TEST_CASE_METHOD(Cached, "a cache that is off is neither written nor read") {
+    setup.settings = "cache.enabled=false";
+    launch(2);
+    launch(2);
+    CHECK(!exists(dir / "cache"));
+}
+
+}  // namespace zeshim::test

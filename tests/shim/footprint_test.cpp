@@ -1,0 +1,145 @@
+// What the shim costs a process. These need a shim that is built without sanitizers.
+
+#include <malloc.h>
+
+#include "tests/shim/hosts.hpp"
+#include "tests/shim/scenario.hpp"
+#include "tests/support/stacks.hpp"
+
+namespace zeshim::test {
+namespace {
+
+std::int64_t heap_bytes() {
+    const struct mallinfo2 info = mallinfo2();
+    return static_cast<std::int64_t>(info.uordblks + info.hblkhd);
+}
+
+// The heap's growth over the cycles that follow a warm-up.
+std::int64_t growth(App& app, int cycles, const std::function<void(int)>& cycle) {
+    app.script.reuse_addresses = true;
+    app.script.keep_history = false;
+    for (int i = 0; i < cycles / 10; ++i) cycle(cycles + i);
+    const std::int64_t before = heap_bytes();
+    for (int i = 0; i < cycles; ++i) cycle(i);
+    return heap_bytes() - before;
+}
+
+constexpr std::int64_t flat_bytes = 256 << 10;
+
+}  // namespace
+
+TEST_CASE("a bystander behaves as before, reads no configuration and writes no file") {
+    const TempDir dir;
+    const std::string source = dir.write("source.cpp", "int f() { return 1; }\n");
+    const Arguments argv =
+        GENERATE_REF(Arguments{"sh", "-c", "grep Threads /proc/$$/status; ls /proc/$$/fd; exit 3"},
+                     Arguments{require_tool("python3"), "-c",
+                               "import ctypes, ssl; print(ctypes.CDLL(None).abs(-2))"},
+                     Arguments{COMPILER, "-S", "-o", "-", source}, Arguments{LINKED_HOST});
+    const Outcome bare = run({argv});
+    const Outcome shimmed = run({argv, host_environment(dir, {{"ZESHIM_CONFIG", source}})});
+    CAPTURE(argv, shimmed);
+    CHECK(shimmed.status == bare.status);
+    CHECK(shimmed.out == bare.out);
+    CHECK(shimmed.err == bare.err);
+    CHECK(list_files(dir.path()) == Strings{source});
+    CHECK(!exists(dir / "logs"));
+}
+
+TEST_CASE("a program built with AddressSanitizer starts, and still finds its own bugs") {
+    const TempDir dir;
+    const std::string source = dir.write("asan.cpp",
+                                         "int main(int argc, char**) { int* p = new int(7); delete "
+                                         "p; return argc > 1 ? *p : 0; }\n");
+    run_ok({{COMPILER, "-fsanitize=address", "-o", dir / "asan", source}});
+    const Arguments program{"env", "-u", "ASAN_OPTIONS", dir / "asan"};
+    CHECK(run_ok({program, shim_environment(dir)}).err.empty());
+    CHECK(contains(run({joined(program, {"bug"}), shim_environment(dir)}).err,
+                   "heap-use-after-free"));
+}
+
+TEST_CASE("the library exports only its hooks") {
+    const Strings symbols = lines(
+        run_ok({{"nm", "-D", "--defined-only", "--format=just-symbols", shim_library()}}).out);
+    CHECK(symbols.size() > 20);
+    for (const std::string& symbol : symbols) {
+        CAPTURE(symbol);
+        const bool level_zero = symbol.starts_with("ze") && symbol.find('_') == std::string::npos;
+        CHECK((level_zero || symbol == "dlsym" || symbol == "__asan_default_options"));
+    }
+}
+
+TEST_CASE("the library needs nothing but libc") {
+    const std::string dynamic = run_ok({{"readelf", "-d", shim_library()}}).out;
+    CHECK(contains(dynamic, "[libc.so.6]"));
+    for (const std::string& line : lines(dynamic)) {
+        CAPTURE(line);
+        CHECK((!contains(line, "NEEDED") || contains(line, "[libc.so") ||
+               contains(line, "[ld-linux")));
+    }
+}
+
+TEST_CASE("workers that Python spawns each get the shim and a log") {
+    const TempDir dir;
+    const std::string script = dir.write("spawn.py", R"(
+import ctypes, multiprocessing, sys
+def work(plugin):
+    ctypes.CDLL(plugin).run_plugin()
+if __name__ == "__main__":
+    work(sys.argv[1])
+    for _ in range(2):
+        worker = multiprocessing.get_context("spawn").Process(target=work, args=(sys.argv[1],))
+        worker.start()
+        worker.join()
+)");
+    const Outcome outcome =
+        run_ok({{require_tool("python3"), script, PLUGIN}, host_environment(dir)});
+    CHECK(outcome.out == text("{0}{0}{0}", workload_output));
+    CHECK(list_files(dir / "logs").size() == 3);
+    CHECK(read_logs(dir / "logs").launches("spilling").sum("launches") == 6);
+}
+
+TEST_CASE("a million kernels, each created, launched and destroyed, leave memory flat") {
+    const Run run = scenario({}, [](App& app) {
+        ze_module_handle_t module = app.build(spirv_with({"spilling", "healthy"}));
+        CHECK(growth(app, 1'000'000, [&](int i) {
+                  ze_kernel_handle_t kernel =
+                      app.kernel(module, i % 10 == 0 ? "spilling" : "healthy");
+                  if (i % 5 == 0) app.launch(kernel);
+                  app.destroy(kernel);
+              }) < flat_bytes);
+    });
+    CHECK(run.log.size() < 100);
+    CHECK(run.log.of_type("launches").sum("launches") == 220'000);
+}
+
+TEST_CASE("thousands of different modules leave memory flat") {
+    const TempDir logs;
+    scenario({.settings = "cache.enabled=false", .env = {{"ZESHIM_LOG_DIR", logs.path()}}},
+             [](App& app) {
+                 const Bytes code = build_spirv({{{"spilling"}}, {{1}}});
+                 CHECK(growth(app, 4000, [&](int i) {
+                           ze_module_handle_t module = app.build(code, "", {{1, i}});
+                           ze_kernel_handle_t kernel = app.kernel(module, "spilling");
+                           app.launch(kernel);
+                           app.destroy(kernel);
+                           app.destroy(module);
+                       }) < flat_bytes);
+             });
+}
+
+TEST_CASE("the shim holds at most one copy of a module, and frees it with the module") {
+    constexpr std::int64_t size = 16 << 20;
+    scenario({}, [](App& app) {
+        const Bytes code = build_spirv({.kernels = {{"healthy"}}, .filler_bytes = size});
+        const std::int64_t before = heap_bytes();
+        ze_module_handle_t module = app.build(code);
+        app.destroy(app.kernel(module, "healthy"));
+        // The other copy is the driver's.
+        CHECK(heap_bytes() - before < 2 * size + flat_bytes);
+        app.destroy(module);
+        CHECK(heap_bytes() - before < flat_bytes);
+    });
+}
+
+}  // namespace zeshim::test

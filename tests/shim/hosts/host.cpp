@@ -1,0 +1,73 @@
+// Runs the workload at the moment, or by the route, that its argument names.
+
+#include <dlfcn.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <string_view>
+#include <thread>
+
+#include "tests/shim/hosts/workload.hpp"
+
+namespace {
+
+void run_in_plugin() {
+    reinterpret_cast<void (*)()>(dlsym(dlopen(PLUGIN, RTLD_NOW | RTLD_LOCAL), "run_plugin"))();
+}
+
+void run_and_unload() {
+    void* const loader = dlopen("libze_loader.so.1", RTLD_NOW | RTLD_LOCAL);
+    zeshim::test::run_workload(zeshim::fake::api_by_symbol(loader));
+    dlclose(loader);
+}
+
+// A plugin's constructor holds the dynamic linker's lock and calls in, while the shim is busy with
+// this thread's first look at the driver.
+void load_plugin_during_discovery() {
+    using namespace zeshim::fake;
+    const Api ze = api_by_symbol(dlopen("libze_loader.so.1", RTLD_NOW | RTLD_LOCAL));
+    Script& script = load_driver().script;
+    std::uint32_t count = 1;
+    ze_driver_handle_t driver = nullptr;
+    check(ze.init(0));
+    check(ze.driver_get(&count, &driver));
+
+    std::jthread loading;
+    std::atomic<bool> started = false;
+    script.before_call = [&](std::string_view call) {
+        if (call == "zeDriverGetProperties" && !started.exchange(true)) {
+            loading = std::jthread([] { dlopen(PLUGIN, RTLD_NOW | RTLD_LOCAL); });
+            std::this_thread::sleep_for(std::chrono::milliseconds(300));
+        }
+        return ZE_RESULT_SUCCESS;
+    };
+    check(ze.device_get(driver, &count, nullptr));
+    loading.join();
+    script.before_call = nullptr;
+}
+
+struct RunsAtItsEnd {
+    ~RunsAtItsEnd() {
+        if (armed) run_in_plugin();
+    }
+    bool armed = false;
+} static_object;
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const std::string_view mode = argc > 1 ? argv[1] : "";
+    // Handlers that are registered before the shim's first call run after the shim's own.
+    if (mode == "atexit" && std::atexit(run_in_plugin) != 0) return EXIT_FAILURE;
+    static_object.armed = mode == "static-destructor";
+    if (mode == "reload") {
+        run_and_unload();
+        // Likely to take the addresses that the loader had.
+        dlopen("libresolv.so.2", RTLD_NOW);
+        run_and_unload();
+    } else if (mode == "discovery") {
+        load_plugin_during_discovery();
+    } else if (!mode.empty()) {
+        run_in_plugin();
+    }
+}

@@ -1,0 +1,169 @@
+// Rules, and the policies that change a build at the user's word.
+
+#include <algorithm>
+
+#include "tests/shim/scenario.hpp"
+
+namespace zeshim::test {
+namespace {
+
+std::string rule(const std::string& match, const std::string& setting) {
+    return text("[[rule]]\nmatch = {{ {} }}\n{}\n", match, setting);
+}
+
+Setup replacing(const TempDir& dir, ByteView replacement) {
+    const std::string hash = scenario({}, [](App& app) { app.mixed_kernel("healthy"); })
+                                 .log.kernel("healthy")
+                                 .text("module_hash");
+    return {.config =
+                rule(text("module = \"{}\"", hash),
+                     text("replace.spirv = \"{}\"", dir.write("new.spv", as_text(replacement))))};
+}
+
+}  // namespace
+
+TEST_CASE("a rule acts on what it matches, and is named in the log") {
+    const auto [match, hits] = GENERATE(table<std::string, bool>({{"kernel = \"spill*\"", true},
+                                                                  {"kernel = \"other\"", false},
+                                                                  {"device = \"bmg\"", true},
+                                                                  {"device = \"pvc\"", false},
+                                                                  {"app = \"shim_*\"", true},
+                                                                  {"app = \"python*\"", false}}));
+    CAPTURE(match);
+    const Run run =
+        scenario({.config = rule(match, "large_grf.enabled = false")}, [hits = hits](App& app) {
+            CHECK(app.run_kernel(mixed_module(), "spilling").registers == (hits ? 128 : 256));
+        });
+    CHECK(run.verdict("spilling") == (hits ? "skipped/disabled" : "rebuilt/spills_less"));
+    CHECK(run.log.kernel("spilling")["rules"].items().size() == (hits ? 1 : 0));
+}
+
+TEST_CASE("a forced size applies to a healthy kernel, and launches still fall back") {
+    const Run run =
+        scenario({.config = rule("kernel = \"healthy\"", "registers.force = 256")}, [](App& app) {
+            ze_kernel_handle_t kernel = app.mixed_kernel("healthy");
+            app.launch(kernel);
+            app.launch(kernel, 1024);
+            CHECK(app.ran() == Strings{"healthy/256", "healthy/128"});
+        });
+    CHECK(run.verdict("healthy") == "rebuilt/forced");
+}
+
+TEST_CASE("a size can be forced down") {
+    scenario({.settings = "registers.force=128",
+              .prepare = [](Script& script) { script.default_registers = 256; }},
+             [](App& app) { CHECK(app.run_kernel(mixed_module(), "spilling").registers == 128); });
+}
+
+TEST_CASE(
+    "a forbidden size, or a forced one that the kernel has or the device lacks, builds nothing") {
+    const std::string setting =
+        GENERATE("registers.forbid=[256]", "registers.force=128", "registers.force=512");
+    CAPTURE(setting);
+    scenario({.settings = setting}, [](App& app) {
+        CHECK(app.run_kernel(mixed_module(), "spilling").registers == 128);
+        CHECK(app.compiles() == 1);
+    });
+}
+
+TEST_CASE("options are added to and removed from the module and its rebuild") {
+    const Setup setup{.settings = "build.add_options=[\"-DADDED\"]\nbuild.remove_options=[\"-g\"]"};
+    const Run run = scenario(setup, [](App& app) {
+        CHECK(app.run_kernel(mixed_module(), "spilling", "-g -gline-tables-only").registers == 256);
+        for (const Build& build : app.record.builds) {
+            CAPTURE(build.flags);
+            CHECK(contains(build.flags, "-DADDED"));
+            CHECK(contains(build.flags, "-gline-tables-only"));
+            CHECK(!contains(build.flags, "-g "));
+        }
+    });
+    CHECK(run.notes("options_changed").size() == 1);
+}
+
+TEST_CASE("the binary that an application may cache holds none of a rule's changes") {
+    const TempDir dir;
+    const Bytes other =
+        build_spirv({{{"healthy", mixed_arguments()}, {"spilling", mixed_arguments()}}});
+    const Setup setup = GENERATE(false, true)
+                            ? replacing(dir, other)
+                            : Setup{.settings = "build.add_options=[\"-DADDED\"]"};
+    const Run run = same_as_bare(setup, [](App& app) {
+        app.transcript += as_text(app.native_binary(app.build(mixed_module())));
+    });
+    CHECK(run.notes("replaced").size() + run.notes("options_changed").size() == 1);
+}
+
+TEST_CASE("removing the application's pin lets the kernel be rebuilt") {
+    scenario({.settings = "build.remove_options=[\"-cl-intel-128-GRF-per-thread\"]"}, [](App& app) {
+        CHECK(
+            app.run_kernel(mixed_module(), "spilling", "-cl-intel-128-GRF-per-thread").registers ==
+            256);
+    });
+}
+
+TEST_CASE("options that the compiler rejects give way to the application's own") {
+    const Run run = scenario(
+        {.settings = "build.add_options=[\"-rejected-option\"]"},
+        [](App& app) { CHECK(app.run_kernel(mixed_module(), "healthy", "-g").flags == "-g"); });
+    CHECK(run.notes("options_rejected").only().number("error_code") ==
+          ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
+}
+
+TEST_CASE("observe mode changes no option") {
+    scenario(
+        {.settings = "mode=observe\nbuild.add_options=[\"-DADDED\"]\nregisters.force=256"},
+        [](App& app) { CHECK(app.run_kernel(mixed_module(), "healthy", "-g").flags == "-g"); });
+}
+
+TEST_CASE("a dump holds the input, flags, constants and device") {
+    const TempDir dir;
+    const Bytes code = build_spirv({{{"healthy"}}, {{4321}}});
+    const Run run =
+        scenario({.settings = "dump.enabled=true\ndump.dir=" + dir / "dumps"}, [&](App& app) {
+            app.build(code, "-DFLAG=1", {{4321, 8765}});
+        });
+    Strings files;
+    for (const std::string& path : list_files(dir / "dumps")) files.push_back(read_file(path));
+    CHECK(std::erase(files, as_text(code)) == 1);
+    for (const char* fact : {"-DFLAG=1", "4321", "bmg"}) {
+        CAPTURE(fact, files);
+        CHECK(std::ranges::any_of(files,
+                                  [&](const std::string& file) { return contains(file, fact); }));
+    }
+    CHECK(run.notes("dumped").size() == 1);
+}
+
+TEST_CASE("a module is replaced by its hash, and the replacement is rebuilt like any other") {
+    const TempDir dir;
+    const Setup setup = replacing(
+        dir,
+        build_spirv({{{.name = "healthy", .arguments = mixed_arguments(), .required_simd = 32},
+                      {.name = "spilling", .arguments = mixed_arguments(), .required_simd = 32}}}));
+    const Run run = scenario(setup, [](App& app) {
+        const Launch launch = app.run_kernel(mixed_module(), "spilling");
+        CHECK(launch.simd == 32);
+        CHECK(launch.registers == 256);
+        CHECK(app.run_kernel(spirv_with({"healthy"}), "healthy").simd == 16);
+    });
+    CHECK(run.notes("replaced").size() == 1);
+}
+
+TEST_CASE("a replacement with other kernels or signatures is refused") {
+    const KernelSpec healthy{
+        .name = "healthy", .arguments = mixed_arguments(), .required_simd = 32};
+    const std::vector<Bytes> replacements{
+        build_spirv({{healthy}}), build_spirv({{healthy, {"renamed", mixed_arguments()}}}),
+        build_spirv(
+            {{healthy, {"spilling", {{Type::buffer}, {Type::buffer}, {Type::integer, 4}}}}}),
+        build_spirv({{healthy, {"spilling", {{Type::buffer}, {Type::local}, {Type::integer, 8}}}}}),
+        Bytes(64, 'x')};
+    const TempDir dir;
+    for (const Bytes& replacement : replacements) {
+        const Run run = scenario(replacing(dir, replacement), [](App& app) {
+            CHECK(app.run_kernel(mixed_module(), "healthy").simd == 16);
+        });
+        CHECK(!run.notes("replace_refused").only().text("detail").empty());
+    }
+}
+
+}  // namespace zeshim::test

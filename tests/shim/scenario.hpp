@@ -1,0 +1,100 @@
+#pragma once
+
+#include <catch2/catch_message.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+
+#include <cstring>
+
+#include "formats/text.hpp"
+#include "tests/fake_driver/client.hpp"
+#include "tests/fake_driver/spirv_builder.hpp"
+#include "tests/support/log.hpp"
+#include "tests/support/process.hpp"
+
+// The shim reads its configuration once, so each scenario is a forked process. The test program is
+// linked to the shim and loads the loader later, which gives the lookup order of a preload.
+namespace zeshim::test {
+
+using namespace fake;
+
+enum class Loader : std::uint8_t { system, current };
+enum class Route : std::uint8_t { link, symbol, table };
+
+struct Setup {
+    std::string settings;  // as for ZESHIM_SET
+    std::string config;    // the text of ZESHIM_CONFIG
+    Loader loader = Loader::system;
+    Profile profile = Profile::current;
+    Route route = Route::link;
+    int drivers = 1;
+    bool bare = false;  // without the shim
+    Environment env;
+    std::function<void(Script&)> prepare;  // for each driver, before zeInit
+    int status = 0;                        // how the process is to end
+};
+
+using Strings = std::vector<std::string>;
+
+// A kernel that spills this much with 128 registers, and that much with 256.
+std::vector<Variant> spills(std::uint32_t regular, std::uint32_t large);
+// In every script "spilling" spills 4,096 bytes, which 256 registers cure, and "healthy" none.
+// Both take a buffer, local memory and an int.
+Bytes mixed_module();
+std::vector<Type> mixed_arguments();
+
+template <typename T>
+Bytes bytes_of(const T& value) {
+    Bytes bytes(sizeof value);
+    std::memcpy(bytes.data(), &value, sizeof value);
+    return bytes;
+}
+
+// All of a launch but the build that ran.
+std::string describe(const Launch& launch);
+
+class App : public Client {
+public:
+    App(const Api& api, void* loader_library, int driver_index = 0);
+
+    ze_kernel_handle_t mixed_kernel(const std::string& name = "spilling");
+    // Builds the code, creates the kernel and launches it once.
+    Launch run_kernel(ByteView code, const std::string& name, const std::string& flags = "",
+                      const Constants& constants = {});
+    // Such as "spilling/256", for each launch.
+    Strings ran() const;
+    // How often the driver has compiled SPIR-V.
+    std::size_t compiles() const;
+
+    Script& script;
+    Record& record;
+    void* loader;
+    std::string transcript;  // for the parent; the launches are added at the end
+};
+
+inline void launch_spilling(App& app) { app.launch(app.mixed_kernel()); }
+
+struct Run {
+    Records log;
+    std::string err;
+    std::string transcript;
+
+    // Such as "kept/no_gain".
+    std::string verdict(std::string_view kernel) const;
+    Records notes(std::string_view reason) const;
+};
+
+// Runs the body in a child, where assertions work as usual. Then the child destroys what is left,
+// and the driver must hold no handle and have seen no misuse. Nothing may have gone to stdout.
+Run scenario(const Setup& setup, const std::function<void(App&)>& body);
+
+// Runs the body without the shim and with it, and checks that the transcripts are equal.
+Run same_as_bare(Setup setup, const std::function<void(App&)>& body);
+
+// Waits until the condition holds, for up to half a minute.
+bool eventually(const std::function<bool()>& condition);
+
+// Forks, runs the body and exits in the child, and returns its status as a shell gives it.
+int in_child(const std::function<void()>& body);
+
+}  // namespace zeshim::test
