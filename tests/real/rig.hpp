@@ -1,0 +1,57 @@
+#pragma once
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <string>
+#include <vector>
+
+#include "tests/support/log.hpp"
+#include "tests/support/stacks.hpp"
+
+namespace zeshim::test {
+
+using Sizes = std::vector<unsigned>;
+
+// What one run of a client left behind.
+struct Trial : Outcome {
+    Records log;
+
+    // The register count of each launch, by the current driver's own account.
+    [[nodiscard]] Sizes registers() const;
+    [[nodiscard]] Sizes simd_widths() const;
+    // The spill size that the client saw, for each kernel that it created.
+    [[nodiscard]] Sizes spills() const;
+    [[nodiscard]] std::vector<std::string> lines_starting(std::string_view prefix) const;
+    // "decision/reason"
+    [[nodiscard]] std::string verdict(std::string_view kernel) const;
+};
+
+// A simulated device on one of the real stacks. Runs share the shim's cache, and not its log.
+struct Rig {
+    Rig(StackKind kind, std::string device_family);
+
+    // These two require that the client runs to its end, and that the shim prints nothing.
+    Trial bare(const Arguments& steps);
+    Trial shimmed(const Arguments& steps, const std::string& settings = "");
+
+    [[nodiscard]] Command bare_command(const Arguments& steps) const;
+    [[nodiscard]] Command shimmed_command(const Arguments& steps, const std::string& settings = "");
+    // Adds the log of the latest shimmed_command.
+    [[nodiscard]] Trial trial(Outcome outcome) const;
+
+    Stack stack;
+    std::string device;
+    std::string client = "client_linked";
+    Environment env;
+    TempDir dir;
+
+private:
+    unsigned runs_ = 0;
+};
+
+// The client's step that builds tests/kernels/<stem>.cl.
+std::string module(const std::string& stem);
+
+inline constexpr const char* large_flags = "flags=-ze-opt-large-register-file";
+
+}  // namespace zeshim::test

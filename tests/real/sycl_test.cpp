@@ -1,0 +1,95 @@
+#include "tests/real/rig.hpp"
+
+using namespace zeshim::test;
+
+namespace {
+
+struct SyclRig : Rig {
+    SyclRig() : Rig(StackKind::current, "bmg") {
+        stack.library_path.push_back(require_stack_file("sycl/lib"));
+        client = "sycl_client";
+        // The v2 adapter does not start on a simulated device.
+        env = {{"ONEAPI_DEVICE_SELECTOR", "level_zero:gpu"}, {"SYCL_UR_USE_LEVEL_ZERO_V2", "0"}};
+    }
+};
+
+}  // namespace
+
+TEST_CASE("SYCL: a spilling kernel launches large, and a healthy one as it was") {
+    SyclRig rig;
+    REQUIRE(rig.bare({"plain"}).registers() == Sizes{128, 128});
+    const Trial trial = rig.shimmed({"plain"});
+    CHECK(trial.registers() == Sizes{256, 128});
+    CHECK(trial.verdict("_ZTS8Spilling") == "rebuilt/spills_less");
+    CHECK(trial.log.launches("_ZTS7Healthy").sum("launches") == 1);
+}
+
+TEST_CASE("SYCL: 1024-item groups still run, where a blind rebuild stops the program") {
+    SyclRig rig;
+    CHECK(rig.shimmed({"alternate"}).registers() == Sizes{256, 128, 256, 128});
+    rig.env["SYCL_PROGRAM_COMPILE_OPTIONS"] = "-ze-opt-large-register-file";
+    CHECK(run(rig.bare_command({"alternate"})).status != 0);
+}
+
+TEST_CASE("SYCL: a kernel with a device_global goes large once its largest group is stated") {
+    SyclRig rig;
+    const Trial unknown = rig.shimmed({"device_global"});
+    CHECK(unknown.registers() == Sizes{128});
+    CHECK(unknown.verdict("_ZTS10UsesGlobal") == "skipped/group_size_unknown");
+
+    const Trial stated = rig.shimmed({"device_global"}, "max_group_size=64");
+    CHECK(stated.registers() == Sizes{256});
+    CHECK(stated.log.kernel("_ZTS10UsesGlobal").text("method") == "module");
+}
+
+TEST_CASE("SYCL: specialisation constants carry over") {
+    SyclRig rig;
+    // With its default constant the kernel is empty, and would be compiled SIMD32.
+    const Sizes widths = rig.bare({"constants"}).simd_widths();
+    REQUIRE(widths == Sizes{32, 16});
+    const Trial trial = rig.shimmed({"constants"});
+    CHECK(trial.registers() == Sizes{128, 256});
+    CHECK(trial.simd_widths() == widths);
+}
+
+TEST_CASE("SYCL: an ESIMD kernel's spill, which the driver does not report, is found and cured") {
+    SyclRig rig;
+    rig.client = "esimd_client";
+    const Trial trial = rig.shimmed({});
+    // The second group has more threads than a subslice holds with 256 registers.
+    CHECK(trial.registers() == Sizes{256, 128});
+    const Json kernel = trial.log.kernel("_ZTS12ExplicitSimd");
+    CHECK(kernel.number("before_spill_bytes") > 0);
+    CHECK(kernel.number("after_spill_bytes") == 0);
+}
+
+TEST_CASE("SYCL: grf_size is a pin") {
+    SyclRig rig;
+    const Trial trial = rig.shimmed({"grf_size"});
+    CHECK(trial.registers() == Sizes{128});
+    CHECK(trial.verdict("_ZTS6Pinned") == "skipped/pinned");
+}
+
+TEST_CASE(
+    "SYCL: the persistent cache holds the program's own build, which is rebuilt when loaded") {
+    SyclRig rig;
+    rig.env["SYCL_CACHE_PERSISTENT"] = "1";
+    rig.env["SYCL_CACHE_DIR"] = rig.dir / "sycl-cache";
+    const Trial first = rig.shimmed({"plain"});
+    CHECK(first.registers() == Sizes{256, 128});
+    CHECK(rig.bare({"plain"}).registers() == Sizes{128, 128});
+
+    const Trial second = rig.shimmed({"plain"});
+    CHECK(second.registers() == Sizes{256, 128});
+    // Another hash: this time the input was the cached binary.
+    CHECK(second.log.kernel("_ZTS8Spilling").text("module_hash") !=
+          first.log.kernel("_ZTS8Spilling").text("module_hash"));
+}
+
+TEST_CASE("SYCL: timing leaves the program running") {
+    SyclRig rig;
+    rig.env["UR_L0_USE_IMMEDIATE_COMMANDLISTS"] = GENERATE("0", "1");
+    const Trial trial = rig.shimmed({"alternate"}, "timing.enabled=true");
+    CHECK(trial.registers() == Sizes{256, 128, 256, 128});
+    CHECK(trial.log.of_type("note").where("reason", "timing_failed").empty());
+}
