@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "formats/bytes.hpp"
+
+namespace zeshim::fuzz {
+
+// Each target defines it. FormatError is a proper answer; any other exception is a finding.
+void exercise(ByteView input);
+
+inline void require(bool holds, const char* promise) {
+    if (holds) return;
+    std::fprintf(stderr, "broken promise: %s\n", promise);
+    std::abort();
+}
+
+// So that a refusal of one step does not hide the next.
+void allowing_refusal(const auto& step) {
+    try {
+        step();
+    } catch (const FormatError&) {
+        return;
+    }
+}
+
+}  // namespace zeshim::fuzz
