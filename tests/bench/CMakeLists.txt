@@ -1,0 +1,21 @@
+add_executable(bench_rewrite rewrite.cpp)
+target_link_libraries(bench_rewrite PRIVATE spirv_test_support Catch2::Catch2WithMain)
+add_dependencies(bench_rewrite spirv_kernels)
+
+find_path(ZESHIM_VALGRIND_INCLUDE_DIR valgrind/callgrind.h)
+if(ZESHIM_VALGRIND_INCLUDE_DIR)
+  find_library(ZESHIM_LOADER ze_loader REQUIRED)
+  foreach(probe IN ITEMS launch_probe build_probe)
+    add_executable(${probe} ${probe}.cpp)
+    target_link_libraries(${probe} PRIVATE
+      dep::level_zero ${ZESHIM_LOADER} Threads::Threads ${CMAKE_DL_LIBS})
+  endforeach()
+  add_executable(bench_shim shim.cpp)
+  target_link_libraries(bench_shim PRIVATE zeshim_test_support Catch2::Catch2WithMain)
+  add_dependencies(bench_shim launch_probe build_probe zeshim_shim test_kernels)
+endif()
+
+add_executable(bench_report report.cpp)
+target_link_libraries(bench_report PRIVATE cli_test_support Catch2::Catch2WithMain)
+target_compile_options(bench_report PRIVATE $<$<CONFIG:Release>:-O0>)
+add_dependencies(bench_report zeshim_cli)
