@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "cli/command.hpp"
+#include "formats/module_descriptor.hpp"
 #include "formats/text.hpp"
 
 #define ZE(name) function<decltype(name)>(#name)
@@ -57,39 +58,6 @@ std::vector<Item> list_of(Ask ask) {
     if (count > 0) ask(&count, items.data());
     return items;
 }
-
-// The arrays that a module's descriptor points to, with an item for each input.
-class InputArrays {
-public:
-    explicit InputArrays(const ModuleSource& source) : constants_(source.inputs.size()) {
-        for (const ModuleInput& input : source.inputs) {
-            Constants& own = constants_[sizes.size()];
-            for (const SpecConstant& constant : input.constants) {
-                own.ids.push_back(constant.id);
-                own.values.push_back(&constant.value);
-            }
-            own.all = {static_cast<std::uint32_t>(own.ids.size()), own.ids.data(),
-                       own.values.data()};
-            constants.push_back(own.ids.empty() ? nullptr : &own.all);
-            sizes.push_back(input.code.size());
-            codes.push_back(input.code.data());
-            flags.push_back(input.flags.c_str());
-        }
-    }
-
-    std::vector<std::size_t> sizes;
-    std::vector<const std::uint8_t*> codes;
-    std::vector<const char*> flags;
-    std::vector<const ze_module_constants_t*> constants;
-
-private:
-    struct Constants {
-        std::vector<std::uint32_t> ids;
-        std::vector<const void*> values;
-        ze_module_constants_t all{};
-    };
-    std::vector<Constants> constants_;
-};
 
 }  // namespace
 
@@ -157,28 +125,11 @@ std::string LevelZero::text_of(ze_module_build_log_handle_t log) {
 }
 
 Owned<ze_module_handle_t> LevelZero::create_module(const Gpu& gpu, const ModuleSource& source) {
-    InputArrays inputs(source);
-    const bool has_constants = std::ranges::any_of(inputs.constants, std::identity{});
-    const ze_module_program_exp_desc_t program{
-        .stype = ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
-        .count = static_cast<std::uint32_t>(inputs.codes.size()),
-        .inputSizes = inputs.sizes.data(),
-        .pInputModules = inputs.codes.data(),
-        .pBuildFlags = inputs.flags.data(),
-        .pConstants = has_constants ? inputs.constants.data() : nullptr};
-    const ze_module_desc_t descriptor{
-        .stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
-        .pNext = source.program ? &program : nullptr,
-        .format = source.native ? ZE_MODULE_FORMAT_NATIVE : ZE_MODULE_FORMAT_IL_SPIRV,
-        .inputSize = inputs.sizes.at(0),
-        .pInputModule = inputs.codes.at(0),
-        .pBuildFlags = source.flags.c_str(),
-        .pConstants = inputs.constants.at(0)};
-
+    const ModuleDescriptor descriptor(source);
     ze_module_handle_t module = nullptr;
     ze_module_build_log_handle_t log = nullptr;
     const ze_result_t result =
-        ZE(zeModuleCreate)(gpu.context.get(), gpu.device, &descriptor, &module, &log);
+        ZE(zeModuleCreate)(gpu.context.get(), gpu.device, descriptor.get(), &module, &log);
     const auto owned_log = own(log, "zeModuleBuildLogDestroy");
     if (result != ZE_RESULT_SUCCESS) {
         const std::string messages = log != nullptr ? text_of(log) : "";

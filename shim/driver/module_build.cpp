@@ -1,8 +1,8 @@
 #include "shim/driver/module_build.hpp"
 
-#include <algorithm>
 #include <cstring>
 
+#include "formats/module_descriptor.hpp"
 #include "formats/spirv/module.hpp"
 #include "formats/text.hpp"
 
@@ -90,21 +90,6 @@ ModuleSource copy_source(const ze_module_desc_t& descriptor, const std::vector<I
     return source;
 }
 
-// The arrays that a ze_module_constants_t points to.
-struct ConstantArrays {
-    explicit ConstantArrays(const std::vector<SpecConstant>& constants) {
-        for (const SpecConstant& constant : constants) {
-            ids.push_back(constant.id);
-            values.push_back(&constant.value);
-        }
-        descriptor = {static_cast<std::uint32_t>(ids.size()), ids.data(), values.data()};
-    }
-
-    std::vector<std::uint32_t> ids;
-    std::vector<const void*> values;
-    ze_module_constants_t descriptor{};
-};
-
 }  // namespace
 
 Request read_descriptor(const ze_module_desc_t& descriptor) {
@@ -127,39 +112,10 @@ Request read_descriptor(const ze_module_desc_t& descriptor) {
 
 Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                    const ModuleSource& source, BuildLog log) {
-    std::vector<std::size_t> sizes;
-    std::vector<const std::uint8_t*> codes;
-    std::vector<const char*> flags;
-    std::vector<ConstantArrays> arrays;
-    std::vector<const ze_module_constants_t*> constants;
-    arrays.reserve(source.inputs.size());
-    for (const ModuleInput& input : source.inputs) {
-        sizes.push_back(input.code.size());
-        codes.push_back(input.code.data());
-        flags.push_back(input.flags.c_str());
-        arrays.emplace_back(input.constants);
-        constants.push_back(input.constants.empty() ? nullptr : &arrays.back().descriptor);
-    }
-    const bool has_constants = std::ranges::any_of(constants, std::identity{});
-    const ze_module_program_exp_desc_t program{
-        .stype = ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
-        .count = static_cast<std::uint32_t>(codes.size()),
-        .inputSizes = sizes.data(),
-        .pInputModules = codes.data(),
-        .pBuildFlags = flags.data(),
-        .pConstants = has_constants ? constants.data() : nullptr};
-    const ze_module_desc_t descriptor{
-        .stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
-        .pNext = source.program ? &program : nullptr,
-        .format = source.native ? ZE_MODULE_FORMAT_NATIVE : ZE_MODULE_FORMAT_IL_SPIRV,
-        .inputSize = sizes.at(0),
-        .pInputModule = codes.at(0),
-        .pBuildFlags = source.flags.c_str(),
-        .pConstants = constants.at(0)};
-
+    const ModuleDescriptor descriptor(source);
     ze_module_handle_t module = nullptr;
     ze_module_build_log_handle_t build_log = nullptr;
-    const ze_result_t result = api.zeModuleCreate(context, device, &descriptor, &module,
+    const ze_result_t result = api.zeModuleCreate(context, device, descriptor.get(), &module,
                                                   log == BuildLog::wanted ? &build_log : nullptr);
     return {result, own(result == ZE_RESULT_SUCCESS ? module : nullptr, api.zeModuleDestroy),
             own(build_log, api.zeModuleBuildLogDestroy)};
