@@ -8,6 +8,7 @@
 
 #include "formats/file.hpp"
 #include "formats/text.hpp"
+#include "formats/utf8.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -15,37 +16,26 @@ namespace {
 
 constexpr std::string_view column_gap = "  ";
 
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
-
-bool steers_terminal(char32_t code) {
-    return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+bool steers_terminal(const utf8::Character& character) {
+    const char32_t code = character.code;
+    return character.is_control() || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
 }
 
 // The length of the first character if it is well formed and harmless, otherwise 0.
 std::size_t harmless_length(std::string_view rest) {
-    const auto lead = static_cast<unsigned char>(rest.front());
-    if (lead < 0x80) return steers_terminal(lead) ? 0 : 1;
-    if (lead < 0xc2 || lead > 0xf4) return 0;
-    const std::size_t length = 2U + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-    if (rest.size() < length) return 0;
-    char32_t code = lead & (0x7fU >> length);
-    for (const char byte : rest.substr(1, length - 1)) {
-        if (!is_continuation(byte)) return 0;
-        code = (code << 6) | (static_cast<unsigned char>(byte) & 0x3fU);
-    }
-    const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-    const bool no_character = (code >= 0xd800 && code <= 0xdfff) || code > 0x10ffff;
-    return overlong || no_character || steers_terminal(code) ? 0 : length;
+    const auto first = utf8::first_character(rest);
+    return first && !steers_terminal(*first) ? first->length : 0;
 }
 
 std::size_t width_of(std::string_view shown) {
-    return shown.size() - static_cast<std::size_t>(std::ranges::count_if(shown, is_continuation));
+    return shown.size() -
+           static_cast<std::size_t>(std::ranges::count_if(shown, utf8::is_continuation));
 }
 
 std::size_t offset_of_character(std::string_view shown, std::size_t index) {
     for (std::size_t offset = 0; offset < shown.size(); ++offset) {
-        if (!is_continuation(shown[offset]) && index-- == 0) return offset;
+        if (!utf8::is_continuation(shown[offset]) && index-- == 0) return offset;
     }
     return shown.size();
 }

@@ -8,45 +8,24 @@
 #include <vector>
 
 #include "formats/text.hpp"
+#include "formats/utf8.hpp"
 
 namespace zeshim {
 namespace {
 
-// The length of the well-formed UTF-8 sequence at the start, or 0.
-std::size_t sequence_length(std::string_view chars) {
-    const auto byte = [&](std::size_t i) -> unsigned {
-        return i < chars.size() ? static_cast<std::uint8_t>(chars[i]) : 0;
-    };
-    const unsigned lead = byte(0);
-    if (lead < 0x80) return 1;
-    const unsigned pair = (lead << 8) | byte(1);
-    const bool overlong = lead < 0xc2 || (lead == 0xe0 && pair < 0xe0a0) ||  //
-                          (lead == 0xf0 && pair < 0xf090);
-    const bool surrogate = lead == 0xed && pair >= 0xeda0;
-    if (overlong || surrogate || pair >= 0xf490) return 0;
-    const std::size_t length = 2 + std::size_t{lead >= 0xe0} + std::size_t{lead >= 0xf0};
-    for (std::size_t i = 1; i < length; ++i) {
-        if ((byte(i) & 0xc0) != 0x80) return 0;
-    }
-    return length;
-}
-
 std::string escaped(std::string_view chars, std::string_view also) {
     std::string result;
     while (!chars.empty()) {
-        const std::size_t length = sequence_length(chars);
-        const unsigned lead = static_cast<std::uint8_t>(chars[0]);
-        if (length == 0) {
+        const auto first = utf8::first_character(chars);
+        if (!first) {
             result += '?';
-        } else if (lead < 0x20 || lead == 0x7f) {
-            result += text("\\u{:04X}", lead);
-        } else if (lead == 0xc2 && static_cast<std::uint8_t>(chars[1]) < 0xa0) {
-            result += text("\\u{:04X}", static_cast<std::uint8_t>(chars[1]));
+        } else if (first->is_control()) {
+            result += text("\\u{:04X}", std::uint32_t{first->code});
         } else {
             if (also.find(chars[0]) != std::string_view::npos) result += '\\';
-            result += chars.substr(0, length);
+            result += chars.substr(0, first->length);
         }
-        chars.remove_prefix(std::max<std::size_t>(length, 1));
+        chars.remove_prefix(first ? first->length : 1);
     }
     return result;
 }
