@@ -27,19 +27,8 @@ std::vector<std::string> last_lines(const std::string& path) {
     std::string tail(most_bytes, '\0');
     const off_t start = std::max<off_t>(file.status().st_size - most_bytes, 0);
     tail.resize(std::max<ssize_t>(::pread(file.descriptor(), tail.data(), most_bytes, start), 0));
-    std::vector<std::string> lines = lines_of(tail);
+    std::vector<std::string> lines = config::lines_of(tail);
     if (lines.size() > most_lines) lines.erase(lines.begin(), lines.end() - most_lines);
-    return lines;
-}
-
-std::vector<std::string> lines_of(std::string_view chars) {
-    std::vector<std::string> lines;
-    while (!chars.empty()) {
-        const std::size_t end = std::min(chars.find('\n'), chars.size());
-        const std::string_view line = config::trimmed(chars.substr(0, end));
-        if (!line.empty()) lines.emplace_back(line);
-        chars.remove_prefix(std::min(end + 1, chars.size()));
-    }
     return lines;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 // A child's output, kept out of the command's own and shown only if the child fails.
@@ -12,9 +11,6 @@ void capture_output(const std::string& path);
 
 // The last few of such a file. A missing file has none.
 std::vector<std::string> last_lines(const std::string& path);
-
-// Without the blank ones.
-std::vector<std::string> lines_of(std::string_view chars);
 
 // The first as a message, and the rest indented below it.
 void say_lines(const std::string& subject, const std::vector<std::string>& lines);

@@ -9,6 +9,7 @@
 #include "formats/file.hpp"
 #include "formats/text.hpp"
 #include "policies/config/parse.hpp"
+#include "policies/config/spelling.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim {
@@ -25,17 +26,6 @@ namespace {
 
 std::string if_present(std::string path) {
     return ::access(path.c_str(), F_OK) == 0 ? std::move(path) : std::string();
-}
-
-std::vector<std::string> assignment_lines(std::string_view rest) {
-    std::vector<std::string> lines;
-    while (!rest.empty()) {
-        const std::size_t end = std::min(rest.find('\n'), rest.size());
-        const std::string_view line = config::trimmed(rest.substr(0, end));
-        if (!line.empty()) lines.emplace_back(line);
-        rest.remove_prefix(std::min(end + 1, rest.size()));
-    }
-    return lines;
 }
 
 // Runs `step`, and reports a file that cannot be read like any other mistake.
@@ -98,7 +88,7 @@ ConfigSources ConfigSources::from_environment() {
     }
     sources.user_file = if_present(environment::user_config());
     sources.file = environment::variable("ZESHIM_CONFIG").value_or("");
-    sources.assignments = assignment_lines(environment::variable("ZESHIM_SET").value_or(""));
+    sources.assignments = config::lines_of(environment::variable("ZESHIM_SET").value_or(""));
     return sources;
 }
 

@@ -15,6 +15,7 @@
 #include "cli/launch/preload.hpp"
 #include "formats/file.hpp"
 #include "formats/text.hpp"
+#include "policies/config/spelling.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -75,7 +76,7 @@ Probe::Probe(const Plan& plan, const std::function<void(LevelZero&)>& work) {
 std::vector<std::string> Probe::failure() const {
     if (lacks_device_) return {text("{} is too old to simulate this device", trace_.driver.get())};
     if (ending_.succeeded()) return {};
-    std::vector<std::string> lines = lines_of(trace_.error.get());
+    std::vector<std::string> lines = config::lines_of(trace_.error.get());
     if (ending_.signal == SIGALRM) {
         lines.push_back(text("{} did not return in time", trace_.call.get()));
     } else if (lines.empty()) {

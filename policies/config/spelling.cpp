@@ -74,6 +74,17 @@ std::string_view trimmed(std::string_view chars) {
     return chars.substr(0, chars.find_last_not_of(blanks) + 1);
 }
 
+std::vector<std::string> lines_of(std::string_view chars) {
+    std::vector<std::string> lines;
+    while (!chars.empty()) {
+        const std::size_t end = std::min(chars.find('\n'), chars.size());
+        const std::string_view line = trimmed(chars.substr(0, end));
+        if (!line.empty()) lines.emplace_back(line);
+        chars.remove_prefix(std::min(end + 1, chars.size()));
+    }
+    return lines;
+}
+
 std::string one_line(std::string_view chars) { return escaped(chars, ""); }
 
 std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // How configuration text is quoted, compared and corrected. None of it depends on the locale.
 namespace zeshim {
@@ -17,6 +18,9 @@ namespace config {
 
 std::string lowered(std::string_view chars);
 std::string_view trimmed(std::string_view chars);
+
+// Trimmed, and without the blank ones.
+std::vector<std::string> lines_of(std::string_view chars);
 
 // With control characters escaped, so that it stays on one line of a terminal.
 std::string one_line(std::string_view chars);
