@@ -53,7 +53,7 @@ bool examine_library(Findings& findings) {
         findings.problem("zeshim", {error.what()}, "Install bin/ and lib/ together.");
         return false;
     }
-    if (environment::variable("ZESHIM_DISABLE").value_or("0") != "0") {
+    if (environment::disabled()) {
         findings.problem("", {"ZESHIM_DISABLE is set, so the library does nothing"}, "Unset it.");
     }
     return true;

@@ -76,7 +76,7 @@ std::string shell_word(const std::string& word) {
 }
 
 std::string why_no_log(const Config& config, const std::string& program) {
-    if (environment::variable("ZESHIM_DISABLE").value_or("0") != "0") {
+    if (environment::disabled()) {
         return "ZESHIM_DISABLE is set, so the shim did nothing";
     }
     if (!config.resolve({program.substr(program.rfind('/') + 1)}).settings.log.enabled) {

@@ -140,8 +140,7 @@ void require_writable(const std::string& path) {
 }  // namespace
 
 int run_tune(const TuneOptions& options) {
-    if (environment::variable("ZESHIM_DISABLE").value_or("0") != "0")
-        throw CommandError("cannot tune: ZESHIM_DISABLE is set");
+    if (environment::disabled()) throw CommandError("cannot tune: ZESHIM_DISABLE is set");
     require_writable(options.output);
     const ConfigSources sources = sources_for(options.config);
     require_apart(options.output, {sources.site_file, sources.user_file, sources.file});

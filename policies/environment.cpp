@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <system_error>
 
@@ -73,6 +74,11 @@ std::optional<std::string> variable(const char* name) {
     const char* const value = ::secure_getenv(name);
     if (value == nullptr || *value == '\0') return std::nullopt;
     return value;
+}
+
+bool disabled() noexcept {
+    const char* const value = ::secure_getenv("ZESHIM_DISABLE");
+    return value != nullptr && *value != '\0' && std::strcmp(value, "0") != 0;
 }
 
 std::string log_dir() {

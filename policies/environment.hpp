@@ -10,6 +10,9 @@ namespace zeshim::environment {
 // Empty counts as unset.
 std::optional<std::string> variable(const char* name);
 
+// Whether ZESHIM_DISABLE is set, and is not "0". It does not allocate.
+bool disabled() noexcept;
+
 // Absolute. ZESHIM_LOG_DIR, else $XDG_STATE_HOME/zeshim/logs. Empty if there is no home either.
 std::string log_dir();
 // Absolute. ZESHIM_CACHE_DIR, else $XDG_CACHE_HOME/zeshim. Empty if there is no home either.

@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <cstring>
 
 #include "formats/text.hpp"
 #include "policies/environment.hpp"
@@ -68,10 +67,7 @@ void watch_forks() {
 bool disabled() noexcept {
     enum class Answer : std::uint8_t { unread, no, yes };
     static constinit std::atomic<Answer> answer = Answer::unread;
-    if (answer == Answer::unread) {
-        const char* value = secure_getenv("ZESHIM_DISABLE");
-        answer = value && *value && std::strcmp(value, "0") != 0 ? Answer::yes : Answer::no;
-    }
+    if (answer == Answer::unread) answer = environment::disabled() ? Answer::yes : Answer::no;
     return answer == Answer::yes;
 }
 

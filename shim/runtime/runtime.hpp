@@ -21,7 +21,7 @@ struct Runtime {
     LogFile log;
 };
 
-// ZESHIM_DISABLE.
+// ZESHIM_DISABLE, as it was at the first call.
 bool disabled() noexcept;
 
 // False if the shim is disabled or could not start; then every call passes through.
