@@ -28,17 +28,6 @@ bool same_outcome(const log::Kernel& a, const log::Kernel& b) {
            a.driver_version == b.driver_version;
 }
 
-void add_group(std::vector<log::GroupCount>& groups, const log::GroupCount& group) {
-    for (log::GroupCount& known : groups) {
-        if (known.x != group.x || known.y != group.y || known.z != group.z) continue;
-        known.launches += group.launches;
-        return;
-    }
-    const bool is_other = group.x == 0 && group.y == 0 && group.z == 0;
-    if (groups.size() < max_groups || is_other) return groups.push_back(group);
-    add_group(groups, {0, 0, 0, group.launches});
-}
-
 void add_launches(log::Launches& sum, const log::Launches& more) {
     sum.launches += more.launches;
     sum.rebuilt_launches += more.rebuilt_launches;
@@ -49,7 +38,9 @@ void add_launches(log::Launches& sum, const log::Launches& more) {
     sum.max_group_items = std::max(sum.max_group_items, more.max_group_items);
     sum.max_local_argument_bytes =
         std::max(sum.max_local_argument_bytes, more.max_local_argument_bytes);
-    for (const log::GroupCount& group : more.groups) add_group(sum.groups, group);
+    for (const log::GroupCount& group : more.groups) {
+        log::add_group(sum.groups, group, max_groups);
+    }
 }
 
 // For launches whose kernel record is in a file that was not given, such as a forking parent's.

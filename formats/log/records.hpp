@@ -194,6 +194,20 @@ struct GroupCount {
     }
 };
 
+// Once `most_listed` sizes are listed, a new one is counted under all zero. So `groups` needs room
+// for one more at most.
+inline void add_group(std::vector<GroupCount>& groups, const GroupCount& group,
+                      std::size_t most_listed) {
+    for (GroupCount& known : groups) {
+        if (known.x != group.x || known.y != group.y || known.z != group.z) continue;
+        known.launches += group.launches;
+        return;
+    }
+    const bool is_other = group.x == 0 && group.y == 0 && group.z == 0;
+    if (groups.size() < most_listed || is_other) return groups.push_back(group);
+    add_group(groups, {0, 0, 0, group.launches}, most_listed);
+}
+
 // One kernel's launches since its previous record of this type: counts add up.
 struct Launches {
     static constexpr std::string_view type = "launches";

@@ -14,18 +14,6 @@ constexpr std::size_t max_waiting_kernels = 1024;
 
 std::uint32_t items(GroupSize size) { return size.x * size.y * size.z; }
 
-// Needs no memory: `groups` has its room from the start.
-void add_group(std::vector<log::GroupCount>& groups, GroupSize size, std::uint64_t launches) {
-    const auto find = [&] {
-        return std::ranges::find_if(groups, [&](const log::GroupCount& group) {
-            return GroupSize{group.x, group.y, group.z} == size;
-        });
-    };
-    if (find() == groups.end() && groups.size() >= max_listed_groups) size = {};
-    if (find() == groups.end()) groups.push_back({size.x, size.y, size.z, 0});
-    find()->launches += launches;
-}
-
 }  // namespace
 
 // The live statistics, and the sums that are still to be written. All of it is under tables_lock.
@@ -125,7 +113,9 @@ void LaunchStatistics::drain_into(log::Launches& totals) {
         totals.fallback_launches += fallbacks;
         totals.max_group_items =
             std::max({totals.max_group_items, items(each.size), max_unlisted_items_.load()});
-        add_group(totals.groups, each.size, direct + fallbacks);
+        // Needs no memory: the list has its room from the start.
+        log::add_group(totals.groups, {each.size.x, each.size.y, each.size.z, direct + fallbacks},
+                       max_listed_groups);
     }
     totals.emulated_launches += emulated.exchange(0);
     totals.max_local_argument_bytes =
