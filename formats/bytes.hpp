@@ -19,6 +19,10 @@ public:
 
 inline constexpr std::size_t max_module_bytes = std::size_t{1} << 30;
 
+inline std::uint64_t round_up(std::uint64_t size, std::uint64_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
 inline ByteView as_bytes(std::string_view chars) {
     return {reinterpret_cast<const std::uint8_t*>(chars.data()), chars.size()};
 }

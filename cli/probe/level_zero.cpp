@@ -9,6 +9,7 @@
 
 #include "cli/command.hpp"
 #include "formats/module_descriptor.hpp"
+#include "formats/native/binary.hpp"
 #include "formats/text.hpp"
 
 #define ZE(name) function<decltype(name)>(#name)
@@ -143,7 +144,7 @@ std::vector<std::string> LevelZero::kernel_names(ze_module_handle_t module) {
     const auto listed = list_of<const char*>(
         [&](auto* count, auto items) { check(ZE(zeModuleGetKernelNames)(module, count, items)); });
     std::vector<std::string> names(listed.begin(), listed.end());
-    std::erase(names, "Intel_Symbol_Table_Void_Program");
+    std::erase(names, native::symbol_table_name);
     std::ranges::sort(names);  // the driver's order varies between builds
     return names;
 }

@@ -74,9 +74,7 @@ std::vector<Kernel> kernels_of(ByteView binary) {
     } else {
         throw FormatError("the ELF file holds no code for an Intel GPU");
     }
-    std::erase_if(kernels, [](const Kernel& kernel) {
-        return kernel.name == "Intel_Symbol_Table_Void_Program";
-    });
+    std::erase_if(kernels, [](const Kernel& kernel) { return kernel.name == symbol_table_name; });
     return kernels;
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/bytes.hpp"
@@ -12,6 +13,9 @@
 // Intel GPU native binaries: zebin, patch tokens, and ocloc's archives of either for several
 // devices. Of an archive they tell only what holds for every member. All throw FormatError.
 namespace zeshim::native {
+
+// The compiler lists its symbol table among the kernels, under this name.
+inline constexpr std::string_view symbol_table_name = "Intel_Symbol_Table_Void_Program";
 
 struct Kernel {
     std::string name;

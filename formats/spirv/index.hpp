@@ -130,10 +130,6 @@ private:
 
 using Index = Module::Index;
 
-inline std::uint64_t round_up(std::uint64_t size, Word alignment) {
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 // A name from the module, cut to a length that suits a message.
 std::string shorten(std::string_view name);
 

@@ -6,8 +6,7 @@ namespace zeshim {
 namespace {
 
 std::size_t room_for(const Argument& argument) {
-    constexpr std::size_t alignment = alignof(std::max_align_t);
-    return (argument.size + alignment - 1) / alignment * alignment;
+    return round_up(argument.size, alignof(std::max_align_t));
 }
 
 }  // namespace

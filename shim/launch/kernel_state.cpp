@@ -173,11 +173,8 @@ bool KernelState::sibling_has_local_room() const noexcept {
     }
     // Each argument may start at the alignment of the widest vector.
     constexpr std::uint64_t alignment = 128;
-    const auto aligned = [](std::uint64_t n) {
-        return (n + alignment - 1) / alignment * alignment;
-    };
-    std::uint64_t needed = aligned(rebuilt_figures_.local_bytes.value_or(0));
-    for (const std::uint32_t bytes : local_argument_bytes_) needed += aligned(bytes);
+    std::uint64_t needed = round_up(rebuilt_figures_.local_bytes.value_or(0), alignment);
+    for (const std::uint32_t bytes : local_argument_bytes_) needed += round_up(bytes, alignment);
     return needed <= device_.info.max_local_bytes;
 }
 
