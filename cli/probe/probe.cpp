@@ -42,8 +42,6 @@ void prepare_child(const Probe::Plan& plan, const std::string& folder) {
     for (const std::string& line : plan.assignments) flags.assignments.push_back(line);
     apply(flags);
     if (plan.device) simulate(*plan.device);
-    if (plan.device && plan.device->family == "dg2") set_variable("ForceDeviceId", "56a0");
-    if (plan.device && plan.device->family == "tgllp") set_variable("ForceDeviceId", "9a49");
     if (!plan.app.empty()) program_invocation_short_name = const_cast<char*>(plan.app.c_str());
 }
 

@@ -29,12 +29,13 @@ ze_result_t with_picked(std::uint32_t count, ze_kernel_handle_t* given, Pick pic
     std::vector<ze_kernel_handle_t> picked;
     for (std::uint32_t i = 0; given && i < count; ++i) {
         KernelState* state = kernels.find(given[i]);
-        if (!state || pick(*state) == given[i]) continue;
+        ze_kernel_handle_t chosen = state ? pick(*state) : given[i];
+        if (chosen == given[i]) continue;
         if (picked.empty() &&
             !guarded("copying kernel handles", [&] { picked.assign(given, given + count); })) {
             return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
         }
-        picked[i] = pick(*state);
+        picked[i] = chosen;
     }
     return then(picked.empty() ? given : picked.data());
 }
