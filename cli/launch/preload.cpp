@@ -34,6 +34,11 @@ std::string own_folder() {
     return parent_path(*path);
 }
 
+// LD_PRELOAD splits at spaces and colons, expands '$', and has no quoting.
+bool fits_ld_preload(const std::string& path) {
+    return path.find_first_of(" :$") == std::string::npos;
+}
+
 // Ours goes last: a sanitizer's runtime must be first, and hooked calls skip what follows the shim.
 // Any other copy of it goes, or each kernel would be handled twice.
 std::string with_library(const std::string& library) {
@@ -58,10 +63,6 @@ std::string find_library() {
     }
     throw CommandError(
         text("cannot find {} in {}/{}", library_name, folder, ZESHIM_LIBDIR_FROM_BINDIR));
-}
-
-bool fits_ld_preload(const std::string& path) {
-    return path.find_first_of(" :$") == std::string::npos;
 }
 
 Preload::Preload() {

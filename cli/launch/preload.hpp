@@ -10,9 +10,6 @@ namespace zeshim::cli {
 // The libzeshim.so of this command's own build tree or installation. Throws if there is none.
 std::string find_library();
 
-// LD_PRELOAD splits at spaces and colons, expands '$', and has no quoting.
-bool fits_ld_preload(const std::string& path);
-
 // Adds the library to this process's LD_PRELOAD, for children that run while it lives.
 class Preload {
 public:

@@ -158,7 +158,7 @@ Owned<ze_kernel_handle_t> LevelZero::create_kernel(ze_module_handle_t module,
     return own(kernel, "zeKernelDestroy");
 }
 
-bool LevelZero::append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel) {
+void LevelZero::append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel) {
     // Old headers lack the call and its group size, which is laid out like a group count.
     using Launch = ze_result_t(ze_command_list_handle_t, ze_kernel_handle_t, ze_group_count_t,
                                ze_group_count_t, void**, const void*, ze_event_handle_t,
@@ -169,9 +169,8 @@ bool LevelZero::append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t 
     const auto owned_list = own(list, "zeCommandListDestroy");
     constexpr ze_group_count_t one{1, 1, 1};
     void* no_argument = nullptr;
-    return function<Launch>("zeCommandListAppendLaunchKernelWithArguments")(
-               list, kernel, one, one, &no_argument, nullptr, nullptr, 0, nullptr) ==
-           ZE_RESULT_SUCCESS;
+    function<Launch>("zeCommandListAppendLaunchKernelWithArguments")(
+        list, kernel, one, one, &no_argument, nullptr, nullptr, 0, nullptr);
 }
 
 }  // namespace zeshim::cli

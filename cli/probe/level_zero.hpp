@@ -34,8 +34,8 @@ public:
     std::vector<std::string> kernel_names(ze_module_handle_t module);
     Owned<ze_kernel_handle_t> create_kernel(ze_module_handle_t module, const std::string& name);
 
-    // For a kernel with no arguments, on a list that is never executed. False if it is refused.
-    bool append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel);
+    // For a kernel with no arguments, on a list that is never executed. A refusal is no failure.
+    void append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel);
 
 private:
     template <typename Signature>

@@ -24,7 +24,7 @@ ze_result_t emulate_launch(const Api& api, KernelState& kernel, const NewerLaunc
     if (!launch.groups) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
     if (launch.wait_count != 0 && !launch.waits) return ZE_RESULT_ERROR_INVALID_SIZE;
     const LaunchExtensions extensions = read_launch_extensions(launch.next);
-    if (extensions.unknown_type) return refuse_launch(&kernel, "it has an unknown extension");
+    if (extensions.has_unknown) return refuse_launch(&kernel, "it has an unknown extension");
 
     const auto& append = extensions.cooperative ? api.zeCommandListAppendLaunchCooperativeKernel
                                                 : api.zeCommandListAppendLaunchKernel;

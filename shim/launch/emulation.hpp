@@ -9,7 +9,7 @@ namespace zeshim {
 
 struct LaunchExtensions {
     bool cooperative = false;
-    std::optional<std::uint32_t> unknown_type;
+    bool has_unknown = false;
 };
 
 inline LaunchExtensions read_launch_extensions(const void* next) {
@@ -19,7 +19,7 @@ inline LaunchExtensions read_launch_extensions(const void* next) {
         if (extension->stype == stype_cooperative_launch) {
             found.cooperative = extension->cooperative != 0;
         } else {
-            found.unknown_type = extension->stype;
+            found.has_unknown = true;
         }
         next = extension->next;
     }

@@ -89,7 +89,7 @@ ze_result_t forward(const Api& api, KernelState& kernel, const NewerLaunch& laun
     const LaunchExtensions extensions = read_launch_extensions(launch.next);
     const LaunchDemands demands{.groups = launch.groups,
                                 .cooperative = extensions.cooperative,
-                                .original_only = extensions.unknown_type.has_value()};
+                                .original_only = extensions.has_unknown};
     return route_launch(api, kernel, launch.list, launch.signal, demands,
                         [&](ze_kernel_handle_t chosen, ze_event_handle_t signal) {
                             NewerLaunch routed = launch;
@@ -190,7 +190,7 @@ void settle(Driver& driver, const NewerLaunch& launch, LaunchPath path, const ch
         if (result == ZE_RESULT_SUCCESS) choose(LaunchPath::native, "the driver has the call");
         // Bad input proves nothing, and a driver that has the call refuses unknown extensions too.
         if (!is_refusal(result)) return result;
-        if (read_launch_extensions(launch.next).unknown_type) {
+        if (read_launch_extensions(launch.next).has_unknown) {
             return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
         }
     }
