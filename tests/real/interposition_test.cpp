@@ -8,7 +8,7 @@ namespace {
 void check_main_job(Rig& rig, const Arguments& options = {}) {
     const Trial trial =
         rig.shimmed(joined(options, {module("mixed"), "run=spilling", "run=healthy", "execute"}));
-    CHECK(trial.verdict("spilling") == "rebuilt/spills_less");
+    CHECK(trial.log.verdict("spilling") == "rebuilt/spills_less");
     CHECK(trial.spills() == Sizes{0, 0});
     CHECK(trial.log.launches("spilling").sum("rebuilt_launches") == 1);
     CHECK(trial.log.launches("spilling").sum("launches") == 1);

@@ -57,7 +57,7 @@ TEST_CASE("a launch that goes back to the original has all of its arguments") {
     const std::string expected = payload(rig.bare(steps));
     const Trial trial = rig.shimmed(steps);
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.verdict("all_kinds") == "rebuilt/spills_less");
+    CHECK(trial.log.verdict("all_kinds") == "rebuilt/spills_less");
     CHECK(payload(trial) == expected);
 }
 

@@ -9,7 +9,7 @@ TEST_CASE("a module with shared state is swapped whole, for kernels known to fit
     const Arguments steps{module("shared_state"), "items=64",        "run=spilling_setup",
                           "run=spilling",         "run=fixed_group", "execute"};
     const Trial unknown = rig.shimmed(steps);
-    CHECK(unknown.verdict("spilling") == "skipped/group_size_unknown");
+    CHECK(unknown.log.verdict("spilling") == "skipped/group_size_unknown");
     CHECK(unknown.log.kernel("fixed_group").text("method") == "module");
     CHECK(unknown.spills().at(1) > 0);
     CHECK(unknown.spills().at(2) == 0);
@@ -46,7 +46,7 @@ TEST_CASE("a program of several inputs is rebuilt") {
     CAPTURE(rig.stack.name);
     const Trial trial =
         rig.shimmed({"also=" + kernel_file("library"), module("importer"), "run=importing"});
-    CHECK(trial.verdict("importing") == "rebuilt/spills_less");
+    CHECK(trial.log.verdict("importing") == "rebuilt/spills_less");
     if (kind == StackKind::current) CHECK(trial.registers() == Sizes{256});
 }
 
@@ -55,7 +55,7 @@ TEST_CASE("an importer and its library stay untouched") {
     const Trial trial = rig.shimmed({"flags=-library-compilation", module("library"),
                                      module("importer"), "link", "run=importing", "execute"});
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.verdict("importing") == "skipped/imports");
+    CHECK(trial.log.verdict("importing") == "skipped/imports");
 }
 
 TEST_CASE("an ahead-of-time binary is rebuilt from the SPIR-V in it, with its recorded options") {
@@ -74,7 +74,7 @@ TEST_CASE("an ahead-of-time binary is rebuilt from the SPIR-V in it, with its re
     const Trial pinned =
         rig.shimmed({build("pinned", "-cl-intel-128-GRF-per-thread"), "run=spilling"});
     CHECK(pinned.registers() == Sizes{128});
-    CHECK(pinned.verdict("spilling") == "skipped/pinned");
+    CHECK(pinned.log.verdict("spilling") == "skipped/pinned");
 }
 
 TEST_CASE("a native binary is never rebuilt with other constants than its own") {
@@ -91,7 +91,7 @@ TEST_CASE("a native binary without SPIR-V is left alone") {
     const std::string binary = rig.dir / "mixed.bin";
     rig.bare({module("mixed"), "save=" + binary});
     const Trial trial = rig.shimmed({"native=" + binary, "run=spilling"});
-    CHECK(trial.verdict("spilling") == "skipped/no_spirv");
+    CHECK(trial.log.verdict("spilling") == "skipped/no_spirv");
     CHECK(trial.log.kernel("spilling").number("before_registers") == 128);
 }
 

@@ -15,7 +15,7 @@ TEST_CASE("a spilling kernel launches large, and its healthy neighbour as it was
     CHECK(dispatches(trial.out).at(1).line == dispatches(bare.out).at(1).line);
     CHECK(trial.spills().at(0) < bare.spills().at(0));
     CHECK(trial.err == bare.err);  // the build log
-    CHECK(trial.verdict("healthy") == "healthy/no_spill");
+    CHECK(trial.log.verdict("healthy") == "healthy/no_spill");
 
     const Json record = trial.log.kernel("spilling");
     INFO(record);
@@ -63,7 +63,7 @@ TEST_CASE("observe mode decides and logs, and the program sees no difference") {
     const Outcome bare = rig.bare(steps);
     const Trial trial = rig.shimmed(steps, "mode=observe");
     CHECK(trial.out == bare.out);
-    CHECK(trial.verdict("spilling") == "rebuilt/spills_less");
+    CHECK(trial.log.verdict("spilling") == "rebuilt/spills_less");
     CHECK_FALSE(trial.log.kernel("spilling").flag("applied"));
 }
 
@@ -74,7 +74,7 @@ TEST_CASE("a spill at the threshold is left alone") {
     const std::string key = "large_grf.spill_threshold=";
     const Trial at = rig.shimmed(steps, key + std::to_string(spill));
     CHECK(at.registers() == Sizes{128});
-    CHECK(at.verdict("spilling") == "healthy/below_threshold");
+    CHECK(at.log.verdict("spilling") == "healthy/below_threshold");
     CHECK(rig.shimmed(steps, key + std::to_string(spill - 1)).registers() == Sizes{256});
 }
 
@@ -86,14 +86,14 @@ TEST_CASE("a size pinned by a build option stands") {
     Rig rig(StackKind::current, "bmg");
     const Trial trial = rig.shimmed({"flags=" + pin, module("mixed"), "run=spilling"});
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.verdict("spilling") == "skipped/pinned");
+    CHECK(trial.log.verdict("spilling") == "skipped/pinned");
 }
 
 TEST_CASE("a size pinned inside the SPIR-V stands") {
     Rig rig(StackKind::current, "bmg");
     const Trial trial = rig.shimmed({module("pinned"), "run=pinned"});
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.verdict("pinned") == "skipped/pinned");
+    CHECK(trial.log.verdict("pinned") == "skipped/pinned");
 }
 
 TEST_CASE("the compiler's auto option is no pin") {
@@ -131,7 +131,7 @@ TEST_CASE("a device without large GRF is tried once at most") {
     const Trial trial = rig.shimmed(steps);
     CHECK(trial.out == bare.out);
     CHECK(trial.log.of_type("candidate").size() <= 1);
-    CHECK(trial.verdict("gemm_tile") == "skipped/no_larger_size");
+    CHECK(trial.log.verdict("gemm_tile") == "skipped/no_larger_size");
 }
 
 TEST_CASE("a device that sizes registers itself keeps its choice") {
@@ -150,7 +150,7 @@ TEST_CASE("a register size can be forced and forbidden") {
           Sizes{256});
     const Trial trial = rig.shimmed({module("mixed"), "run=spilling"}, "registers.forbid=[256]");
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.verdict("spilling") == "skipped/forbidden");
+    CHECK(trial.log.verdict("spilling") == "skipped/forbidden");
 
     rig.device = "ptl-h";
     CHECK(rig.shimmed({module("mixed"), "run=healthy"}, "registers.force=160").registers() ==

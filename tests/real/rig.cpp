@@ -43,11 +43,6 @@ std::vector<std::string> Trial::lines_starting(std::string_view prefix) const {
     return found;
 }
 
-std::string Trial::verdict(std::string_view kernel) const {
-    const Json record = log.kernel(kernel);
-    return record.text("decision") + "/" + record.text("reason");
-}
-
 Rig::Rig(StackKind kind, std::string device_family)
     : stack(require_stack(kind)), device(std::move(device_family)) {}
 

@@ -22,8 +22,6 @@ struct Trial : Outcome {
     // The spill size that the client saw, for each kernel that it created.
     [[nodiscard]] Sizes spills() const;
     [[nodiscard]] std::vector<std::string> lines_starting(std::string_view prefix) const;
-    // "decision/reason"
-    [[nodiscard]] std::string verdict(std::string_view kernel) const;
 };
 
 // A simulated device on one of the real stacks. Runs share the shim's cache, and not its log.

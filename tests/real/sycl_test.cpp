@@ -20,7 +20,7 @@ TEST_CASE("SYCL: a spilling kernel launches large, and a healthy one as it was")
     REQUIRE(rig.bare({"plain"}).registers() == Sizes{128, 128});
     const Trial trial = rig.shimmed({"plain"});
     CHECK(trial.registers() == Sizes{256, 128});
-    CHECK(trial.verdict("_ZTS8Spilling") == "rebuilt/spills_less");
+    CHECK(trial.log.verdict("_ZTS8Spilling") == "rebuilt/spills_less");
     CHECK(trial.log.launches("_ZTS7Healthy").sum("launches") == 1);
 }
 
@@ -35,7 +35,7 @@ TEST_CASE("SYCL: a kernel with a device_global goes large once its largest group
     SyclRig rig;
     const Trial unknown = rig.shimmed({"device_global"});
     CHECK(unknown.registers() == Sizes{128});
-    CHECK(unknown.verdict("_ZTS10UsesGlobal") == "skipped/group_size_unknown");
+    CHECK(unknown.log.verdict("_ZTS10UsesGlobal") == "skipped/group_size_unknown");
 
     const Trial stated = rig.shimmed({"device_global"}, "max_group_size=64");
     CHECK(stated.registers() == Sizes{256});
@@ -67,7 +67,7 @@ TEST_CASE("SYCL: grf_size is a pin") {
     SyclRig rig;
     const Trial trial = rig.shimmed({"grf_size"});
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.verdict("_ZTS6Pinned") == "skipped/pinned");
+    CHECK(trial.log.verdict("_ZTS6Pinned") == "skipped/pinned");
 }
 
 TEST_CASE(

@@ -37,7 +37,7 @@ TEST_CASE_METHOD(Cached, "a second run loads the rebuild from the cache") {
 TEST_CASE_METHOD(Cached, "a second run does not repeat a rebuild that did not help") {
     setup.prepare = [](Script& script) { script.kernels["spilling"] = spills(64, 64); };
     launch(2, 128);
-    CHECK(launch(1, 128).verdict("spilling") == "kept/no_gain");
+    CHECK(launch(1, 128).log.verdict("spilling") == "kept/no_gain");
 }
 
 TEST_CASE_METHOD(Cached, "a swapped module is cached too") {

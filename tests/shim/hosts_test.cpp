@@ -131,8 +131,8 @@ TEST_CASE("a program started by exec inherits no descriptor, and gets a log of i
     INFO(run.err);
     CHECK(!contains(run.err, ".jsonl"));
     CHECK(run.log.of_type("process").size() == 2);
-    CHECK(run.verdict("spilling") == "rebuilt/spills_less");
-    CHECK(run.verdict("next") == "rebuilt/spills_less");
+    CHECK(run.log.verdict("spilling") == "rebuilt/spills_less");
+    CHECK(run.log.verdict("next") == "rebuilt/spills_less");
 }
 
 TEST_CASE("decisions are on disk after _exit or a kill") {
@@ -142,7 +142,7 @@ TEST_CASE("decisions are on disk after _exit or a kill") {
         if (killed) kill(getpid(), SIGKILL);
         _exit(5);
     });
-    CHECK(run.verdict("spilling") == "rebuilt/spills_less");
+    CHECK(run.log.verdict("spilling") == "rebuilt/spills_less");
 }
 
 TEST_CASE("an application that closes all descriptors gets no log lines in its own files") {

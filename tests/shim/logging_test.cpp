@@ -85,7 +85,7 @@ TEST_CASE("observe mode decides and logs, and launches nothing differently") {
     const Run run = scenario({.config = "mode = \"observe\"\n"}, [](App& app) {
         CHECK(app.run_kernel(mixed_module(), "spilling").module == 1);
     });
-    CHECK(run.verdict("spilling") == "rebuilt/spills_less");
+    CHECK(run.log.verdict("spilling") == "rebuilt/spills_less");
     CHECK(!run.log.kernel("spilling").flag("applied"));
     CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 0);
 }

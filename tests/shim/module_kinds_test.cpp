@@ -70,7 +70,7 @@ TEST_CASE("a swap needs launches that are known to fit") {
             names);
         CHECK(app.ran() == Strings{"any_group/128", "wide/256", "fixed_group/256"});
     });
-    CHECK(run.verdict("any_group") == "skipped/group_size_unknown");
+    CHECK(run.log.verdict("any_group") == "skipped/group_size_unknown");
 }
 
 TEST_CASE("a stated group that is too large prevents a swap") {
@@ -169,7 +169,7 @@ TEST_CASE("a native binary that does not tell enough, or is pinned, stays") {
         CHECK(app.run_kernel(binary, "spilling").registers == 128);
         CHECK(app.compiles() == 1);
     });
-    CHECK(run.verdict("spilling") == "skipped/" + reason);
+    CHECK(run.log.verdict("spilling") == "skipped/" + reason);
 }
 
 TEST_CASE("a build that fails is tried once more in large mode") {
@@ -181,7 +181,7 @@ TEST_CASE("a build that fails is tried once more in large mode") {
         app.launch(app.kernel(built.module, "spilling"));
         CHECK(app.ran() == Strings{"spilling/256"});
     });
-    CHECK(run.verdict("spilling") == "rebuilt/build_failed_at_default");
+    CHECK(run.log.verdict("spilling") == "rebuilt/build_failed_at_default");
 }
 
 TEST_CASE("if the retry fails too, the application gets the first error and log") {
@@ -229,7 +229,7 @@ TEST_CASE("importers, libraries and users of function pointers stay untouched") 
         app.launch(app.kernel(modules[0], "spilling"));
         CHECK(app.record.builds.size() == 2);
     });
-    CHECK(run.verdict("spilling") == "skipped/" + reason);
+    CHECK(run.log.verdict("spilling") == "skipped/" + reason);
 }
 
 TEST_CASE("a module with an unknown extension is passed through") {
@@ -242,7 +242,7 @@ TEST_CASE("a module with an unknown extension is passed through") {
         app.launch(app.kernel(built.module, "spilling"));
         CHECK(app.record.builds.size() == 1);
     });
-    CHECK(run.verdict("spilling") == "skipped/unknown_extension");
+    CHECK(run.log.verdict("spilling") == "skipped/unknown_extension");
 }
 
 TEST_CASE("bad module and kernel requests get the driver's own answer") {

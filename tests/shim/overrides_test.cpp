@@ -34,7 +34,7 @@ TEST_CASE("a rule acts on what it matches, and is named in the log") {
         scenario({.config = rule(match, "large_grf.enabled = false")}, [hits = hits](App& app) {
             CHECK(app.run_kernel(mixed_module(), "spilling").registers == (hits ? 128 : 256));
         });
-    CHECK(run.verdict("spilling") == (hits ? "skipped/disabled" : "rebuilt/spills_less"));
+    CHECK(run.log.verdict("spilling") == (hits ? "skipped/disabled" : "rebuilt/spills_less"));
     CHECK(run.log.kernel("spilling")["rules"].items().size() == (hits ? 1 : 0));
 }
 
@@ -46,7 +46,7 @@ TEST_CASE("a forced size applies to a healthy kernel, and launches still fall ba
             app.launch(kernel, 1024);
             CHECK(app.ran() == Strings{"healthy/256", "healthy/128"});
         });
-    CHECK(run.verdict("healthy") == "rebuilt/forced");
+    CHECK(run.log.verdict("healthy") == "rebuilt/forced");
 }
 
 TEST_CASE("a size can be forced down") {

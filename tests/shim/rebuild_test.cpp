@@ -20,8 +20,8 @@ TEST_CASE("only the spilling kernel is rebuilt, from a module that holds it alon
         CHECK(app.record.launches.at(0).module == 1);
         CHECK(app.record.builds.at(1).kernels == Strings{"spilling"});
     });
-    CHECK(run.verdict("healthy") == "healthy/no_spill");
-    CHECK(run.verdict("spilling") == "rebuilt/spills_less");
+    CHECK(run.log.verdict("healthy") == "healthy/no_spill");
+    CHECK(run.log.verdict("spilling") == "rebuilt/spills_less");
     CHECK(run.err.empty());
 }
 
@@ -60,7 +60,7 @@ TEST_CASE("only a spill above the threshold is rebuilt") {
             CHECK(app.run_kernel(mixed_module(), "spilling").registers ==
                   (threshold == 4095 ? 256 : 128));
         });
-    CHECK(run.verdict("spilling") ==
+    CHECK(run.log.verdict("spilling") ==
           (threshold == 4095 ? "rebuilt/spills_less" : "healthy/below_threshold"));
 }
 
@@ -97,7 +97,7 @@ TEST_CASE("a size pinned inside the SPIR-V stands") {
     const KernelSpec pinned = GENERATE(KernelSpec{.name = "spilling", .threads_per_eu = 8},
                                        KernelSpec{.name = "spilling", .maximum_registers = 128});
     const Run run = scenario({}, [&](App& app) { expect_untouched(app, build_spirv({{pinned}})); });
-    CHECK(run.verdict("spilling") == "skipped/pinned");
+    CHECK(run.log.verdict("spilling") == "skipped/pinned");
 }
 
 TEST_CASE("the auto option and another kernel's pin are no pin") {
@@ -119,7 +119,7 @@ TEST_CASE("a rebuild that spills no less is destroyed at once") {
         CHECK(app.run_kernel(mixed_module(), "spilling").registers == 128);
         CHECK(app.record.live_handles == before + 2);
     });
-    CHECK(run.verdict("spilling") == "kept/no_gain");
+    CHECK(run.log.verdict("spilling") == "kept/no_gain");
 }
 
 TEST_CASE("a failed rebuild leaves the original and logs the driver's code") {
@@ -127,7 +127,7 @@ TEST_CASE("a failed rebuild leaves the original and logs the driver's code") {
         app.script.kernels["spilling"][1].error = ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
         CHECK(app.run_kernel(mixed_module(), "spilling").registers == 128);
     });
-    CHECK(run.verdict("spilling") == "kept/build_failed");
+    CHECK(run.log.verdict("spilling") == "kept/build_failed");
     CHECK(run.log.kernel("spilling").number("error_code") == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
 }
 

@@ -30,7 +30,7 @@ TEST_CASE("every route is caught once, also under the loader's layers") {
     setup.env = {{layer, "1"}, {"ZE_ENABLE_PARAMETER_VALIDATION", "1"}};
     CAPTURE(setup.loader, setup.profile, setup.route, layer);
     const Run run = scenario(setup, launch_both);
-    CHECK(run.verdict("spilling") == "rebuilt/spills_less");
+    CHECK(run.log.verdict("spilling") == "rebuilt/spills_less");
     CHECK(run.log.launches("spilling").sum("launches") == 1);
     CHECK(run.err.empty());
 }

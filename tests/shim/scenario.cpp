@@ -61,7 +61,6 @@ Api api_for(const Setup& setup, void* loader) {
 
 Environment environment_for(const Setup& setup, const TempDir& dir) {
     Environment env = shim_environment(dir, setup.settings);
-    env["ZESHIM_SITE_CONFIG"] = "/dev/null";
     if (!setup.config.empty()) env["ZESHIM_CONFIG"] = dir.write("config.toml", setup.config);
     if (setup.bare) env["ZESHIM_DISABLE"] = "1";
     if (setup.loader == Loader::current) env["ZEL_LIBRARY_PATH"] = require_stack_file("loader/lib");
@@ -156,11 +155,6 @@ Strings App::ran() const {
 
 std::size_t App::compiles() const {
     return std::ranges::count(record.builds, false, &Build::native);
-}
-
-std::string Run::verdict(std::string_view kernel) const {
-    const Json record = log.kernel(kernel);
-    return record.text("decision") + "/" + record.text("reason");
 }
 
 Records Run::notes(std::string_view reason) const {

@@ -79,8 +79,6 @@ struct Run {
     std::string err;
     std::string transcript;
 
-    // Such as "kept/no_gain".
-    std::string verdict(std::string_view kernel) const;
     Records notes(std::string_view reason) const;
 };
 

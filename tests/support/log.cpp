@@ -94,6 +94,11 @@ Json Records::kernel(std::string_view name) const {
     return of_type("kernel").where("name", name).only();
 }
 
+std::string Records::verdict(std::string_view name) const {
+    const Json record = kernel(name);
+    return record.text("decision") + "/" + record.text("reason");
+}
+
 Records Records::launches(std::string_view name) const {
     return of_type("launches").where("name", name);
 }

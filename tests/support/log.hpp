@@ -43,6 +43,8 @@ struct Records : std::vector<Json> {
 
     // The one "kernel" record of that name.
     [[nodiscard]] Json kernel(std::string_view name) const;
+    // Its decision and reason, such as "kept/no_gain".
+    [[nodiscard]] std::string verdict(std::string_view name) const;
     // The "launches" records of that kernel, for sum().
     [[nodiscard]] Records launches(std::string_view name) const;
 };
