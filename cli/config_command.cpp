@@ -2,11 +2,10 @@
 
 #include <unistd.h>
 
-#include <charconv>
-
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
 #include "formats/text.hpp"
+#include "policies/device_names.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -27,25 +26,6 @@ bool check(const std::string& label, const ConfigSources& sources) {
 
 std::string assignment(const Explanation::Setting& setting) {
     return setting.key + " = " + setting.value;
-}
-
-// "0xe20b", "e20b" and "8086:e20b" are ids; any other word serves as both family and name.
-DeviceInfo described_device(const ConfigExplainOptions& options) {
-    const std::string typed = config::lowered(options.device);
-    DeviceInfo device{.family = typed.substr(0, typed.find('-')), .name = options.device};
-    device.driver_version = options.driver;
-
-    std::string_view digits = typed;
-    for (const std::string_view prefix : {"8086:", "0x"}) {
-        if (digits.starts_with(prefix)) digits.remove_prefix(prefix.size());
-    }
-    std::uint16_t id = 0;
-    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), id, 16);
-    if (parsed.ptr == digits.data() + digits.size() && id != 0) {
-        device.pci_id = id;
-        device.family = device_family(0, id);
-    }
-    return device;
 }
 
 std::string verdict(const Explanation::Rule& rule, const ConfigExplainOptions& options) {
@@ -147,7 +127,8 @@ int run_config_show(const ConfigShowOptions& options) {
 }
 
 int run_config_explain(const ConfigExplainOptions& options) {
-    const DeviceInfo device = described_device(options);
+    DeviceInfo device = device_called(options.device);
+    device.driver_version = options.driver;
     if (options.device.find(' ') != std::string::npos) {
         say("a name does not tell the family or the PCI id, so rules on those seem not to match");
     }

@@ -8,15 +8,15 @@
 #include <tuple>
 
 #include "cli/analysis/occupancy.hpp"
-#include "formats/text.hpp"
+#include "policies/device_names.hpp"
 
 namespace zeshim::cli {
 namespace {
 
 // A name pasted from a report matches itself, brackets and all.
-bool any_matches(const std::vector<std::string>& globs, const std::string& name, int flags = 0) {
+bool any_matches(const std::vector<std::string>& globs, const std::string& name) {
     return std::ranges::any_of(globs, [&](const std::string& glob) {
-        return glob == name || ::fnmatch(glob.c_str(), name.c_str(), flags) == 0;
+        return glob == name || ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
     });
 }
 
@@ -25,9 +25,9 @@ bool is_named(const KernelRow& row, const std::vector<std::string>& globs) {
 }
 
 bool is_on(const log::Kernel& record, const std::vector<std::string>& devices) {
-    return any_matches(devices, record.device, FNM_CASEFOLD) ||
-           any_matches(devices, record.device_name, FNM_CASEFOLD) ||
-           any_matches(devices, text("{:#06x}", record.device_id), FNM_CASEFOLD);
+    const DeviceInfo device{record.device, record.device_name, record.device_id};
+    return std::ranges::any_of(
+        devices, [&](const std::string& pattern) { return matches_device(pattern, device); });
 }
 
 bool matches(const KernelRow& row, const KernelFilter& filter) {

@@ -12,7 +12,7 @@ namespace zeshim::cli {
 struct KernelFilter {
     std::vector<std::string> kernels;  // mangled or demangled
     std::vector<std::string> excluded;
-    std::vector<std::string> devices;  // family or name
+    std::vector<std::string> devices;  // family, name or PCI id
     std::vector<std::string> decisions;
     std::uint32_t min_spill = 0;  // of the application's own build
     bool still_spilling = false;

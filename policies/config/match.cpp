@@ -7,8 +7,8 @@
 #include <stdexcept>
 
 #include "formats/demangle.hpp"
-#include "formats/text.hpp"
 #include "policies/config/spelling.hpp"
+#include "policies/device_names.hpp"
 
 namespace zeshim::config {
 namespace {
@@ -84,17 +84,6 @@ bool matches_driver(const std::string& range, std::string_view driver_version) {
     return !actual.empty() && std::all_of(bounds.begin(), bounds.end(), [&](const Bound& bound) {
         return bound.holds_for(actual);
     });
-}
-
-bool matches_device(const std::string& pattern, const DeviceInfo& device) {
-    // "mtl-h" and "bmg-g21" are the simulator's and the compiler's names within a family.
-    if (glob(pattern, device.family) || pattern.starts_with(device.family + '-')) return true;
-    if (!device.name.empty() && glob(pattern, lowered(device.name))) return true;
-    if (device.pci_id == 0) return false;
-    const std::string id = text("{:04x}", device.pci_id);
-    return pattern == id || pattern == text("0x{:x}", device.pci_id) ||
-           (pattern.starts_with("0x") && glob(pattern, "0x" + id)) ||
-           (pattern.starts_with("8086:") && glob(pattern, "8086:" + id));
 }
 
 std::string checked_hash(const std::string& pattern) {
