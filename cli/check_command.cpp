@@ -45,6 +45,7 @@ void check_limit(const Job& job, std::uint32_t limit, std::vector<Violation>& vi
 void check_baseline(const Job& job, const CheckOptions& options,
                     std::vector<Violation>& violations) {
     Job baseline = load_path_or_run(*options.baseline);
+    say_gaps(baseline, "the baseline");
     if (baseline.kernels.empty()) throw CommandError("the baseline holds no kernel");
     keep_matching(baseline, options.filter);
     for (const KernelPair& pair : compare(baseline, job)) {
@@ -91,6 +92,7 @@ int run_check(const CheckOptions& options) {
         throw CommandError("check needs --max-spill BYTES, --baseline PATH or both");
     }
     Job job = load_job(options.input);
+    say_gaps(job, "the log");
     keep_judged(job, options);
 
     std::vector<Violation> violations;
@@ -104,10 +106,7 @@ int run_check(const CheckOptions& options) {
         return exit_violation;
     }
     require_known_spills(job);
-    if (job.incomplete_logs > 0) {
-        throw CommandError(text("cannot pass: {} reached log.max_size_mb or could not be read",
-                                counted(job.incomplete_logs, "log")));
-    }
+    if (job.gaps.may_hide_kernels()) throw CommandError("cannot pass on an incomplete log");
     print(text("PASS: {} checked\n", kernels));
     return exit_success;
 }

@@ -87,6 +87,8 @@ std::string totals_lines(const ComparisonTotals& totals) {
 int run_diff(const DiffOptions& options) {
     Job before = load_path_or_run(options.before);
     Job after = load_path_or_run(options.after);
+    say_gaps(before, "BEFORE");
+    say_gaps(after, "AFTER");
     keep_matching(before, options.filter);
     keep_matching(after, options.filter);
     const std::vector<KernelPair> pairs = compare(before, after);

@@ -65,20 +65,6 @@ std::vector<Target> targets_for(const InspectOptions& options, const Dump& input
     return targets;
 }
 
-// Dumps go to the log folder by default, and a probe's is removed.
-std::vector<std::string> lasting_dump_folder(const Config& config) {
-    const auto names_folder = [](const Explanation::Setting& setting) {
-        return setting.key == "dump.dir" && setting.value != toml_string("");
-    };
-    const Explanation all = config.explain({});
-    const bool named = std::ranges::any_of(all.settings, names_folder) ||
-                       std::ranges::any_of(all.rules, [&](const Explanation::Rule& rule) {
-                           return std::ranges::any_of(rule.settings, names_folder);
-                       });
-    if (named || environment::log_dir().empty()) return {};
-    return {"dump.dir=" + toml_string(environment::log_dir() + "/dumps")};
-}
-
 void create_kernels(LevelZero& level_zero, const ModuleSource& source) {
     const std::vector<LevelZero::Gpu> gpus = level_zero.gpus();
     const auto module = level_zero.create_module(gpus.front(), source);
@@ -106,7 +92,9 @@ std::vector<std::string> why_failed(const Probe& probe, const Target& target) {
 }  // namespace
 
 int run_inspect(const InspectOptions& options) {
-    const Config config = apply(options.config);
+    apply(options.config);
+    // Dumps go to the log folder by default, and a probe's is removed.
+    set_variable("ZESHIM_DUMP_DIR", environment::dump_dir());
     Dump input = read_input(options.file);
     require_intact(options.file, input.source);
     if (!options.build_options.empty()) {
@@ -119,7 +107,7 @@ int run_inspect(const InspectOptions& options) {
     bool failed = false;
     for (const Target& target : targets_for(options, input)) {
         const Probe& probe = probes.emplace_back(
-            Probe::Plan{target, lasting_dump_folder(config), options.app},
+            Probe::Plan{target, {}, options.app},
             [&](LevelZero& level_zero) { create_kernels(level_zero, input.source); });
         for (std::string& log : probe.logs()) logs.push_back(std::move(log));
         if (const auto lines = why_failed(probe, target); !lines.empty()) {

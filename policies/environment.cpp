@@ -33,6 +33,8 @@ std::string xdg_path(const char* name, const char* default_in_home, const std::s
     return absolute_path(tail, absolute_path(default_in_home, home));
 }
 
+std::string default_log_dir() { return xdg_path("XDG_STATE_HOME", ".local/state", "zeshim/logs"); }
+
 // Empty for a relative path once the working directory is gone.
 std::string resolved(const std::string& path) {
     try {
@@ -83,7 +85,18 @@ bool disabled() noexcept {
 
 std::string log_dir() {
     if (const auto dir = variable("ZESHIM_LOG_DIR")) return resolved(*dir);
-    return xdg_path("XDG_STATE_HOME", ".local/state", "zeshim/logs");
+    return default_log_dir();
+}
+
+bool is_default_log_dir(const std::string& dir) {
+    const std::string usual = default_log_dir();
+    return !usual.empty() && (dir == usual || dir == usual + '/');
+}
+
+std::string dump_dir() {
+    if (const auto dir = variable("ZESHIM_DUMP_DIR")) return resolved(*dir);
+    const std::string logs = log_dir();
+    return logs.empty() ? logs : logs + "/dumps";
 }
 
 std::string cache_dir() {

@@ -15,6 +15,9 @@ bool disabled() noexcept;
 
 // Absolute. ZESHIM_LOG_DIR, else $XDG_STATE_HOME/zeshim/logs. Empty if there is no home either.
 std::string log_dir();
+bool is_default_log_dir(const std::string& dir);
+// Absolute. ZESHIM_DUMP_DIR, else "dumps" in the log folder. Empty if there is none.
+std::string dump_dir();
 // Absolute. ZESHIM_CACHE_DIR, else $XDG_CACHE_HOME/zeshim. Empty if there is no home either.
 std::string cache_dir();
 

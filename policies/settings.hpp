@@ -45,7 +45,7 @@ struct Settings {
 
     struct {
         bool enabled = false;
-        std::string dir;  // absolute; empty is "dumps" in the log folder
+        std::string dir;  // absolute; empty is environment::dump_dir()
     } dump;
 
     struct {

@@ -96,8 +96,10 @@ Job load_job(const LogInput& input) {
     if (!input.run.empty() || input.paths.empty()) narrow_to_run(input, files, filter);
     Job job = merge_logs(files, filter);
     say_skipped(job);
-    if (job.processes == 0 && job.kernels.empty()) throw CommandError(why_empty(input));
-    return job;
+    if (job.processes > 0 || !job.kernels.empty()) return job;
+    if (!job.gaps.may_hide_kernels()) throw CommandError(why_empty(input));
+    throw CommandError(
+        text("no log records in {}: {}", place_of(input.paths), job.gaps.described()));
 }
 
 Job load_path_or_run(const std::string& name) {
@@ -121,6 +123,11 @@ void say_skipped(const Job& job) {
         say(text("skipped {}: {}{}", skipped.place, skipped.why,
                  skipped.count > 1 ? text(" (and {} more)", with_commas(skipped.count - 1)) : ""));
     }
+}
+
+void say_gaps(const Job& job, std::string_view subject) {
+    const std::string gaps = job.gaps.described();
+    if (!gaps.empty()) say(text("{} is incomplete: {}", subject, gaps));
 }
 
 }  // namespace zeshim::cli

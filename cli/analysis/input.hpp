@@ -26,5 +26,7 @@ Job load_path_or_run(const std::string& name);
 std::vector<Run> list_runs(const std::vector<std::string>& paths);
 
 void say_skipped(const Job& job);
+// For output that has no place of its own to say so. `subject` is such as "the baseline".
+void say_gaps(const Job& job, std::string_view subject);
 
 }  // namespace zeshim::cli

@@ -109,7 +109,8 @@ Totals totals_of(const std::vector<KernelRow>& rows) {
         count_kernels(rows, [](const KernelRow& row) { return row.runs_rebuilt(); }),
         count_kernels(rows,
                       [](const KernelRow& row) { return row.is_rebuilt() && !row.runs_rebuilt(); }),
-        count_kernels(rows, [](const KernelRow& row) { return row.still_spills(); })};
+        count_kernels(rows, [](const KernelRow& row) { return row.still_spills(); }),
+        count_kernels(rows, [](const KernelRow& row) { return row.record.decision == "unknown"; })};
     for (const KernelRow& row : rows) {
         totals.launches += row.launches.launches;
         totals.fallback_launches += row.launches.fallback_launches;

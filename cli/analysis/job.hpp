@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/analysis/gaps.hpp"
 #include "cli/analysis/rank_set.hpp"
 #include "formats/log/records.hpp"
 
@@ -87,7 +88,7 @@ struct Job {
     std::vector<CountedNote> notes;
     std::uint64_t unlisted_notes = 0;  // past the limit on distinct notes
     std::vector<Skipped> skipped;
-    std::uint64_t incomplete_logs = 0;  // full, or named like a log and skipped whole
+    Gaps gaps;
 
     const log::Device* device_of(const KernelRow& row) const;
 };
@@ -98,6 +99,7 @@ struct Totals {
     std::uint64_t rebuilt = 0;
     std::uint64_t not_applied = 0;  // rebuilt in observe mode
     std::uint64_t still_spilling = 0;
+    std::uint64_t unknown = 0;  // launched, but with no kernel record
     std::uint64_t launches = 0;
     std::uint64_t fallback_launches = 0;
     std::uint64_t emulated_launches = 0;

@@ -84,6 +84,14 @@ public:
     }
 
 private:
+    // How the log of the process that is being read ends.
+    struct Ending {
+        bool logs_exit = false;
+        bool exited = false;
+        bool wanted = false;
+        std::set<Gap> gaps;
+    };
+
     struct Known {
         std::vector<std::size_t> rows;
         std::size_t latest = 0;  // the row of the last record read: launches follow their kernel
@@ -95,6 +103,8 @@ private:
         app_matches_ =
             filter_.app.empty() || ::fnmatch(filter_.app.c_str(), record.app.c_str(), 0) == 0;
         if (!wanted(stamp)) return;
+        ending_.wanted = true;
+        ending_.logs_exit = record.logs_exit;
         ++job_.processes;
         job_.runs.insert(stamp.run);
         job_.apps.insert(record.app);
@@ -106,6 +116,10 @@ private:
         for (const std::string& rule : record.rules) {
             if (seen_rules_.insert(rule).second) configured_rules_.push_back(rule);
         }
+    }
+
+    void take(const log::Stamp& /*stamp*/, const log::Exit& /*record*/) override {
+        ending_.exited = true;
     }
 
     void take(const log::Stamp& stamp, const log::Device& record) override {
@@ -125,7 +139,7 @@ private:
     void take(const log::Stamp& stamp, const log::Note& record) override {
         if (!wanted(stamp)) return;
         matched_rules_.insert(record.rules.begin(), record.rules.end());
-        if (record.reason == "log_full") ++job_.incomplete_logs;
+        if (const auto gap = gap_of_note(record.reason)) ending_.gaps.insert(*gap);
         const std::string key = text("{}\n{}\n{}\n{}", record.reason, record.detail,
                                      record.name.value_or(""), record.module_hash.value_or(""));
         if (const auto known = note_index_.find(key); known != note_index_.end()) {
@@ -174,8 +188,16 @@ private:
         note_skipped(text("{}:{}", path_, line), why);
     }
 
+    // An editor may drop the last line ending too, but leaves the exit record.
+    void ends_in_line(bool was_taken) override {
+        const bool is_cut = !was_taken || (ending_.logs_exit && !ending_.exited);
+        if (is_cut && ending_.wanted) ending_.gaps.insert(Gap::cut_short);
+    }
+
     void skip_file(const std::string& why) {
-        if (path_.find(".jsonl", path_.rfind('/') + 1) != std::string::npos) ++job_.incomplete_logs;
+        if (path_.find(".jsonl", path_.rfind('/') + 1) != std::string::npos) {
+            job_.gaps.add(Gap::unreadable);
+        }
         note_skipped(path_, why);
     }
 
@@ -224,6 +246,11 @@ private:
         for (const std::size_t index : rows_of_process_) {
             job_.kernels[index].launches_unknown |= !process_launched_;
         }
+        if (ending_.logs_exit && !ending_.exited && !rows_of_process_.empty() &&
+            !ending_.gaps.contains(Gap::cut_short)) {
+            ending_.gaps.insert(Gap::no_exit);
+        }
+        for (const Gap gap : std::exchange(ending_, {}).gaps) job_.gaps.add(gap);
         rows_of_process_.clear();
         process_launched_ = false;
         ++process_serial_;
@@ -237,6 +264,7 @@ private:
     std::uint64_t process_serial_ = 0;
     std::vector<std::size_t> rows_of_process_;
     bool process_launched_ = false;
+    Ending ending_;
     bool app_matches_ = true;
 
     std::unordered_map<std::string, Known> kernels_;

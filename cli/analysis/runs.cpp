@@ -39,10 +39,17 @@ std::vector<LoggedProcess> processes_in(log::Reader& reader, const std::string& 
     try {
         const File file(path, O_RDONLY);
         reader.read(file, records);
-        const timespec written = file.status().st_mtim;
+        const struct stat status = file.status();
+        const timespec written = status.st_mtim;
+        const std::uint64_t written_ms = written.tv_sec * 1000 + written.tv_nsec / 1'000'000;
+        // A process that found the disk full has still given its file the name of its run.
+        if (status.st_size == 0 && path.ends_with(".jsonl")) {
+            const std::string name = path.substr(path.rfind('/') + 1);
+            records.found.push_back({{}, {written_ms, name.substr(0, name.find('.'))}});
+        }
         for (LoggedProcess& process : records.found) {
             process.path = path;
-            process.last_write_ms = written.tv_sec * 1000 + written.tv_nsec / 1'000'000;
+            process.last_write_ms = written_ms;
         }
     } catch (const std::runtime_error&) {
         return {};  // whoever reads the whole file reports it
@@ -62,6 +69,7 @@ bool could_be_parent(const LoggedProcess& parent, const LoggedProcess& child) {
 std::map<std::string, std::string> parent_runs(const std::vector<LoggedProcess>& oldest_first) {
     std::map<std::pair<std::string, std::uint32_t>, std::vector<const LoggedProcess*>> by_pid;
     for (const LoggedProcess& process : oldest_first) {
+        if (process.stamp.pid == 0) continue;  // its log is empty
         by_pid[{process.record.host, process.stamp.pid}].push_back(&process);
     }
     std::map<std::string, std::string> parents;

@@ -103,9 +103,18 @@ Json json_of_totals(const Totals& totals) {
             {"rebuilt", totals.rebuilt},
             {"not_applied", totals.not_applied},
             {"still_spilling", totals.still_spilling},
+            {"unknown", totals.unknown},
             {"launches", totals.launches},
             {"fallback_launches", totals.fallback_launches},
             {"emulated_launches", totals.emulated_launches}};
+}
+
+Json json_of_gaps(const Gaps& gaps) {
+    Json entries = Json::array();
+    for (const auto& [code, detail, logs] : gaps.entries()) {
+        entries.push_back({{"reason", code}, {"detail", detail}, {"logs", logs}});
+    }
+    return entries;
 }
 
 Json json_of_disagreement(const Disagreement& kernel) {
@@ -170,6 +179,7 @@ std::string render_json(const Report& report) {
     document.add("ranks", job.ranks.list());
     document.add("simulated", job.simulated);
     document.add("config_errors", json_of(job.config_errors));
+    document.add("incomplete", json_of_gaps(job.gaps));
     document.add("totals", json_of_totals(totals_of(job.kernels)));
     document.add_list("devices", job.devices, as_record);
     document.add_list("kernels", report.rows, [&](const KernelRow& row) {

@@ -67,7 +67,7 @@ std::string spill_chart(const Report& report) {
         largest = std::max({largest, row->record.before.spill_bytes.value_or(0),
                             row->record.after.spill_bytes.value_or(0)});
     }
-    std::string markup = rows.empty() ? element("p", "No kernel spills.") : "";
+    std::string markup = rows.empty() ? element("p", "No spill is logged.") : "";
     for (const KernelRow* row : rows) {
         const auto bar_of = [&](const char* kind, const Figures& figures, const char* remark) {
             return bar(kind, static_cast<double>(figures.spill_bytes.value_or(0)) / largest,

@@ -143,8 +143,15 @@ std::string note_text(const CountedNote& counted_note) {
 std::string totals_text(const Totals& totals) {
     std::string line = counted(totals.kernels, "kernel");
     if (totals.kernels == 0) return line;
-    line +=
-        totals.spilled == 0 ? ": none spilled" : ": " + with_commas(totals.spilled) + " spilled";
+    std::vector<std::string> kinds;
+    if (totals.unknown > 0)
+        kinds.push_back(with_commas(totals.unknown) + " with no figures in the log");
+    if (totals.spilled > 0) {
+        kinds.push_back(with_commas(totals.spilled) + " spilled");
+    } else if (totals.unknown < totals.kernels) {
+        kinds.emplace_back(totals.unknown == 0 ? "none spilled" : "no other spilled");
+    }
+    line += ": " + joined(kinds, ", ");
     if (totals.rebuilt > 0) line += text(", {} rebuilt", with_commas(totals.rebuilt));
     if (totals.not_applied > 0)
         line += text(", {} would be rebuilt", with_commas(totals.not_applied));
@@ -176,6 +183,9 @@ std::vector<std::string> overview(const Job& job) {
         lines.emplace_back("Simulated: the compiler is real, but no kernel executed.");
     for (const std::string& error : job.config_errors) {
         lines.push_back("All policies were off, for a bad configuration: " + error);
+    }
+    if (const std::string gaps = job.gaps.described(); !gaps.empty()) {
+        lines.push_back(text("This report is incomplete: {}.", gaps));
     }
     lines.push_back(totals_text(totals_of(job.kernels)));
     return lines;

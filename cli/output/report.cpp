@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/analysis/input.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/terminal.hpp"
@@ -62,6 +63,7 @@ void write_report(Job job, const ReportStyle& style) {
     sort_kernels(job, style.sort);
 
     const std::string format = format_of(style);
+    if (format == "csv") say_gaps(job, "this report");
     const std::size_t top = style.top.value_or(format == "table" && !style.wide ? usual_rows : 0);
     std::span<const KernelRow> rows = job.kernels;
     if (top > 0) rows = rows.first(std::min(top, rows.size()));

@@ -165,9 +165,12 @@ private:
         dom::object object;
         if (parser_.parse(line.data(), line.size(), false).get(object) != simdjson::SUCCESS) {
             if (line.find("}\r{") != line.npos) near_miss_ = "its lines end in CR, not LF or CRLF";
-            return skip(complete ? "the line is not a JSON object" : "the last line is truncated");
+            skip(complete ? "the line is not a JSON object" : "the last line is truncated");
+            if (!complete && is_log_) sink_->ends_in_line(false);
+            return;
         }
         read_record(Fields(object));
+        if (!complete && is_log_) sink_->ends_in_line(true);
     }
 
     void read_record(Fields fields) {
@@ -220,7 +223,7 @@ private:
         std::vector<char>(max_line_bytes + chunk_bytes + simdjson::SIMDJSON_PADDING);
     // Reused, so that their strings are allocated once.
     Stamp stamp_;
-    std::tuple<Launches, Kernel, Candidate, Process, Device, LaunchPath, Note> records_;
+    std::tuple<Launches, Kernel, Candidate, Process, Device, LaunchPath, Note, Exit> records_;
 
     Sink* sink_ = nullptr;
     std::size_t line_ = 0;

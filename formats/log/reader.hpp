@@ -17,6 +17,7 @@ public:
     virtual ~Sink() = default;
 
     virtual void take(const Stamp& /*stamp*/, const Process& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Exit& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Device& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Kernel& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Candidate& /*record*/) {}
@@ -26,6 +27,8 @@ public:
 
     // A damaged line, or a record of a type that this release does not know.
     virtual void skip(std::size_t /*line*/, const std::string& /*why*/) {}
+    // The input's last line has no line ending. It has been taken, or else skipped.
+    virtual void ends_in_line(bool /*was_taken*/) {}
     virtual bool wants_more() const { return true; }
 };
 

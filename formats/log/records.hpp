@@ -41,6 +41,7 @@ struct Process {
     bool simulated = false;          // the driver's no-GPU mode: kernels do not execute
     std::vector<std::string> rules;  // "file:line" of every configured rule
     std::optional<std::string> config_error;
+    bool logs_exit = false;  // a normal exit will leave a record
 
     static void fields(auto& self, auto&& field) {
         field("zeshim_version", self.zeshim_version);
@@ -51,7 +52,15 @@ struct Process {
         field("simulated", self.simulated);
         field("rules", self.rules);
         field("config_error", self.config_error);
+        field("logs_exit", self.logs_exit);
     }
+};
+
+// The process is ending normally, and all before this is written. Late launches may still follow.
+struct Exit {
+    static constexpr std::string_view type = "exit";
+
+    static void fields(auto& /*self*/, auto&& /*field*/) {}
 };
 
 // Once for each device, when the first module is built for it.

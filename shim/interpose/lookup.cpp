@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include "formats/text.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/interpose/entry_points.hpp"
 #include "shim/interpose/loader.hpp"
@@ -19,6 +20,26 @@ bool sees_loader(void* handle, const void* caller) {
     return handle != program.get();
 }
 
+// Only loaders have it.
+constexpr const char* loaders_own_name = "zelLoaderGetVersions";
+
+// Kernels that are created through a second copy of the loader are not seen, and reports must know.
+void note_if_second_loader(void* handle, std::string_view name) {
+    if (name != "zeKernelCreate" && name != "zeGetKernelProcAddrTable") return;
+    void* const marker = loader::real_dlsym(handle, loaders_own_name);
+    Dl_info other{};
+    if (!marker || marker == loader::symbol(loaders_own_name) || dladdr(marker, &other) == 0 ||
+        !start_runtime()) {
+        return;
+    }
+    guarded("noting a second loader", [&] {
+        const log::Note note{.level = "warning",
+                             .reason = "second_loader",
+                             .detail = text("calls through {} are not seen", other.dli_fname)};
+        if (runtime().log.is_news(Hash().add(note.detail))) runtime().log.write(note);
+    });
+}
+
 }  // namespace
 
 void* look_up_hooked_name(void* handle, const char* name) noexcept {
@@ -33,6 +54,7 @@ void* look_up_hooked_name(void* handle, const char* name) noexcept {
     } else if (found) {
         // Drivers and layers export the same names.
         answer_with_hook = found == real && !disabled();
+        if (found != real) note_if_second_loader(handle, name);
     } else if (void* marker = loader::real_dlsym(handle, loader_marker)) {
         answer_with_hook = marker == loader::symbol(loader_marker) && supplied();
     }

@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "shim/launch/statistics.hpp"
-#include "shim/runtime/blocked_signals.hpp"
 #include "shim/runtime/runtime.hpp"
+#include "shim/runtime/signal_mask.hpp"
 
 namespace zeshim {
 namespace {
@@ -29,13 +29,17 @@ void* flush_at_intervals(void* /*unused*/) {
         for (std::uint32_t second = 0; second < interval; ++second) {
             sleep(1);
             if (is_last_thread()) return nullptr;
+            if (runtime().log.stalled()) guarded("writing the log", [] { runtime().log.retry(); });
         }
         flush_launches(false);
     }
 }
 
 void flush_finally() {
-    if (flushing_process != 0) flush_launches(true);
+    if (!has_started()) return;
+    guarded("writing the log", [] { runtime().log.retry(); });
+    flush_launches(true);
+    guarded("finishing the log", [] { runtime().log.finish(); });
 }
 
 // Other libraries' destructors can come after this one, and can still launch, even for the first
@@ -50,7 +54,7 @@ void flush_finally() {
 void flush_launches_regularly() noexcept {
     const pid_t process = getpid();
     if (!runtime().log.enabled() || flushing_process.exchange(process) == process) return;
-    const BlockedSignals blocked;
+    const auto blocked = SignalMask::block_all();
     pthread_t thread{};
     if (pthread_create(&thread, nullptr, flush_at_intervals, nullptr) != 0) return;
     pthread_setname_np(thread, "zeshim-log");

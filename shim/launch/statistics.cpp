@@ -74,7 +74,7 @@ LaunchStatistics::~LaunchStatistics() {
         LaunchTotals::unlink(*this);
         waiting = LaunchTotals::collect(*this);
     });
-    if (waiting >= max_waiting_kernels) flush_launches(runtime().log.full());
+    if (waiting >= max_waiting_kernels) flush_launches(true);
 }
 
 LaunchStatistics::Shape& LaunchStatistics::shape(GroupSize size) noexcept {
@@ -136,7 +136,7 @@ void flush_launches(bool final) noexcept {
     guarded("writing launch statistics", [&] {
         const std::lock_guard guard(flushing);
         LogFile& log = runtime().log;
-        if (log.full() && !final) return;
+        if ((log.full() || log.stalled()) && !final) return;  // the counts can wait
         const auto sums = LaunchTotals::take_all();
         if (!sums || !log.enabled()) return;
         std::string lines;

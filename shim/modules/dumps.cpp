@@ -13,12 +13,10 @@ void dump_if_asked(const ModuleState& module, const Settings& settings,
     if (!settings.dump.enabled || source.inputs.empty()) return;
     const DeviceInfo& device = module.device.info;
     try {
-        if (settings.dump.dir.empty() && runtime().log_dir.empty()) {
-            throw std::runtime_error("set dump.dir or ZESHIM_LOG_DIR");
-        }
+        const std::string& dir = settings.dump.dir.empty() ? runtime().dump_dir : settings.dump.dir;
+        if (dir.empty()) throw std::runtime_error("set dump.dir or ZESHIM_LOG_DIR");
         const std::string path =
-            write_dump(settings.dump.dir.empty() ? runtime().log_dir + "/dumps" : settings.dump.dir,
-                       label.empty() ? module.hash : text("{}-{}", module.hash, label),
+            write_dump(dir, label.empty() ? module.hash : text("{}-{}", module.hash, label),
                        {.source = source,
                         .module_hash = module.hash,
                         .device = device.family,

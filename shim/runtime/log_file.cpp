@@ -1,9 +1,10 @@
 #include "shim/runtime/log_file.hpp"
 
-#include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -15,8 +16,6 @@
 
 namespace zeshim {
 namespace {
-
-constexpr int append_flags = O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK;
 
 // The whole lines at the start of `lines` that fit.
 std::string_view fitting_lines(std::string_view lines, std::uint64_t room) {
@@ -34,6 +33,7 @@ void LogFile::open(std::string dir, std::uint64_t max_bytes, log::Process proces
     uname(&system);
     process_.host = system.nodename;
     process_.parent_pid = getppid();
+    process_.logs_exit = true;
     stamp_ = {.run = environment::run_id(),
               .pid = static_cast<std::uint32_t>(getpid()),
               .rank = environment::rank()};
@@ -47,67 +47,86 @@ log::Stamp LogFile::stamp() const {
     return now;
 }
 
-File LogFile::create_file() {
-    const File folder = open_log_folder(dir_, stamp_.rank.value_or(0) == 0);
-    const std::string stem =
-        text("{}.{}.{}", stamp_.run, safe_file_name(process_.host), stamp_.pid);
-    const std::string first_line = line(process_);
-    // After exec, the same process comes back for a second file.
-    constexpr int max_files_for_one_pid = 1000;
-    for (int number = 0;; ++number) {
-        try {
-            const std::string name = number == 0 ? stem : text("{}.{}", stem, number);
-            File file(folder, name + ".jsonl", append_flags | O_CREAT | O_EXCL);
-            path_ = file.path();
-            inode_ = file.status().st_ino;
-            file.write_all(as_bytes(first_line));
-            written_ = first_line.size();
-            created_ = true;
-            return file;
-        } catch (const std::system_error& error) {
-            if (error.code() != std::errc::file_exists || number == max_files_for_one_pid) throw;
+std::string LogFile::warning_line(const char* reason, const std::string& detail) const {
+    return line(log::Note{.level = "warning", .reason = reason, .detail = detail});
+}
+
+void LogFile::add(std::string_view lines, Room room) {
+    const std::uint64_t limit = room == Room::reserve ? max_bytes_ : max_bytes_ / 8 * 7;
+    const std::string_view part = fitting_lines(lines, limit - std::min(limit, file_.size()));
+    if (!file_.add(part)) {
+        lost_records_ += std::ranges::count(lines, '\n');
+    } else if (part.size() != lines.size() && !full_) {
+        full_ = file_.add(warning_line(
+            "log_full",
+            "the log reached log.max_size_mb; only some final launch statistics follow"));
+    }
+}
+
+File LogFile::open_file() {
+    if (File file = file_.created() ? file_.reopen() : File()) return file;
+
+    if (!running_) running_ = RunningMark(dir_, stamp_.run);
+    const File folder = open_log_folder(dir_, stamp_.rank.value_or(0) == 0 && !stalled_);
+    std::string first_lines = file_.created() ? "" : line(process_);
+    if (file_.has_written()) {
+        first_lines =
+            line(process_) + warning_line("log_gap", "the earlier part of this log was removed");
+        forget_recent();
+    }
+    return file_.create(folder,
+                        text("{}.{}.{}", stamp_.run, safe_file_name(process_.host), stamp_.pid),
+                        first_lines);
+}
+
+void LogFile::write_waiting() {
+    const File file = open_file();
+    file_.write_waiting(file);
+    if (lost_records_ == 0) return;
+    file_.add(warning_line(
+        "log_gap", text("{} records were lost while the log could not be written", lost_records_)));
+    lost_records_ = 0;
+    forget_recent();
+    file_.write_waiting(file);
+}
+
+void LogFile::flush() {
+    try {
+        write_waiting();
+        stalled_ = false;
+    } catch (const std::system_error& error) {
+        stalled_ = true;
+        // An application that is out of descriptors usually frees some at once.
+        const bool is_brief = error.code() == std::errc::too_many_files_open && !finished_;
+        if (!is_brief && !std::exchange(warned_, true)) {
+            warn(text("no log while this lasts: {}", error.what()));
         }
     }
-}
-
-File LogFile::reopen_file() {
-    try {
-        File file(path_, append_flags);
-        if (file.status().st_ino == inode_) return file;
-    } catch (const std::system_error& error) {
-        if (error.code() != std::errc::no_such_file_or_directory) throw;
-    }
-    // Removed or replaced.
-    for (auto& key : recent_) key = 0;
-    return create_file();
-}
-
-void LogFile::append(std::string_view lines, Room room) {
-    const File file = created_ ? reopen_file() : create_file();
-    const std::uint64_t limit = room == Room::reserve ? max_bytes_ : max_bytes_ / 8 * 7;
-    const std::string_view part = fitting_lines(lines, limit - std::min(limit, written_));
-    file.write_all(as_bytes(part));
-    written_ += part.size();
-    if (part.size() == lines.size() || full_.exchange(true) || room == Room::reserve) return;
-
-    const std::string notice = line(log::Note{
-        .level = "warning",
-        .reason = "log_full",
-        .detail = "the log reached log.max_size_mb; only some final launch statistics follow"});
-    file.write_all(as_bytes(notice));
-    written_ += notice.size();
 }
 
 void LogFile::write_lines(std::string_view lines, Room room) {
     const std::lock_guard guard(lock_);
     if (!enabled_ || (full_ && room == Room::ordinary)) return;
-    try {
-        append(lines, room);
-    } catch (const std::system_error& error) {
-        if (error.code() == std::errc::too_many_files_open) return;  // this passes
-        enabled_ = false;
-        warn(text("no log: {}", error.what()));
-    }
+    add(lines, room);
+    flush();
+}
+
+void LogFile::retry() {
+    const std::lock_guard guard(lock_);
+    if (stalled_) flush();
+}
+
+void LogFile::finish() {
+    const std::lock_guard guard(lock_);
+    if (!file_.created() && !stalled_) return;
+    const bool is_first = !std::exchange(finished_, true);
+    // First, so that no record of loss comes after the one that says all is written.
+    if (stalled_) flush();
+    if (is_first && lost_records_ == 0 && file_.add(line(log::Exit{}))) flush();
+}
+
+void LogFile::forget_recent() noexcept {
+    for (auto& key : recent_) key.store(0, std::memory_order_relaxed);
 }
 
 bool LogFile::is_news(const Hash& key) noexcept {
@@ -116,9 +135,16 @@ bool LogFile::is_news(const Hash& key) noexcept {
 
 void LogFile::forget_file() noexcept {
     process_.parent_pid = std::exchange(stamp_.pid, getpid());
-    created_ = false;
-    full_ = false;
-    for (auto& key : recent_) key.store(0, std::memory_order_relaxed);
+    if (lock_.try_lock()) {
+        file_ = {};
+        lock_.unlock();
+    } else {
+        std::construct_at(
+            &file_);  // another thread was changing the old one, so it is left as it is
+    }
+    lost_records_ = 0;
+    full_ = stalled_ = finished_ = false;
+    forget_recent();
 }
 
 }  // namespace zeshim

@@ -1,20 +1,18 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <atomic>
 #include <string>
 
-#include "formats/file.hpp"
 #include "formats/hash.hpp"
 #include "formats/log/writer.hpp"
+#include "policies/running_jobs.hpp"
+#include "shim/runtime/line_file.hpp"
 #include "shim/runtime/lock.hpp"
 
 namespace zeshim {
 
-// This process's log. The file is opened for each write, so an application that closes or reuses
-// descriptors meets none of the shim's. If it cannot be written, that costs one warning.
+// This process's log. While it cannot be written its records wait, and that costs one warning.
 class LogFile {
 public:
     // The last part of the size limit is kept for the launch statistics at exit.
@@ -24,6 +22,9 @@ public:
 
     bool enabled() const noexcept { return enabled_; }
     bool full() const noexcept { return full_; }
+
+    // Whether the last write failed.
+    bool stalled() const noexcept { return stalled_; }
 
     template <typename Record>
     std::string line(const Record& record) const {
@@ -36,31 +37,40 @@ public:
     }
 
     void write_lines(std::string_view lines, Room room = Room::ordinary);
+    // Tries again to write what is waiting.
+    void retry();
+    // At exit. A forked child that has logged nothing leaves no file.
+    void finish();
 
     // True unless the same key came recently. It keeps repeats out of the log in constant memory.
     bool is_news(const Hash& key) noexcept;
 
-    // In a forked child, whose first record starts a file of its own.
+    // In a forked child, whose first record starts a file of its own. Before locks are freed.
     void forget_file() noexcept;
 
 private:
     log::Stamp stamp() const;
-    File create_file();
-    File reopen_file();
-    void append(std::string_view lines, Room room);
+    std::string warning_line(const char* reason, const std::string& detail) const;
+    void add(std::string_view lines, Room room);
+    File open_file();
+    void write_waiting();
+    void flush();
+    void forget_recent() noexcept;
 
     Lock lock_;
     std::atomic<bool> enabled_ = false;
     std::atomic<bool> full_ = false;
+    std::atomic<bool> stalled_ = false;
     std::string dir_;
     std::uint64_t max_bytes_ = 0;
     log::Process process_;
     log::Stamp stamp_;
 
-    bool created_ = false;
-    std::string path_;
-    ino_t inode_ = 0;
-    std::uint64_t written_ = 0;
+    RunningMark running_;
+    LineFile file_;
+    std::uint64_t lost_records_ = 0;  // since the last note that said so
+    bool warned_ = false;
+    bool finished_ = false;
     std::array<std::atomic<std::uint64_t>, 4096> recent_{};
 };
 

@@ -38,14 +38,14 @@ std::unique_ptr<Runtime> make_runtime() {
     made->app = process.app;
     made->settings = made->config.resolve({.app = made->app}).settings;
     made->timing = made->config.may_enable_timing();
-    made->log_dir = environment::log_dir();
+    made->dump_dir = environment::dump_dir();
     made->cache_dir = environment::cache_dir();
 
     process.mode = made->settings.mode == Mode::observe ? "observe" : "enforce";
     process.rules = made->config.rule_origins();
     if (process.config_error) warn(text("{}; all policies are off", *process.config_error));
     if (made->settings.log.enabled) {
-        made->log.open(made->log_dir, std::uint64_t{made->settings.log.max_size_mb} << 20,
+        made->log.open(environment::log_dir(), std::uint64_t{made->settings.log.max_size_mb} << 20,
                        std::move(process));
     }
     return made;
@@ -53,8 +53,8 @@ std::unique_ptr<Runtime> make_runtime() {
 
 void continue_in_child() {
     tables_lock.unlock();
+    if (has_started()) runtime().log.forget_file();
     Lock::free_all_after_fork();
-    if (Runtime* started = instance.load()) started->log.forget_file();
     forget_launches_after_fork();
 }
 
@@ -72,7 +72,7 @@ bool disabled() noexcept {
 }
 
 bool start_runtime() noexcept {
-    if (instance.load(std::memory_order_acquire)) return true;
+    if (has_started()) return true;
     if (disabled()) return false;
     return guarded("starting", [] {
         static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -81,6 +81,8 @@ bool start_runtime() noexcept {
         if (!instance) instance = make_runtime().release();
     });
 }
+
+bool has_started() noexcept { return instance.load(std::memory_order_acquire) != nullptr; }
 
 Runtime& runtime() noexcept { return *instance.load(std::memory_order_acquire); }
 

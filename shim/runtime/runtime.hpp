@@ -15,7 +15,7 @@ struct Runtime {
     Config config;
     std::string app;
     Settings settings;  // for the application as a whole
-    std::string log_dir;
+    std::string dump_dir;
     std::string cache_dir;
     bool timing = false;
     LogFile log;
@@ -27,7 +27,8 @@ bool disabled() noexcept;
 // False if the shim is disabled or could not start; then every call passes through.
 bool start_runtime() noexcept;
 
-// Only once start_runtime has returned true.
+bool has_started() noexcept;
+// Only once it has.
 Runtime& runtime() noexcept;
 
 // Marks work of the shim's own. The application's errno survives it, the thread cannot be cancelled

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <string>
 
-#include "shim/runtime/blocked_signals.hpp"
+#include "shim/runtime/signal_mask.hpp"
 
 namespace zeshim {
 
@@ -17,7 +17,7 @@ void warn(std::string_view message) {
         line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
     line += '\n';
 
-    const BlockedSignals blocked;
+    const auto blocked = SignalMask::block_all();
     if (write(STDERR_FILENO, line.data(), line.size()) >= 0) return;
     if (errno != EPIPE && errno != EFBIG) return;
     sigset_t raised;

@@ -46,6 +46,7 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   hosts_test.cpp
   launch_arguments_test.cpp
   lifetime_test.cpp
+  log_keeping_test.cpp
   logging_test.cpp
   module_kinds_test.cpp
   overrides_test.cpp

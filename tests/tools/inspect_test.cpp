@@ -71,6 +71,12 @@ TEST_CASE_METHOD(Inspector, "inspect builds a dump with its own device and const
     check_same_decision(kernels(StackKind::current, {dump}).only(), logged);
 }
 
+TEST_CASE_METHOD(Inspector, "inspect keeps its dumps, whatever a rule for another kernel says") {
+    dir.write("a.toml", "dump.enabled = true\n[[rule]]\nmatch.kernel = 'absent'\ndump.dir = 'x'\n");
+    kernels(StackKind::current, {kernel_file("mixed"), "--device", "bmg", "--config", "a.toml"});
+    CHECK_FALSE(list_files(dir / ".local/state/zeshim/logs/dumps").empty());
+}
+
 TEST_CASE_METHOD(Inspector, "inspect shows the move to local memory, under an application's rule") {
     dir.write("a.toml", "[[rule]]\nmatch.app = 'solver'\nprivate_to_slm.enabled = true\n");
     const Outcome outcome =

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "formats/file.hpp"
+
+// Which runs of the default log folder are still going, so that pruning spares them. A run's
+// processes share a lock on one byte of a file beside that folder. Unlike a process id, a lock is
+// seen from other hosts and containers, and ends with its holder.
+namespace zeshim {
+
+// Marks a run as going while it lives, and in forked children. It keeps no descriptor.
+class RunningMark {
+public:
+    RunningMark() = default;
+    // Holds nothing if that fails, or if logs go to another folder, which is never pruned.
+    RunningMark(const std::string& log_dir, const std::string& run);
+
+    explicit operator bool() const { return mapping_ != nullptr; }
+
+private:
+    struct Unmap {
+        void operator()(void* mapping) const;
+    };
+    std::unique_ptr<void, Unmap> mapping_;
+};
+
+class RunningJobs {
+public:
+    explicit RunningJobs(const std::string& log_dir);
+
+    // Empty on a file system without locks.
+    std::optional<bool> contains(const std::string& run) const;
+
+private:
+    File file_;
+};
+
+}  // namespace zeshim
