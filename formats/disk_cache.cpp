@@ -36,9 +36,9 @@ bool is_entry_name(std::string_view name) {
            name.substr(key_digits) == entry_suffix;
 }
 
-// Follows the payload, and is of one length. Raise the version when the layout changes.
+// Follows the payload, and is of one length.
 std::string seal(const Hash& key, ByteView payload) {
-    return "\nzeshim cache 1 " + Hash().add(key).add(payload).hex();
+    return text("\nzeshim cache {} {}", cache_version, Hash().add(key).add(payload).hex());
 }
 
 [[noreturn]] void distrust(const std::string& path, std::string_view cause) {

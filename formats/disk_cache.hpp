@@ -10,6 +10,9 @@
 
 namespace zeshim {
 
+// Raise it when an entry's layout, its key or its meaning changes.
+inline constexpr std::uint32_t cache_version = 2;
+
 // Checksummed blobs by key, shared between threads and processes. It holds no descriptor between
 // calls, except inside a Lease. The constructor touches no file; any other call throws
 // std::system_error for a folder that cannot be used or trusted.

@@ -9,7 +9,9 @@ std::optional<Program> read_native(ByteView binary) {
     std::optional<native::Origin> origin = native::read_origin(binary);
     if (!origin) return std::nullopt;
 
-    Program program{.flags = std::move(origin->options), .from_native = true};
+    Program program{.flags = std::move(origin->options),
+                    .from_native = true,
+                    .code_resized = origin->code_resized};
     spirv::Module module(origin->spirv);
     program.constants_known = origin->constants || !module.has_spec_constants();
     program.parts.push_back({.code = origin->spirv,

@@ -38,6 +38,7 @@ struct Program {
     std::string flags;
     bool descriptor = false;
     bool from_native = false;
+    bool code_resized = false;  // the native binary's, since it was compiled
     bool constants_known = true;
 };
 

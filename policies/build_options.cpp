@@ -91,6 +91,13 @@ bool selects_vector_backend(std::string_view flags) {
     return has_option(flags, {"vc-codegen", "cmc"});
 }
 
+std::optional<std::string> first_not_in(std::string_view flags, std::string_view others) {
+    for (const std::string_view word : atoms(flags)) {
+        if (word.starts_with('-') && !has_option(others, {stem(word)})) return std::string(word);
+    }
+    return std::nullopt;
+}
+
 void add(ModuleSource& source, std::string_view option) {
     // With a program descriptor, older drivers read only the inputs' flags, and all of them join
     // flags with no space between.

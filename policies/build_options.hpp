@@ -19,6 +19,9 @@ std::optional<std::string> find_register_pin(std::string_view flags,
 bool builds_library(std::string_view flags);
 bool selects_vector_backend(std::string_view flags);
 
+// The first option of `flags` that `others` lacks under any prefix. Values are not compared.
+std::optional<std::string> first_not_in(std::string_view flags, std::string_view others);
+
 void add(ModuleSource& source, std::string_view option);
 
 // The driver refuses the auto option beside a size.

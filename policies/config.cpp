@@ -78,6 +78,18 @@ void mark_void(std::vector<Explanation::Rule>& earlier_rules, const Assignment& 
 
 bool is_rule(const Block& block) { return !block.conditions.empty(); }
 
+bool is_kernel_rule(const Block& block) {
+    return is_rule(block) && block.conditions.back().aspect == config::Aspect::kernel;
+}
+
+bool acts_on_module(const Assignment& assignment) {
+    return assignment.option->scope == config::Scope::module;
+}
+
+bool edits_module(const Assignment& assignment) {
+    return acts_on_module(assignment) && !assignment.option->key.starts_with("dump.");
+}
+
 }  // namespace
 
 ConfigSources ConfigSources::from_environment() {
@@ -140,6 +152,7 @@ Resolution Config::resolve(const Subject& subject) const {
         if (is_rule(block)) resolution.rules.push_back(block.origin);
         for (const Assignment& assignment : block.assignments) {
             assignment.option->set(resolution.settings, assignment.value);
+            resolution.edited_by_kernel_rule |= is_kernel_rule(block) && edits_module(assignment);
         }
     }
     return resolution;
@@ -187,13 +200,11 @@ std::vector<Config::Replacement> Config::replacement_files() const {
 }
 
 bool Config::module_options_need_kernel_names() const {
-    for (const Block& block : layers_->blocks) {
-        if (!is_rule(block) || block.conditions.back().aspect != config::Aspect::kernel) continue;
-        for (const Assignment& assignment : block.assignments) {
-            if (assignment.option->scope == config::Scope::module) return true;
-        }
-    }
-    return false;
+    const auto sets_module_option = [](const Block& block) {
+        return std::ranges::any_of(block.assignments, acts_on_module);
+    };
+    return std::ranges::any_of(layers_->blocks, is_kernel_rule) &&
+           std::ranges::any_of(layers_->blocks, sets_module_option);
 }
 
 bool Config::may_enable_timing() const {

@@ -38,7 +38,8 @@ struct Subject {
 
 struct Resolution {
     Settings settings;
-    std::vector<std::string> rules;  // "file:line" of those that matched, in order
+    std::vector<std::string> rules;      // "file:line" of those that matched, in order
+    bool edited_by_kernel_rule = false;  // one that matched on a name edits options or replaces
 };
 
 // The layers, of which a later one wins. An empty path is no file.
@@ -99,7 +100,7 @@ public:
     };
     std::vector<Replacement> replacement_files() const;
 
-    // Whether a rule matches on kernel names and sets an option that acts on a whole module.
+    // Whether any rule matches on kernel names, and any option that acts on a whole module is set.
     bool module_options_need_kernel_names() const;
     // Whether timing is on for anything at all: then command lists and events are tracked.
     bool may_enable_timing() const;

@@ -22,12 +22,15 @@ constexpr std::array ip_families{
     Range{3004, 3005, "nvl"},   Range{3510, 3510, "nvl"}, Range{3511, 3511, "cri"},
 };
 
-// Only the devices of drivers too old to report an IP version.
+// For drivers too old to report an IP version, and for ids that people type. The first fit counts.
 constexpr std::array pci_families{
-    Range{0x9a40, 0x9aff, "tgllp"}, Range{0x4c80, 0x4c9f, "rkl"}, Range{0x4680, 0x46df, "adl"},
+    Range{0x9a40, 0x9aff, "tgllp"}, Range{0x4c80, 0x4c9f, "rkl"}, Range{0x4626, 0x46df, "adl"},
     Range{0xa720, 0xa7bf, "adl"},   Range{0x4905, 0x4909, "dg1"}, Range{0x4f80, 0x4f88, "dg2"},
     Range{0x5690, 0x56cf, "dg2"},   Range{0x0bd0, 0x0bdb, "pvc"}, Range{0x0b69, 0x0b6e, "pvc"},
-    Range{0x7d40, 0x7dd5, "mtl"},
+    Range{0x7d41, 0x7d41, "arl"},   Range{0x7d51, 0x7d51, "arl"}, Range{0x7d67, 0x7d67, "arl"},
+    Range{0x7dd1, 0x7dd1, "arl"},   Range{0x7d40, 0x7dd5, "mtl"}, Range{0xe200, 0xe22f, "bmg"},
+    Range{0x6420, 0x64b0, "lnl"},   Range{0xb080, 0xb0bf, "ptl"}, Range{0xfd80, 0xfd81, "wcl"},
+    Range{0xd740, 0xd75f, "nvl"},   Range{0x674c, 0x6750, "cri"},
 };
 
 template <std::size_t N>
@@ -39,6 +42,17 @@ std::string family_in(const std::array<Range, N>& ranges, std::uint32_t value) {
 }
 
 std::uint32_t architecture(std::uint32_t ip_version) { return ip_version >> 22; }
+
+// Up to Xe3 the threads of an EU share this many. Later families have no fewer.
+constexpr std::uint32_t registers_per_eu = 1024;
+
+// A group may span two subslices where the driver pairs them, which shows in the device's limit.
+std::uint32_t eus_for_a_group(const DeviceInfo& device) {
+    if (device.simd_widths.empty()) return device.eus_per_subslice;
+    const std::uint32_t items_per_eu = device.threads_per_eu * device.simd_widths.front();
+    if (items_per_eu == 0) return device.eus_per_subslice;
+    return std::max(device.eus_per_subslice, device.max_group_items / items_per_eu);
+}
 
 }  // namespace
 
@@ -55,8 +69,6 @@ std::vector<std::uint32_t> family_register_sizes(const std::string& family) {
 }
 
 std::optional<std::uint32_t> threads_per_eu(const DeviceInfo& device, std::uint32_t registers) {
-    // Up to Xe3 the threads of an EU share 1,024 registers.
-    constexpr std::uint32_t registers_per_eu = 1024;
     constexpr std::uint32_t last_known_architecture = 30;
     if (registers == 0 || device.threads_per_eu == 0 ||
         architecture(device.ip_version) > last_known_architecture) {
@@ -65,9 +77,15 @@ std::optional<std::uint32_t> threads_per_eu(const DeviceInfo& device, std::uint3
     return std::min(device.threads_per_eu, registers_per_eu / registers);
 }
 
-std::uint32_t group_limit(const DeviceInfo& device, std::uint32_t registers, std::uint32_t simd) {
-    const bool halves = registers >= large_registers && simd != 32;
-    return halves ? device.max_group_items / 2 : device.max_group_items;
+// The driver's own limit is too high for the vector back end, and at 320 and 448 registers.
+std::uint32_t group_limit(const DeviceInfo& device, const BuildShape& build) {
+    const bool halves = build.registers >= large_registers && build.simd != 32;
+    const std::uint32_t by_rule = halves ? device.max_group_items / 2 : device.max_group_items;
+    const std::uint32_t accepted = build.driver_limit != 0 ? build.driver_limit : by_rule;
+    const std::uint32_t threads = build.threads_per_eu.value_or(
+        build.registers == 0 ? 0 : registers_per_eu / build.registers);
+    const std::uint64_t resident = std::uint64_t{eus_for_a_group(device)} * threads * build.simd;
+    return resident != 0 && resident < accepted ? static_cast<std::uint32_t>(resident) : accepted;
 }
 
 }  // namespace zeshim

@@ -34,7 +34,15 @@ std::vector<std::uint32_t> family_register_sizes(const std::string& family);
 // Hardware threads that one EU holds at this register count, where the family's rule is known.
 std::optional<std::uint32_t> threads_per_eu(const DeviceInfo& device, std::uint32_t registers);
 
-// For drivers that cannot be asked, and for builds not yet made.
-std::uint32_t group_limit(const DeviceInfo& device, std::uint32_t registers, std::uint32_t simd);
+// What a group limit follows from. The last two are unknown for a build not yet made.
+struct BuildShape {
+    std::uint32_t registers = 0;
+    std::uint32_t simd = 0;
+    std::optional<std::uint32_t> threads_per_eu;
+    std::uint32_t driver_limit = 0;  // 0 where the driver cannot be asked
+};
+
+// The largest group that the driver takes and whose threads fit in one subslice.
+std::uint32_t group_limit(const DeviceInfo& device, const BuildShape& build);
 
 }  // namespace zeshim

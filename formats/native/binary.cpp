@@ -110,7 +110,8 @@ std::optional<Origin> origin_of(ByteView binary, std::optional<ByteView> shared_
     if (parts.spirv.empty() && shared_spirv) parts.spirv = {*shared_spirv};
     // Several were linked, with options of their own that are not recorded.
     if (parts.spirv.size() != 1 || parts.spirv[0].empty()) return std::nullopt;
-    return Origin{parts.spirv[0], std::string(padded_text(parts.options)), constants_of(parts)};
+    return Origin{parts.spirv[0], std::string(padded_text(parts.options)), constants_of(parts),
+                  is_elf(binary) && has_resized_code(binary)};
 }
 
 bool same(const std::optional<Origin>& a, const std::optional<Origin>& b) {
@@ -150,8 +151,11 @@ std::optional<Origin> read_origin(ByteView binary) {
     }
     std::optional<Origin> origin = origin_of(archive.devices.front(), shared_spirv);
     for (const ByteView member : std::span(archive.devices).subspan(1)) {
-        if (same(origin, origin_of(member, shared_spirv))) continue;
-        throw FormatError("the archive's members were built from different SPIR-V or options");
+        const std::optional<Origin> other = origin_of(member, shared_spirv);
+        if (!same(origin, other)) {
+            throw FormatError("the archive's members were built from different SPIR-V or options");
+        }
+        if (origin && other) origin->code_resized |= other->code_resized;
     }
     return origin;
 }

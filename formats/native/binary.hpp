@@ -35,9 +35,10 @@ struct Origin {
     ByteView spirv;
     std::string options;
     std::optional<std::vector<SpecConstant>> constants;  // empty if the binary does not record them
+    bool code_resized = false;                           // since it was compiled
 };
 
-// Empty if the binary carries no SPIR-V. Reads section headers only, so it is cheap.
+// Empty if the binary carries no SPIR-V. Reads only section headers and symbols, so it is cheap.
 std::optional<Origin> read_origin(ByteView binary);
 
 }  // namespace zeshim::native

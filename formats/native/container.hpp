@@ -32,6 +32,8 @@ struct Section {
 bool is_elf(ByteView binary);
 // Only the sections of Intel's own types.
 std::vector<Section> read_vendor_sections(ByteView elf);
+// Whether machine code ends elsewhere than its symbols say, as it does once some was spliced in.
+bool has_resized_code(ByteView elf);
 
 struct Archive {
     std::vector<ByteView> devices;  // never empty

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +9,7 @@
 
 #include "formats/spirv/instruction.hpp"
 #include "formats/spirv/module.hpp"
+#include "formats/spirv/reach.hpp"
 
 namespace zeshim::spirv {
 
@@ -99,9 +99,8 @@ struct Module::Index {
     std::map<std::string_view, std::size_t> kernel_numbers;
     Traits traits;
 
-    // For each function, the offset of what ties it to a sub-group size, or 0. Made on first use.
-    mutable std::vector<Word> simd_causes;
-    mutable std::mutex simd_causes_mutex;
+    Reach width_dependence;
+    Reach inline_assembly;
 
 private:
     void define(const Instruction& instruction, bool in_function);

@@ -178,6 +178,13 @@ Signature Module::signature(const Kernel& kernel) const {
     return signature;
 }
 
+bool Module::reaches_inline_assembly(const Kernel& kernel) const {
+    const auto calls_assembly = [](const Index& /*index*/, const Instruction& instruction) {
+        return instruction.opcode() == spv::OpAsmCallINTEL;
+    };
+    return static_cast<bool>(index_->inline_assembly.find(*index_, kernel, calls_assembly));
+}
+
 std::optional<std::uint32_t> Module::spec_constant_size(std::uint32_t spec_id) const {
     const auto found = index_->spec_constant_sizes.find(spec_id);
     if (found == index_->spec_constant_sizes.end()) return std::nullopt;

@@ -57,6 +57,7 @@ public:
 
     // Why the kernel's SIMD width must stay, if anything in its call graph requires or observes it.
     std::optional<std::string> simd_dependence(const Kernel& kernel) const;
+    bool reaches_inline_assembly(const Kernel& kernel) const;
 
     struct Index;
     const Index& index() const { return *index_; }

@@ -87,80 +87,15 @@ bool is_sub_group_variable(const Index& index, const Instruction& variable) {
     return said.linkage_name.starts_with("__spirv_") && !is_harmless_import(said.linkage_name);
 }
 
-// The module's users of each function and global value, and the spread of causes along them.
-class CauseFinder {
-public:
-    explicit CauseFinder(const Index& index) : index_(index), causes_(index.functions.size()) {}
-
-    std::vector<Word> run() {
-        for (const Instruction& instruction : index_.globals()) read_global(instruction);
-        for (const Function& function : index_.functions) read_function(function);
-        std::sort(calls_.begin(), calls_.end());
-        while (!pending_.empty()) {
-            const std::size_t callee = pending_.back();
-            pending_.pop_back();
-            auto call = std::lower_bound(calls_.begin(), calls_.end(), Call{callee, 0});
-            for (; call != calls_.end() && call->first == callee; ++call) {
-                blame(call->second, causes_[callee]);
-            }
-        }
-        return std::move(causes_);
+bool ties_to_width(const Index& index, const Instruction& instruction) {
+    if (instruction.offset() < index.globals_end) {
+        return is_variable(instruction) && is_sub_group_variable(index, instruction);
     }
-
-private:
-    using Call = std::pair<std::size_t, std::size_t>;  // callee, caller
-
-    // A built-in can be reached through a constant cast of its address.
-    void read_global(const Instruction& instruction) {
-        if (instruction.result_type() == 0 || is_extended(instruction)) return;
-        const bool source = is_variable(instruction) && is_sub_group_variable(index_, instruction);
-        const Word cause = source ? instruction.offset() : cause_among_operands(instruction);
-        if (cause != 0) global_causes_[instruction.result()] = cause;
-    }
-
-    Word cause_among_operands(const Instruction& instruction) const {
-        Word cause = 0;
-        if (global_causes_.empty()) return cause;
-        instruction.for_each_id([&](Id id, Word) {
-            const auto found = global_causes_.find(id);
-            if (found != global_causes_.end()) cause = found->second;
-        });
-        return cause;
-    }
-
-    void read_function(const Function& function) {
-        const std::size_t number = index_.number_of(function);
-        const Attributes& said = index_.attributes(function.id);
-        if (said.fixes_sub_groups ||
-            (!function.has_body && !is_harmless_import(said.linkage_name))) {
-            blame(number, function.begin);
-        }
-        for (const Instruction& instruction : index_.body(function)) {
-            if (causes_[number] != 0) return;
-            if (index_.is_debug_info(instruction)) continue;
-            blame(number, cause_among_operands(instruction));
-            if (spans_sub_group(index_, instruction)) blame(number, instruction.offset());
-            if (instruction.opcode() != spv::OpFunctionCall) continue;
-            if (const Function* callee = index_.function(instruction[3])) {
-                calls_.emplace_back(index_.number_of(*callee), number);
-            } else {
-                blame(number, instruction.offset());
-            }
-        }
-    }
-
-    void blame(std::size_t function, Word cause) {
-        if (cause == 0 || causes_[function] != 0) return;
-        causes_[function] = cause;
-        pending_.push_back(function);
-    }
-
-    const Index& index_;
-    std::vector<Word> causes_;
-    std::map<Id, Word> global_causes_;
-    std::vector<Call> calls_;
-    std::vector<std::size_t> pending_;
-};
+    if (instruction.opcode() != spv::OpFunction) return spans_sub_group(index, instruction);
+    const Attributes& said = index.attributes(instruction[2]);
+    return said.fixes_sub_groups || (!index.function_around(instruction.offset())->has_body &&
+                                     !is_harmless_import(said.linkage_name));
+}
 
 std::string explain(const Index& index, const Instruction& cause) {
     const Attributes& said = index.attributes(cause.result());
@@ -180,11 +115,9 @@ std::string explain(const Index& index, const Instruction& cause) {
 std::optional<std::string> Module::simd_dependence(const Kernel& kernel) const {
     if (kernel.required_simd) return text("requires sub-group size {}", *kernel.required_simd);
     if (index_->vector_backend) return "is written for the vector back end";
-    const std::scoped_lock lock(index_->simd_causes_mutex);
-    if (index_->simd_causes.empty()) index_->simd_causes = CauseFinder(*index_).run();
-    const Word cause = index_->simd_causes[index_->number_of(index_->entry_function(kernel))];
-    if (cause == 0) return std::nullopt;
-    return explain(*index_, index_->at(cause));
+    const Instruction cause = index_->width_dependence.find(*index_, kernel, ties_to_width);
+    if (!cause) return std::nullopt;
+    return explain(*index_, cause);
 }
 
 }  // namespace zeshim::spirv

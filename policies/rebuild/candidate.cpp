@@ -6,7 +6,6 @@
 #include "formats/spirv/private_to_slm.hpp"
 #include "formats/text.hpp"
 #include "policies/build_options.hpp"
-#include "policies/rebuild/proposals.hpp"
 
 namespace zeshim {
 namespace {
@@ -138,21 +137,6 @@ ModuleSource with_option(const Program& program, std::string_view option) {
     fill_missing_code(program, source);
     build_options::add(source, option);
     return source;
-}
-
-bool may_retry_large(const Program& program, const Settings& settings, const DeviceInfo& device) {
-    if (settings.mode != Mode::enforce || program.from_native || program_obstacle(program)) {
-        return false;
-    }
-    KernelCase whole{.settings = settings,
-                     .device = &device,
-                     .register_pin = build_options::find_register_pin(program.all_flags(), {})};
-    for (const Program::Part& part : program.parts) {
-        for (const spirv::Kernel& kernel : part.module.kernels()) {
-            if (kernel.register_pin) whole.register_pin = kernel.register_pin;
-        }
-    }
-    return may_go_large(whole);
 }
 
 ModuleSource with_registers(const Program& program, std::uint32_t registers) {

@@ -26,9 +26,6 @@ Candidate make_sibling(const Program& program, std::span<const std::string> kern
 // The whole program as it is, but for one more option.
 ModuleSource with_option(const Program& program, std::string_view option);
 
-// Whether a program that failed to build may have one more try, with 256 registers.
-bool may_retry_large(const Program& program, const Settings& settings, const DeviceInfo& device);
-
 // The whole program at one register size.
 ModuleSource with_registers(const Program& program, std::uint32_t registers);
 

@@ -65,7 +65,7 @@ std::optional<Reason> swap_obstacle(const KernelCase& kernel) {
         return Reason{"name_clash", "the name cannot stand in a compiler option"};
     }
     return why_launches_may_not_fit(
-        kernel, group_limit(*kernel.device, large_registers, kernel.before.simd.value_or(0)));
+        kernel, group_limit(*kernel.device, {large_registers, kernel.before.simd.value_or(0)}));
 }
 
 std::string swap_options(std::span<const std::string> all_kernels,

@@ -60,15 +60,10 @@ Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::string& n
         figures.threads_per_eu = record->figures.threads_per_eu;
     }
     figures.max_group_items =
-        max_group.number != 0
-            ? max_group.number
-            : group_limit(device_->info, figures.registers.value_or(assumed_registers),
-                          properties.maxSubgroupSize);
-    // For the vector back end the driver's limit ignores that fewer threads fit in a subslice.
-    if (figures.simd == 1U && figures.registers >= large_registers && figures.threads_per_eu) {
-        figures.max_group_items = std::min(
-            *figures.max_group_items, device_->info.eus_per_subslice * *figures.threads_per_eu);
-    }
+        group_limit(device_->info, {.registers = figures.registers.value_or(assumed_registers),
+                                    .simd = properties.maxSubgroupSize,
+                                    .threads_per_eu = figures.threads_per_eu,
+                                    .driver_limit = max_group.number});
     return measured;
 }
 
@@ -76,20 +71,22 @@ Measurement BuiltModule::measure(const std::string& name, std::uint32_t assumed_
     return measure(create_kernel(name).get(), name, assumed_registers);
 }
 
-const native::Kernel* BuiltModule::recorded(const std::string& name) {
-    if (!recorded_) {
-        std::unordered_map<std::string, native::Kernel> kernels;
-        try {
-            for (native::Kernel& kernel : native::read_kernels(native_binary())) {
-                kernels[kernel.name] = kernel;
-            }
-        } catch (const std::runtime_error&) {
-            kernels.clear();  // another vendor's format, or no binary: the figures stay unknown
+const std::map<std::string, native::Kernel>& BuiltModule::all_recorded() {
+    if (recorded_) return *recorded_;
+    std::map<std::string, native::Kernel> kernels;
+    try {
+        for (native::Kernel& kernel : native::read_kernels(native_binary())) {
+            kernels[kernel.name] = kernel;
         }
-        recorded_ = std::move(kernels);
+    } catch (const std::runtime_error&) {
+        kernels.clear();  // another vendor's format, or no binary: the figures stay unknown
     }
-    const auto found = recorded_->find(name);
-    return found == recorded_->end() ? nullptr : &found->second;
+    return recorded_.emplace(std::move(kernels));
+}
+
+const native::Kernel* BuiltModule::recorded(const std::string& name) {
+    const auto found = all_recorded().find(name);
+    return found == all_recorded().end() ? nullptr : &found->second;
 }
 
 }  // namespace zeshim

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 #include "formats/native/binary.hpp"
 #include "shim/driver/devices.hpp"
@@ -33,14 +33,15 @@ public:
                         std::uint32_t assumed_registers = 0);
     Measurement measure(const std::string& name, std::uint32_t assumed_registers = 0);
 
-    // What the native binary records. It is read once, at the first call; null if it cannot be.
+    // What the native binary records. It is read once, at the first call; nothing if it cannot be.
+    const std::map<std::string, native::Kernel>& all_recorded();
     const native::Kernel* recorded(const std::string& name);
 
 private:
     const Api* api_;
     const Device* device_;
     ze_module_handle_t handle_;
-    std::optional<std::unordered_map<std::string, native::Kernel>> recorded_;
+    std::optional<std::map<std::string, native::Kernel>> recorded_;
 };
 
 // A module of the shim's own.

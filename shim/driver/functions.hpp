@@ -52,6 +52,7 @@
     HOOK(zeModuleGetGlobalPointer,                         4, Module,          4,  0) \
     CALL(zeModuleGetProperties,                            2, Module,          6,  0) \
     CALL(zeModuleBuildLogDestroy,                          1, ModuleBuildLog,  0,  0) \
+    CALL(zeModuleBuildLogGetString,                        3, ModuleBuildLog,  1,  0) \
     HOOK(zeKernelCreate,                                   3, Kernel,          0,  0) \
     HOOK(zeKernelDestroy,                                  1, Kernel,          1,  0) \
     HOOK(zeKernelSetCacheConfig,                           2, Kernel,          2,  0) \

@@ -5,6 +5,7 @@
 #include "formats/module_descriptor.hpp"
 #include "formats/spirv/module.hpp"
 #include "formats/text.hpp"
+#include "shim/runtime/signal_mask.hpp"
 
 namespace zeshim {
 namespace {
@@ -112,6 +113,9 @@ Request read_descriptor(const ze_module_desc_t& descriptor) {
 
 Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                    const ModuleSource& source, BuildLog log) {
+    // The compiler catches a crash of its own and leaves that signal blocked, so a second one would
+    // kill the process. The shim's builds neither depend on that one chance nor use it up.
+    const auto catchable = SignalMask::unblock({SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT});
     const ModuleDescriptor descriptor(source);
     ze_module_handle_t module = nullptr;
     ze_module_build_log_handle_t build_log = nullptr;
@@ -119,6 +123,14 @@ Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle
                                                   log == BuildLog::wanted ? &build_log : nullptr);
     return {result, own(result == ZE_RESULT_SUCCESS ? module : nullptr, api.zeModuleDestroy),
             own(build_log, api.zeModuleBuildLogDestroy)};
+}
+
+std::string read_build_log(const Api& api, ze_module_build_log_handle_t log) {
+    std::size_t size = 0;
+    if (!log || api.zeModuleBuildLogGetString(log, &size, nullptr) != ZE_RESULT_SUCCESS) return {};
+    std::string content(size, '\0');
+    check(api.zeModuleBuildLogGetString(log, &size, content.data()), "zeModuleBuildLogGetString");
+    return content.substr(0, content.find('\0'));
 }
 
 }  // namespace zeshim

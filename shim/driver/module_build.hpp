@@ -30,4 +30,7 @@ enum class BuildLog : bool { unwanted, wanted };
 Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                    const ModuleSource& source, BuildLog log);
 
+// Empty for a null handle.
+std::string read_build_log(const Api& api, ze_module_build_log_handle_t log);
+
 }  // namespace zeshim

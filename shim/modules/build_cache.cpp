@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <system_error>
 
 #include "formats/text.hpp"
@@ -13,13 +14,10 @@
 namespace zeshim {
 namespace {
 
-// Raise it when Verdict::fields, or what a recipe does, changes within one product version.
-constexpr std::uint64_t verdict_version = 1;
-
 constinit std::atomic<bool> given_up = false;
 
 struct Verdict {
-    Hash binary;
+    Hash binary;  // the hash of its content, under which it is stored
     std::vector<Trial> trials;
 
     void fields(auto&& field) {
@@ -74,20 +72,20 @@ struct Unpacker {
     std::string_view rest;
 };
 
-// Anything but the compiler's own refusal may be gone by the next run.
-bool failed_by_chance(const Trial& trial) {
-    return trial.error_code && trial.outcome != Outcome::group_too_small &&
-           trial.error_code != ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
-}
+// The compiler reports no address space, a trap and a signal as it does an error in the source.
+bool failure_may_pass(const Trial& trial) { return trial.outcome == Outcome::build_failed; }
 
 }  // namespace
 
 BuildCache::BuildCache(ModuleState& module, const Hash& context) : module_(module) {
     const auto& options = runtime().settings.cache;
     if (!options.enabled || given_up || runtime().cache_dir.empty()) return;
+    const std::optional<Hash> own_build = module.binary_hash();
+    if (!own_build) return;
     disk_.emplace(runtime().cache_dir, std::uint64_t{options.max_size_mb} << 20);
+    // The application's own build shows the effect of settings that the toolchain's hash misses.
     key_ = toolchain_hash(module.device.info);
-    key_.add(verdict_version).add(module.source_key).add(context);
+    key_.add(cache_version).add(module.source_key).add(*own_build).add(context);
 }
 
 template <typename Action>
@@ -112,8 +110,8 @@ std::shared_ptr<Sibling> BuildCache::load_sibling(const Hash& key) {
     if (auto sibling = loaded.lock()) return sibling;
 
     std::optional<Bytes> binary;
-    use([&] { binary = disk_->load(Hash(key_).add(key)); });
-    if (!binary) throw FormatError("the binary is gone");
+    use([&] { binary = disk_->load(key); });
+    if (!binary || Hash().add(*binary) != key) throw FormatError("the binary is gone");
     ModuleSource source{.native = true};
     source.inputs.push_back({.code = std::move(*binary)});
     auto sibling = module_.build_sibling(source);
@@ -131,9 +129,8 @@ bool BuildCache::load(Decision& decision) {
         Verdict verdict;
         verdict.fields(Unpacker{as_text(*entry)});
         loaded.kernel.trials = std::move(verdict.trials);
-        loaded.binary = verdict.binary;
         if (const Trial* best = best_trial(loaded.kernel)) {
-            loaded.sibling = load_sibling(loaded.binary);
+            loaded.sibling = load_sibling(verdict.binary);
             const Figures got =
                 loaded.sibling->built.measure(loaded.kernel.name, best->recipe.registers).figures;
             if (got != best->figures) return false;
@@ -151,9 +148,11 @@ bool BuildCache::reserve() {
     return disk_.has_value();
 }
 
-void BuildCache::store_sibling(const Decision& decision) {
-    const Bytes binary = decision.sibling->built.native_binary();
-    use([&] { disk_->store(Hash(key_).add(decision.binary), binary); });
+Hash BuildCache::store_sibling(const Sibling& sibling) {
+    const Bytes binary = sibling.built.native_binary();
+    const Hash key = Hash().add(binary);
+    use([&] { disk_->store(key, binary); });
+    return key;
 }
 
 void BuildCache::store(std::span<Decision* const> decisions) {
@@ -161,16 +160,13 @@ void BuildCache::store(std::span<Decision* const> decisions) {
     for (Decision* decision : decisions) decision->cache = "miss";
 
     guarded("storing in the cache", [&] {
-        std::vector<const Sibling*> stored;
+        std::map<const Sibling*, Hash> stored{{nullptr, {}}};
         for (const Decision* decision : decisions) {
-            if (std::ranges::any_of(decision->kernel.trials, failed_by_chance)) continue;
+            if (std::ranges::any_of(decision->kernel.trials, failure_may_pass)) continue;
             const Sibling* sibling = decision->sibling.get();
-            if (sibling && std::ranges::find(stored, sibling) == stored.end()) {
-                store_sibling(*decision);
-                stored.push_back(sibling);
-            }
+            if (!stored.contains(sibling)) stored.emplace(sibling, store_sibling(*sibling));
             Packer packer;
-            Verdict{decision->binary, decision->kernel.trials}.fields(packer);
+            Verdict{stored.at(sibling), decision->kernel.trials}.fields(packer);
             use([&] { disk_->store(verdict_key(*decision), as_bytes(packer.bytes)); });
         }
     });

@@ -28,7 +28,7 @@ private:
     void use(Action action);
     Hash verdict_key(const Decision& decision) const;
     std::shared_ptr<Sibling> load_sibling(const Hash& key);
-    void store_sibling(const Decision& decision);
+    Hash store_sibling(const Sibling& sibling);
 
     ModuleState& module_;
     std::optional<DiskCache> disk_;

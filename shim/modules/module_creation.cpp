@@ -5,6 +5,7 @@
 #include "formats/text.hpp"
 #include "policies/module_edits.hpp"
 #include "policies/rebuild/candidate.hpp"
+#include "policies/rebuild/retry.hpp"
 #include "shim/modules/dumps.hpp"
 #include "shim/modules/module_swap.hpp"
 #include "shim/runtime/runtime.hpp"
@@ -15,7 +16,10 @@ namespace {
 class Creation {
 public:
     Creation(std::shared_ptr<ModuleState> state, BuildLog log)
-        : state_(std::move(state)), module_(*state_), log_(log), policy_(resolve()) {
+        : state_(std::move(state)),
+          module_(*state_),
+          log_(log),
+          policy_(module_.resolve(names_for_rules())) {
         if (module_.obstacle && module_.obstacle->code == "module_too_large") {
             note("warning", module_.obstacle->code, module_.obstacle->detail);
         }
@@ -29,6 +33,12 @@ public:
         const bool edits_options =
             !settings.build.add_options.empty() || !settings.build.remove_options.empty();
         if (settings.mode != Mode::enforce || module_.source.inputs.empty()) return {};
+        if (!edits_options && settings.replace.spirv.empty()) return {};
+        if (const auto kernel = observed_kernel()) {
+            note("info", "edit_withheld",
+                 text("the module stays as it is: {} is observed", *kernel));
+            return {};
+        }
 
         std::optional<ModuleSource> edited = replacement();
         const bool replaced = edited.has_value();
@@ -51,21 +61,24 @@ public:
     }
 
     // A build can fail for too much scratch space, and succeed with more registers.
-    Build retry_large(ze_result_t first_error) {
-        if (first_error != ZE_RESULT_ERROR_MODULE_BUILD_FAILURE &&
-            first_error != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY) {
-            return {};
-        }
-        const Program* program = module_.program();
-        if (!program || !may_retry_large(*program, policy_.settings, module_.device.info))
-            return {};
+    Build retry_large(ze_result_t first_error, ze_module_build_log_handle_t first_log) {
+        const bool curable = first_error == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE
+                                 ? blames_register_pressure(read_build_log(module_.api, first_log))
+                                 : first_error == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+        const Program* program = curable ? module_.program() : nullptr;
+        const auto settings_of = [&](const std::string& name) {
+            return module_.resolve({&name, 1}).settings;
+        };
+        if (!program || !may_retry_large(*program, module_.device.info, settings_of)) return {};
 
         Build build = module_.build(with_registers(*program, large_registers), log_);
         if (build.module) {
             module_.first_error = first_error;
         } else {
-            note("info", "retry_failed", "the module failed to build with 256 registers too",
-                 build.result);
+            module_.note({.level = "info",
+                          .reason = "retry_failed",
+                          .detail = "the module failed to build with 256 registers too",
+                          .error_code = build.result});
         }
         return build;
     }
@@ -89,10 +102,21 @@ public:
     }
 
 private:
-    Resolution resolve() {
+    // None where the configuration has no use for them, which spares demangling them all.
+    std::vector<std::string> names_for_rules() {
         const Program* program =
             runtime().config.module_options_need_kernel_names() ? module_.program() : nullptr;
-        return module_.resolve(program ? program->kernel_names() : std::vector<std::string>{});
+        return program ? program->kernel_names() : std::vector<std::string>{};
+    }
+
+    // An edit changes every kernel of the module. Only a rule that picks the module by a kernel's
+    // name may do so to one that is observed.
+    std::optional<std::string> observed_kernel() {
+        if (policy_.edited_by_kernel_rule) return std::nullopt;
+        for (const std::string& name : names_for_rules()) {
+            if (module_.resolve({&name, 1}).settings.mode == Mode::observe) return name;
+        }
+        return std::nullopt;
     }
 
     void note(const char* level, const std::string& reason, const std::string& detail,
@@ -161,13 +185,16 @@ ze_result_t create_module(const Api& api, ze_context_handle_t context, ze_device
     });
 
     if (!instead.module) {
-        const ze_result_t result =
-            api.zeModuleCreate(context, device, &descriptor, &module, build_log);
-        if (!creation) return result;
+        if (!creation) return api.zeModuleCreate(context, device, &descriptor, &module, build_log);
+        // The log decides on a retry, so there is one even if the application wants none.
+        ze_module_build_log_handle_t spare_log = nullptr;
+        ze_module_build_log_handle_t& log = build_log ? *build_log : spare_log;
+        const ze_result_t result = api.zeModuleCreate(context, device, &descriptor, &module, &log);
+        const auto owner = own(spare_log, api.zeModuleBuildLogDestroy);
         if (result != ZE_RESULT_SUCCESS) {
-            guarded("retrying a module", [&] { instead = creation->retry_large(result); });
+            guarded("retrying a module", [&] { instead = creation->retry_large(result, log); });
             if (!instead.module) return result;
-            if (build_log && *build_log) api.zeModuleBuildLogDestroy(*build_log);
+            if (build_log && log) api.zeModuleBuildLogDestroy(log);
         }
     }
     if (instead.module) {

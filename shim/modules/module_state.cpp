@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "policies/rebuild/candidate.hpp"
+#include "policies/rebuild/provenance.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
@@ -66,6 +67,15 @@ const Bytes* ModuleState::application_binary() {
     return original_binary ? &*original_binary : nullptr;
 }
 
+std::optional<Hash> ModuleState::binary_hash() {
+    try {
+        if (!binary_hash_) binary_hash_ = Hash().add(built->native_binary());
+    } catch (const DriverError&) {
+        return std::nullopt;
+    }
+    return binary_hash_;
+}
+
 Resolution ModuleState::resolve(std::span<const std::string> names) const {
     return runtime().config.resolve(
         {.app = runtime().app, .device = &device.info, .module_hash = hash, .kernels = names});
@@ -93,7 +103,14 @@ void ModuleState::study(Decision& decision) {
         decision.kernel.obstacle = obstacle;
     } else if (data_exposed) {
         decision.kernel.obstacle = exposed_data_reason();
+    } else if (auto doubt = why_not_its_source(decision.kernel.name)) {
+        decision.kernel.obstacle = std::move(doubt);
     }
+}
+
+std::optional<Reason> ModuleState::why_not_its_source(const std::string& name) {
+    if (!source.native || !program()) return std::nullopt;
+    return zeshim::why_not_its_source(*program(), name, built->recorded(name));
 }
 
 Build ModuleState::build(const ModuleSource& what, BuildLog log) const {

@@ -22,7 +22,6 @@ struct Decision {
     bool whole_module = false;
 
     std::shared_ptr<Sibling> sibling;  // the module with the best trial's build
-    Hash binary;                       // that module's key in the cache
     std::optional<std::string> cache;  // "hit" or "miss"
     double earlier_cost_ms = 0;        // spent on it inside zeModuleCreate
 
@@ -44,10 +43,15 @@ public:
     // What the application would have got without the shim, or null if that is the handle's own.
     const Bytes* application_binary();
 
+    // Of the binary that the driver made or loaded. Empty if the driver does not give it.
+    std::optional<Hash> binary_hash();
+
     Resolution resolve(std::span<const std::string> names) const;
     Decision open_decision(const std::string& name, const Measurement& measured) const;
     // Adds what the module and its SPIR-V say about a kernel that needs attention.
     void study(Decision& decision);
+    // For a native binary: why its SPIR-V may not be the source of this kernel.
+    std::optional<Reason> why_not_its_source(const std::string& name);
 
     Build build(const ModuleSource& what, BuildLog log = BuildLog::unwanted) const;
     // Throws DriverError.
@@ -75,7 +79,7 @@ public:
     std::optional<Reason> obstacle;
     std::optional<BuiltModule> built;
     std::unordered_map<std::string, Decision> decisions;  // of the kernels that need attention
-    std::unordered_map<std::string, std::weak_ptr<Sibling>> siblings;  // by Decision::binary
+    std::unordered_map<std::string, std::weak_ptr<Sibling>> siblings;  // by their binary's hash
     std::vector<std::string> idle_variables;                           // sorted
     bool surveyed = false;
 
@@ -91,6 +95,7 @@ private:
     std::optional<Program> program_;
     std::optional<ModuleSource> unedited_;  // until it is built; empty code is that of `source`
     std::optional<std::unordered_map<std::string, Signature>> signatures_;
+    std::optional<Hash> binary_hash_;
     bool unreadable_ = false;
 };
 

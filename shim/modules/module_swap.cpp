@@ -44,10 +44,28 @@ public:
     }
 
 private:
+    // A swap builds every kernel again, healthy ones too.
+    std::optional<Reason> why_not_all_from_source() {
+        if (!module_.source.native) return std::nullopt;
+        std::vector<std::string> names = module_.program()->kernel_names();
+        for (const auto& [name, record] : module_.built->all_recorded()) names.push_back(name);
+        for (const std::string& name : names) {
+            if (auto doubt = module_.why_not_its_source(name)) {
+                doubt->detail += text(" ({}, in a module that is swapped whole)", name);
+                return doubt;
+            }
+        }
+        return std::nullopt;
+    }
+
     void choose_targets() {
+        const auto spills = [](const Decision& each) { return needs_attention(each.kernel); };
+        if (std::ranges::none_of(all_, spills)) return;
+        const std::optional<Reason> doubt = why_not_all_from_source();
         for (Decision& decision : all_) {
-            if (!needs_attention(decision.kernel)) continue;
+            if (!spills(decision)) continue;
             module_.study(decision);
+            if (!decision.kernel.obstacle) decision.kernel.obstacle = doubt;
             if (!decision.kernel.obstacle)
                 decision.kernel.obstacle = swap_obstacle(decision.kernel);
             if (!decision.kernel.obstacle) targets_.push_back(&decision);
@@ -67,11 +85,9 @@ private:
 
     // Drops the targets that the options cannot single out.
     std::string settle_options() {
-        std::vector<std::string> names;
-        for (const Decision& decision : all_) names.push_back(decision.kernel.name);
         std::vector<KernelCase*> cases;
         for (Decision* target : targets_) cases.push_back(&target->kernel);
-        std::string options = swap_options(names, cases);
+        std::string options = swap_options(module_.program()->kernel_names(), cases);
         std::erase_if(targets_,
                       [](Decision* target) { return target->kernel.obstacle.has_value(); });
         return options;

@@ -9,6 +9,8 @@
 #include <array>
 #include <memory>
 
+#include "formats/file.hpp"
+
 namespace zeshim {
 namespace {
 
@@ -55,28 +57,37 @@ std::uint64_t libraries_hash() {
     return loaded_libraries().sum;
 }
 
+// The driver's debug keys are in CamelCase, bare or after a prefix.
+bool may_steer_compiler(std::string_view name) {
+    constexpr std::array<std::string_view, 4> prefixes{"IGC_", "NEO_", "ONEAPI_PVC_",
+                                                       "ZET_ENABLE_PROGRAM_"};
+    const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
+    if (name.starts_with("NEO_CACHE_")) return false;  // often a new folder for each job
+    if (std::ranges::any_of(prefixes, begins)) return true;
+    return !name.empty() && name.front() >= 'A' && name.front() <= 'Z' &&
+           name.find('_') == name.npos &&
+           name.find_first_of("abcdefghijklmnopqrstuvwxyz") != name.npos;
+}
+
 std::uint64_t variables_hash() {
-    constexpr std::array<std::string_view, 14> prefixes{"IGC_",
-                                                        "NEOReadDebugKeys=",
-                                                        "NEO_FP64",
-                                                        "NEO_L0_",
-                                                        "Inject",
-                                                        "Force",
-                                                        "Override",
-                                                        "UseBindlessMode=",
-                                                        "DisableStateless",
-                                                        "EnableDivergentBarrier",
-                                                        "HardwareInfoOverride=",
-                                                        "ProductFamilyOverride=",
-                                                        "ONEAPI_PVC_SEND_WAR_WA=",
-                                                        "ZET_ENABLE_PROGRAM_"};
-    std::uint64_t sum = 0;
+    std::uint64_t sum = 0;  // in any order
     for (char** entry = environ; entry && *entry; ++entry) {
         const std::string_view variable = *entry;
-        const auto begins = [&](std::string_view prefix) { return variable.starts_with(prefix); };
-        if (std::ranges::any_of(prefixes, begins)) sum += Hash().add(variable).low();
+        if (may_steer_compiler(variable.substr(0, variable.find('=')))) {
+            sum += Hash().add(variable).low();
+        }
     }
     return sum;
+}
+
+// The driver takes its debug keys from these files too, in the working directory.
+Hash key_files_hash() {
+    constexpr std::size_t max_bytes = 1 << 20;
+    Hash hash;
+    for (const char* name : {"igdrcl.config", "neo.config"}) {
+        if (access(name, R_OK) == 0) hash.add(name).add(read_file(name, max_bytes));
+    }
+    return hash;
 }
 
 }  // namespace
@@ -86,7 +97,7 @@ Hash toolchain_hash(const DeviceInfo& device) {
     hash.add(ZESHIM_VERSION).add(device.driver_version).add(device.name);
     hash.add(device.pci_id).add(device.ip_version);
     hash.add(device.max_group_items).add(device.max_local_bytes);
-    return hash.add(libraries_hash()).add(variables_hash());
+    return hash.add(libraries_hash()).add(variables_hash()).add(key_files_hash());
 }
 
 }  // namespace zeshim

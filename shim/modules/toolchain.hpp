@@ -5,8 +5,8 @@
 
 namespace zeshim {
 
-// All outside a module's source that changes what it compiles to: the device, the driver, the
-// compiler, and the variables that steer those.
+// What is known, outside a module's source, to change what it compiles to: the device, the driver,
+// the compiler, and the variables and files that steer those.
 Hash toolchain_hash(const DeviceInfo& device);
 
 }  // namespace zeshim

@@ -1,5 +1,7 @@
 #include "shim/modules/trials.hpp"
 
+#include "formats/text.hpp"
+#include "policies/rebuild/provenance.hpp"
 #include "policies/rebuild/search.hpp"
 #include "shim/modules/dumps.hpp"
 #include "shim/runtime/clock.hpp"
@@ -40,16 +42,24 @@ bool run_trial(ModuleState& module, std::span<Decision* const> decisions, const 
     }
     shared.cost_ms = milliseconds_since(start);
 
-    const Hash key = source_hash(candidate.source);
+    const bool built = sibling != nullptr;
+    if (built && module.source.native) {
+        if (const auto option = injected_option(candidate.source, sibling->built.native_binary())) {
+            shared.detail =
+                text("the driver added {}, which the binary was built without", *option);
+            sibling.reset();
+        }
+    }
+
     for (Decision* decision : decisions) {
         Trial trial = shared;
         if (sibling) measure(*sibling, decision->kernel, trial, judge);
         decision->kernel.trials.push_back(std::move(trial));
-        if (best_trial(decision->kernel) != &decision->kernel.trials.back()) continue;
-        decision->sibling = sibling;
-        decision->binary = key;
+        if (best_trial(decision->kernel) == &decision->kernel.trials.back()) {
+            decision->sibling = sibling;
+        }
     }
-    return sibling != nullptr;
+    return built;
 }
 
 std::vector<Decision> survey(ModuleState& module) {

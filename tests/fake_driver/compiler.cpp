@@ -282,9 +282,10 @@ void compile(Program& program, const std::string& flags, const Script& script) {
         kernel.registers = registers_for(kernel, options, script);
         kernel.variant = variant_for(kernel, script);
         if (kernel.variant.error != ZE_RESULT_SUCCESS) {
-            throw Refusal{kernel.variant.error, "error: " + kernel.name + " does not build with " +
-                                                    std::to_string(kernel.registers) +
-                                                    " registers"};
+            const std::string usual = "error: " + kernel.name + " does not build with " +
+                                      std::to_string(kernel.registers) + " registers";
+            throw Refusal{kernel.variant.error,
+                          kernel.variant.error_log.empty() ? usual : kernel.variant.error_log};
         }
     }
 }

@@ -31,6 +31,7 @@ struct Variant {
     std::uint32_t private_bytes = 0;
     std::uint64_t time_ns = 1000;
     ze_result_t error = ZE_RESULT_SUCCESS;  // fails the whole module
+    std::string error_log;                  // by default it blames the register count
 };
 
 struct Script {

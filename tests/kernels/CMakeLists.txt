@@ -1,6 +1,7 @@
 set(common DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/pressure.h)
 
 zeshim_add_spirv(demo_kernels ${common} SOURCES workloads.cl)
-zeshim_add_spirv(test_kernels ${common} SOURCES arguments.cl constants.cl importer.cl library.cl
-  mixed.cl pinned.cl shared_state.cl sub_groups.cl wide_group.cl)
+zeshim_add_spirv(test_kernels ${common} SOURCES arguments.cl compiler_crash.cl constants.cl
+  importer.cl library.cl mixed.cl pinned.cl placeholder.cl placeholder_shared.cl shared_state.cl
+  sub_groups.cl wide_group.cl)
 add_dependencies(test_kernels demo_kernels)

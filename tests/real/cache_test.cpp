@@ -123,3 +123,13 @@ TEST_CASE("a rank killed in mid-build blocks nobody") {
     CHECK(trial.registers() == Sizes{256});
     CHECK(trial.log.kernel("spilling").text("cache") == "miss");
 }
+
+TEST_CASE("a build with injected options is not served to a plain run") {
+    Rig rig(StackKind::current, "bmg");
+    rig.env[GENERATE("NEO_InjectApiBuildOptions", "NEO_L0_InjectApiBuildOptions")] =
+        "-cl-fast-relaxed-math";
+    rig.shimmed(one_kernel());
+    CHECK(rig.shimmed(one_kernel()).log.kernel("spilling").text("cache") == "hit");
+    rig.env.clear();
+    CHECK(rig.shimmed(one_kernel()).log.kernel("spilling").text("cache") == "miss");
+}

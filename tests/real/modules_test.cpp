@@ -138,3 +138,16 @@ TEST_CASE("a module is replaced only by one with the same kernels") {
     CHECK(refused.registers() == Sizes{256});
     CHECK(refused.log.of_type("note").where("reason", "replace_refused").size() == 1);
 }
+
+TEST_CASE("a crash of the compiler gives the program the same error and log") {
+    Rig rig(StackKind::current, "bmg");
+    const Arguments steps{module("compiler_crash")};
+    const Outcome bare = run(rig.bare_command(steps));
+    REQUIRE(contains(bare.err, "Internal Compiler Error"));
+    // With an added option the shim's own build crashes first.
+    const std::string settings = GENERATE("", "build.add_options=-cl-mad-enable");
+    const Outcome shimmed = run(rig.shimmed_command(steps, settings));
+    CHECK(shimmed.status == bare.status);
+    CHECK(shimmed.out == bare.out);
+    CHECK(shimmed.err == bare.err);
+}

@@ -193,3 +193,22 @@ TEST_CASE("the loader's leak checker finds every handle of the shim's released")
     CHECK_FALSE(contains(trial.err, "LEAK"));
     CHECK(trial.registers().at(0) == 256);
 }
+
+TEST_CASE("a group with more threads than a subslice holds goes to the original") {
+    // The driver answers 1024 for both. A subslice has 8 EUs, and the kernel is SIMD16.
+    const unsigned registers = GENERATE(320, 448);
+    Rig rig(StackKind::current, "nvl-p");
+    const std::string force = "registers.force=" + std::to_string(registers);
+    const Json kernel =
+        rig.shimmed({module("mixed"), "kernel=spilling"}, force).log.kernel("spilling");
+    const std::uint64_t limit = 8 * kernel.number("after_threads_per_eu") * 16;
+    REQUIRE(limit < kernel.number("before_max_group_items"));
+    CHECK(kernel.number("after_max_group_items") == limit);
+
+    const Trial trial =
+        rig.shimmed({module("mixed"), "items=" + std::to_string(limit), "run=spilling",
+                     "group=" + std::to_string(limit + 16), "launch"},
+                    force);
+    CHECK(trial.registers() ==
+          Sizes{registers, static_cast<unsigned>(kernel.number("before_registers"))});
+}

@@ -1,4 +1,5 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "tests/shim/scenario.hpp"
 
@@ -47,10 +48,12 @@ TEST_CASE_METHOD(Cached, "a swapped module is cached too") {
     launch(1);
 }
 
-TEST_CASE_METHOD(Cached, "a rebuild that ran out of memory is tried again by the next run") {
-    setup.prepare = [](Script& script) {
-        script.kernels["spilling"][1].error = ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-    };
+TEST_CASE_METHOD(Cached, "a rebuild that failed is tried again by the next run") {
+    const ze_result_t error =
+        GENERATE(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
+    setup.settings = "max_group_size=64";
+    module.variable = GENERATE("", "counter");
+    setup.prepare = [&](Script& script) { script.kernels["spilling"][1].error = error; };
     launch(2, 128);
     setup.prepare = nullptr;
     launch(2);
@@ -69,7 +72,43 @@ TEST_CASE_METHOD(Cached, "whatever changes the output misses the cache") {
     }
     SECTION("added options") { setup.settings = "build.add_options=[\"-DX\"]"; }
     SECTION("the compiler's variables") { setup.env["IGC_DisableCodeScheduling"] = "1"; }
+    SECTION("a debug key") { setup.env[GENERATE("NEO_SomeNewKey", "SomeNewKey")] = "1"; }
+    SECTION("a cause that shows only in the application's own binary") {
+        setup.prepare = [](Script& script) { script.kernels["healthy"] = {{.simd = 32}}; };
+    }
+    SECTION("a file of debug keys") {
+        dir.write("igdrcl.config", "SomeNewKey = 1\n");
+        setup.prepare = [&](Script&) { REQUIRE(chdir(dir.path().c_str()) == 0); };
+    }
     launch(2);
+}
+
+TEST_CASE_METHOD(Cached, "what differs between ranks and jobs does not miss the cache") {
+    launch(2);
+    setup.env = merged(setup.env, {{"PMIX_RANK", "7"},
+                                   {"OMPI_MCA_orte_hnp_uri", "x"},
+                                   {"NEO_CACHE_DIR", "/job/7"},
+                                   {"PWD", "/job"}});
+    launch(1);
+}
+
+TEST_CASE_METHOD(Cached, "two builds of one source are kept apart, each for its own verdict") {
+    const auto large_spill = [&](std::uint32_t bytes, const std::string& settings) {
+        setup.settings = settings;
+        setup.prepare = [bytes](Script& script) {
+            script.kernels["spilling"] = spills(4096, bytes);
+        };
+    };
+    const auto binaries = [&] {
+        return std::ranges::count_if(list_files(dir / "cache"), [](const std::string& path) {
+            return read_file(path).starts_with("\177ELF");
+        });
+    };
+    large_spill(64, "");
+    launch(2);
+    large_spill(32, "max_group_size=64");
+    launch(2);
+    CHECK(binaries() == 2);
 }
 
 TEST_CASE_METHOD(Cached, "a damaged entry is rebuilt and replaced") {

@@ -196,6 +196,39 @@ TEST_CASE("if the retry fails too, the application gets the first error and log"
     CHECK(run.notes("retry_failed").size() == 1);
 }
 
+TEST_CASE("a failed build is tried again only if its log blames the registers") {
+    const auto [log, retried] = GENERATE(table<std::string, bool>(
+        {{"error: total scratch space exceeds HW supported limit: 300000 bytes", true},
+         {"we couldn't compile without exceeding max permitted PTSS, drop SIMD", true},
+         {"error: undefined reference to `f'", false},
+         {"warning: short of registers\nIGC: Internal Compiler Error: Segmentation violation",
+          false}}));
+    CAPTURE(log);
+    scenario({}, [log = log, retried = retried](App& app) {
+        fail_with_128_registers(app);
+        app.script.kernels["spilling"][0].error_log = log;
+        // The application asks for no log.
+        const Bytes code = mixed_module();
+        const ze_module_desc_t descriptor{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                          .format = ZE_MODULE_FORMAT_IL_SPIRV,
+                                          .inputSize = code.size(),
+                                          .pInputModule = code.data()};
+        ze_module_handle_t module = nullptr;
+        CHECK(app.ze.module_create(app.context, app.device, &descriptor, &module, nullptr) ==
+              (retried ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE));
+        CHECK(app.compiles() == (retried ? 2 : 1));
+        if (module != nullptr) check(app.ze.module_destroy(module));
+    });
+}
+
+TEST_CASE("a failed build stands if a rule keeps one of its kernels from going large") {
+    const std::string setting = GENERATE("mode = 'observe'", "registers.forbid = [256]");
+    scenario({.config = "[[rule]]\nmatch.kernel = 'healthy'\n" + setting}, [](App& app) {
+        fail_with_128_registers(app);
+        CHECK(app.try_build(mixed_module()).result == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
+    });
+}
+
 TEST_CASE("a failed build stands if its size is pinned or the policy is off") {
     const auto [settings, flags] =
         GENERATE(table<std::string, std::string>({{"", "-cl-intel-128-GRF-per-thread"},

@@ -1,7 +1,9 @@
 // Rules, and the policies that change a build at the user's word.
 
 #include <algorithm>
+#include <catch2/generators/catch_generators_range.hpp>
 
+#include "tests/shim/random.hpp"
 #include "tests/shim/scenario.hpp"
 
 namespace zeshim::test {
@@ -20,7 +22,65 @@ Setup replacing(const TempDir& dir, ByteView replacement) {
                      text("replace.spirv = \"{}\"", dir.write("new.spv", as_text(replacement))))};
 }
 
+std::string random_setting(Random& random) {
+    return random.pick({"mode = 'observe'", "mode = 'enforce'", "build.add_options = ['-DADDED']",
+                        "build.remove_options = ['-DOWN']", "large_grf.enabled = false",
+                        "registers.force = 256", "registers.forbid = [256]", "max_group_size = 64",
+                        "timing.enabled = true", "dump.enabled = true"});
+}
+
+// All builds and launches, and what the log says of them.
+std::string effects_of(const std::string& config) {
+    const Run run = scenario({.config = config}, [](App& app) {
+        app.script.kernels["failing"] = {{.error = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE},
+                                         {.registers = 256}};
+        ze_module_handle_t module = app.build(mixed_module(), "-DOWN");
+        for (const char* name : {"spilling", "healthy"}) app.launch(app.kernel(module, name));
+        app.run_kernel(build_spirv({.kernels = {{"spilling"}}, .variable = "v"}), "spilling");
+        app.try_build(spirv_with({"failing", "healthy"}));
+        for (const Build& build : app.record.builds) app.transcript += build.flags + '\n';
+        for (const std::string& launch : app.ran()) app.transcript += launch + '\n';
+    });
+    REQUIRE(run.err.empty());
+    std::string effects = run.transcript;
+    for (const Json& record : run.log) {
+        if (!record.has("reason")) continue;
+        effects += text("{} by {} rules\n", record.text("reason"), record["rules"].items().size());
+    }
+    return effects;
+}
+
 }  // namespace
+
+TEST_CASE("a rule that matches nothing changes nothing") {
+    const int seed = GENERATE(range(0, 60));
+    Random random(seed);
+    std::string config = random_setting(random) + '\n';
+    for (std::uint32_t rules = 1 + random.below(3); rules > 0; --rules) {
+        const char* const match = random.pick(
+            {"kernel = 'spilling'", "kernel = 'healthy'", "kernel = '*'", "device = 'bmg'"});
+        config += rule(match, random_setting(random));
+    }
+    std::string idle;
+    for (const char* match : {"kernel = 'absent'", "kernel = 'absent'", "device = 'pvc'",
+                              "app = 'absent'", "module = '000000'", "driver = '9'"}) {
+        idle += rule(match, random_setting(random));
+    }
+    CAPTURE(config, idle);
+    CHECK(effects_of(config + idle) == effects_of(config));
+}
+
+TEST_CASE("a module with an observed kernel is edited only by a rule that picks it by name") {
+    const std::string add = "build.add_options = ['-DADDED']\n";
+    const auto is_edited = [](const std::string& config) {
+        return contains(lines(effects_of(config)).at(0), "-DADDED");
+    };
+    CHECK(is_edited(add + rule("kernel = 'healthy'", "max_group_size = 64")));
+    CHECK_FALSE(is_edited(add + rule("kernel = 'healthy'", "mode = 'observe'")));
+    const std::string observe = "mode = 'observe'\n";
+    CHECK_FALSE(is_edited(observe + add + rule("kernel = 'spilling'", "mode = 'enforce'")));
+    CHECK(is_edited(observe + rule("kernel = 'spilling'", "mode = 'enforce'\n" + add)));
+}
 
 TEST_CASE("a rule acts on what it matches, and is named in the log") {
     const auto [match, hits] = GENERATE(table<std::string, bool>({{"kernel = \"spill*\"", true},

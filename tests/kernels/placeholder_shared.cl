@@ -1,0 +1,2 @@
+#define SHARED
+#include "placeholder.cl"
