@@ -104,6 +104,18 @@ ze_result_t forward(const Api& api, KernelState& kernel, const NewerLaunch& laun
                         });
 }
 
+bool loader_has_call(const Api& api, const NewerLaunch& launch) {
+    return launch.size ? bool(api.zeCommandListAppendLaunchKernelWithArguments)
+                       : bool(api.zeCommandListAppendLaunchKernelWithParameters);
+}
+
+// Whether the application would not have found the call without the shim. It may have probed
+// before its device was known, or by a weak symbol, and has no other path now: it must be served.
+bool was_offered(const Api& api, Driver& driver, const NewerLaunch& launch) {
+    return launch.by_extension_address ? !choice_for(driver, launch).extension
+                                       : !loader_has_call(api, launch);
+}
+
 bool expects_refusal(Driver& driver, const NewerLaunch& launch) {
     return launch.size && !launch.by_extension_address && !driver.with_arguments.seen_to_work &&
            driver.api_version < ZE_MAKE_VERSION(1, 14);
@@ -124,8 +136,12 @@ ze_result_t forward_to_original(const Api& api, KernelState& kernel, NewerLaunch
 
 ze_result_t launch_by(LaunchPath path, const Api& api, KernelState& kernel,
                       const NewerLaunch& launch) {
-    if (path == LaunchPath::emulated) return emulate_launch(api, kernel, launch);
     Driver& driver = *kernel.device().driver;
+    // The path is the driver's, and may have been settled through a route that has the call.
+    const bool lacks_path = path == LaunchPath::off
+                                ? was_offered(api, driver, launch)
+                                : path == LaunchPath::native && !loader_has_call(api, launch);
+    if (path == LaunchPath::emulated || lacks_path) return emulate_launch(api, kernel, launch);
     if (path == LaunchPath::off && kernel.rebuilt() && expects_refusal(driver, launch)) {
         return forward_to_original(api, kernel, launch);
     }
@@ -175,14 +191,17 @@ void settle(Driver& driver, const NewerLaunch& launch, LaunchPath path, const ch
                  [&] { settings = driver_settings(&kernel.device().info); })) {
         return launch_by(LaunchPath::off, api, kernel, launch);
     }
-    if (is_off(settings)) return launch_as(LaunchPath::off, "the configuration leaves it alone");
+    if (is_off(settings)) {
+        return launch_as(LaunchPath::off,
+                         was_offered(api, driver, launch)
+                             ? "a program that has found the call still gets it emulated"
+                             : "the configuration leaves it alone");
+    }
     if (settings.launch_fallback.mode == LaunchFallbackMode::always) {
         return launch_as(LaunchPath::emulated, "launch_fallback.mode is \"always\"");
     }
 
-    const bool loader_has_it = launch.size
-                                   ? bool(api.zeCommandListAppendLaunchKernelWithArguments)
-                                   : bool(api.zeCommandListAppendLaunchKernelWithParameters);
+    const bool loader_has_it = loader_has_call(api, launch);
     const bool must_bypass_loader =
         launch.by_extension_address && choice.extension && raw_handles::in_use;
     if (loader_has_it && !must_bypass_loader) {

@@ -228,6 +228,38 @@ TEST_CASE("with the fallback off or in observe mode, the application sees the ba
     });
 }
 
+TEST_CASE("a call that was offered before a rule for the device applied works") {
+    const Situation situation = any_situation();
+    const std::string setting = GENERATE("launch_fallback.mode = 'off'", "mode = 'observe'");
+    const bool by_extension_first = GENERATE(true, false);
+    CAPTURE(setting, situation.loader, situation.profile, by_extension_first);
+    const Setup setup{.config = "[[rule]]\nmatch.device = ['dg2', 'bmg']\n" + setting,
+                      .loader = situation.loader,
+                      .profile = situation.profile,
+                      .route = Route::symbol};
+    scenario(setup, [&](App& app) {
+        // A loader's own call, over a driver that lacks it, is refused as it is without the shim.
+        const bool loader_refuses =
+            situation.loader == Loader::current && situation.profile != Profile::current;
+        for (const bool by_extension : {by_extension_first, !by_extension_first}) {
+            const ze_result_t result = Call{app.list, app.mixed_kernel()}(
+                by_extension ? by_extension_address(app) : app.ze.launch_with_arguments);
+            if (by_extension || !loader_refuses) CHECK(result == ZE_RESULT_SUCCESS);
+        }
+        CHECK(app.record.launches.back().state.arguments.at(2) == bytes_of(7));
+    });
+}
+
+TEST_CASE("a call that a weak symbol found works, even with the fallback off") {
+    scenario({.settings = "launch_fallback.mode=off", .profile = Profile::old}, [](App& app) {
+        // dlsym hides the export then, but the dynamic linker binds to it. This asks as that does.
+        const auto plain_dlsym = reinterpret_cast<decltype(&dlsym)>(
+            dlvsym(dlopen("libc.so.6", RTLD_NOW), "dlsym", "GLIBC_2.2.5"));
+        const auto call = reinterpret_cast<LaunchCall>(plain_dlsym(RTLD_DEFAULT, call_name));
+        CHECK(Call{app.list, app.mixed_kernel()}(call) == ZE_RESULT_SUCCESS);
+    });
+}
+
 TEST_CASE("with the fallback off, a refused call leaves a rebuilt kernel as it was") {
     const Setup setup{.settings = "launch_fallback.mode=off",
                       .loader = Loader::current,
