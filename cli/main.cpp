@@ -12,6 +12,7 @@
 #include "cli/doctor_command.hpp"
 #include "cli/inspect_command.hpp"
 #include "cli/launch/child.hpp"
+#include "cli/launch/witness.hpp"
 #include "cli/report_command.hpp"
 #include "cli/run_command.hpp"
 #include "cli/terminal.hpp"
@@ -99,7 +100,7 @@ void add_kernel_filter(CLI::App& command, KernelFilter& filter) {
 }
 
 void add_device_filter(CLI::App& command, KernelFilter& filter) {
-    add_repeatable(command, "--device", filter.devices, "GLOB", "Only this device family or name")
+    add_repeatable(command, "--device", filter.devices, "GLOB", "Only this family, name or PCI id")
         ->delimiter(',');
 }
 
@@ -301,6 +302,36 @@ Words take_application(CLI::App& app, Words& words) {
     return tail;
 }
 
+// CLI11 reads "--flag=" as "--flag", and takes the next word for its value. This makes it two
+// words, up to where the application's begin.
+Words with_empty_values(const CLI::App& app, const Words& words) {
+    Words result;
+    const CLI::App* command = &app;
+    const auto takes_value = [&](const std::string& flag) {
+        const CLI::Option* option = command->get_option_no_throw(flag);
+        return option != nullptr && option->get_expected_min() > 0;
+    };
+    auto word = words.begin();
+    for (; word != words.end() && *word != "--"; ++word) {
+        const bool is_flag = word->starts_with('-');
+        if (!is_flag && command->get_prefix_command()) break;
+        const std::string before_last = word->substr(0, word->size() - 1);
+        if (word->starts_with("--") && word->ends_with('=') && takes_value(before_last)) {
+            result.insert(result.end(), {before_last, ""});
+            continue;
+        }
+        result.push_back(*word);
+        if (is_flag && takes_value(*word) && word + 1 != words.end()) {
+            result.push_back(*++word);
+            continue;
+        }
+        const auto named = [&](const CLI::App* inner) { return inner->check_name(*word); };
+        if (const auto inner = command->get_subcommands(named); !inner.empty()) command = inner[0];
+    }
+    result.insert(result.end(), word, words.end());
+    return result;
+}
+
 std::string mistake_text(const CLI::App* app, const CLI::Error& error) {
     std::string command = "zeshim";
     while (!app->get_subcommands().empty()) {
@@ -333,6 +364,7 @@ int parse_and_run(Words words) {
     guard_values(app);
 
     tail = take_application(app, words);
+    words = with_empty_values(app, words);
     try {
         app.parse(Words(words.rbegin(), words.rend()));
     } catch (const CLI::ParseError& error) {
@@ -347,6 +379,7 @@ int parse_and_run(Words words) {
 int main(int argc, char** argv) {
     using namespace zeshim::cli;
     try {
+        note_command_line({argv, static_cast<std::size_t>(argc)});
         return parse_and_run({argv + std::min(argc, 1), argv + argc});
     } catch (const DeathBySignal& death) {
         die_by(death.signal);

@@ -20,6 +20,7 @@
 #include "formats/file.hpp"
 #include "formats/text.hpp"
 #include "policies/environment.hpp"
+#include "policies/running_jobs.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -91,10 +92,12 @@ std::string why_no_log(const Config& config, const std::string& program) {
 
 std::string summary_of(Job job, const std::string& who) {
     constexpr std::size_t most_rows = 5;
-    const std::string totals = job.kernels.empty()
-                                   ? "Level Zero was called, but no kernel was created"
-                                   : totals_text(totals_of(job.kernels));
+    const std::string totals = job.kernels.empty() ? "Level Zero was called, but no kernel was seen"
+                                                   : totals_text(totals_of(job.kernels));
     std::string summary = text("zeshim: {}{}\n", who, totals);
+    if (const std::string gaps = job.gaps.described(); !gaps.empty()) {
+        summary += text("zeshim: this summary is incomplete: {}\n", gaps);
+    }
     std::erase_if(job.kernels, [](auto& row) { return !row.spilled() && !row.is_rebuilt(); });
     sort_kernels(job, "impact");
     const std::span rows(job.kernels.data(), std::min(job.kernels.size(), most_rows));
@@ -128,6 +131,9 @@ void summarise(const NewLogs& logs, const Config& config, const RunOptions& opti
     Job job = merge_logs(logs.files(), filter);
     // Other ranks may be in the middle of a line.
     if (!is_rank) say_skipped(job);
+    if (job.processes == 0 && job.gaps.may_hide_kernels()) {
+        return say(who + "there is no summary, because the log could not be written");
+    }
     if (job.processes == 0) return say(who + why_no_log(config, options.application.front()));
 
     if (!options.simulate.empty()) warn_of_other_device(job, simulated_device(options.simulate));
@@ -141,7 +147,7 @@ void summarise(const NewLogs& logs, const Config& config, const RunOptions& opti
 // The application may change its directory before the shim or a child reads them.
 void anchor_folders(const RunOptions& options) {
     if (!options.log_dir.empty()) set_variable("ZESHIM_LOG_DIR", options.log_dir);
-    for (const char* name : {"ZESHIM_LOG_DIR", "ZESHIM_CACHE_DIR"}) {
+    for (const char* name : {"ZESHIM_LOG_DIR", "ZESHIM_CACHE_DIR", "ZESHIM_DUMP_DIR"}) {
         if (const auto folder = environment::variable(name))
             set_variable(name, absolute_path(*folder));
     }
@@ -167,8 +173,11 @@ int run_application(const RunOptions& options) {
     std::optional<NewLogs> logs;
     if (speaks && !options.quiet) logs.emplace(run);
     const Preload preload;
+    if (!logs && !preload.needs_cleanup()) become_program(options.application);
 
-    const Ending ending = run_program(options.application);
+    // A script's steps come and go, and between them its run is still going.
+    const RunningMark running(environment::log_dir(), run);
+    const Ending ending = run_program(options.application, Descriptors::handed_over);
 
     // Nothing that goes wrong from here on may change the application's status.
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));

@@ -36,8 +36,16 @@ struct DeathBySignal {
 // which does not outlive it. `body` returns the exit code.
 Ending run_child(const std::function<int()>& body);
 
-// The same for a program from PATH; `prepare` runs in the child first. Throws StartError.
-Ending run_program(const std::vector<std::string>& argv, const std::function<void()>& prepare = {});
+// Once they are handed over, this process holds only its stderr.
+enum class Descriptors : bool { shared, handed_over };
+
+// The same for a program from PATH, whose words end this command's; `prepare` runs in the child
+// first. Throws StartError.
+Ending run_program(const std::vector<std::string>& argv, Descriptors descriptors,
+                   const std::function<void()>& prepare = {});
+
+// Replaces this process. Throws StartError.
+[[noreturn]] void become_program(const std::vector<std::string>& argv);
 
 // Leaves no core file, which would replace the application's.
 [[noreturn]] void die_by(int signal);

@@ -15,6 +15,8 @@ class Preload {
 public:
     Preload();
 
+    bool needs_cleanup() const { return link_folder_.has_value(); }
+
 private:
     std::optional<TempFolder> link_folder_;
 };

@@ -7,12 +7,13 @@
 #include "cli/config_flags.hpp"
 #include "cli/terminal.hpp"
 #include "formats/text.hpp"
+#include "policies/environment.hpp"
 
 namespace zeshim::cli {
 
 SimulatedDevice simulated_device(const std::string& name) {
-    constexpr std::array<std::string_view, 8> known{"tgllp", "dg2", "pvc",   "mtl-h",
-                                                    "arl-h", "bmg", "lnl-m", "ptl-h"};
+    constexpr std::array<std::string_view, 9> known{"tgllp", "dg2",   "pvc",   "mtl-h", "arl-h",
+                                                    "bmg",   "lnl-m", "ptl-h", "nvl-p"};
     const std::string wanted = config::lowered(config::trimmed(name));
     std::vector<std::string> families;
     for (const std::string_view device : known) {
@@ -37,6 +38,10 @@ void simulate(const SimulatedDevice& device) {
     if (device.family == "tgllp") set_variable("ForceDeviceId", "9a49");
     // Slices, subslices in each and EUs in each.
     set_variable("HardwareInfoOverride", device.family == "tgllp" ? "1x6x16" : "2x4x8");
+    // DPC++'s second adapter, the default from Battlemage on, cannot allocate memory in this mode.
+    if (!environment::variable("SYCL_UR_USE_LEVEL_ZERO_V2")) {
+        set_variable("SYCL_UR_USE_LEVEL_ZERO_V2", "0");
+    }
 }
 
 }  // namespace zeshim::cli

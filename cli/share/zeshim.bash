@@ -39,7 +39,7 @@ _zeshim_value() {
     case $flag in
     --config | --baseline | --output | -o) _zeshim_offer -f ;;
     --log-dir) _zeshim_offer -d ;;
-    --simulate | --device) _zeshim_offer -W 'tgllp dg2 pvc mtl arl bmg lnl ptl' ;;
+    --simulate | --device) _zeshim_offer -W 'tgllp dg2 pvc mtl arl bmg lnl ptl nvl' ;;
     --run) _zeshim_offer -W 'latest previous' ;;
     --decision) _zeshim_offer -W 'healthy rebuilt kept skipped' ;;
     --sort) _zeshim_offer -W 'impact spill launches time occupancy cost name' ;;

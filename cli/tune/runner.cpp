@@ -73,7 +73,8 @@ std::optional<Job> Runner::run(const Policy& policy, const std::string& stage) {
     const auto start = std::chrono::steady_clock::now();
     Ending ending;
     try {
-        ending = run_program(application_, [&] { prepare_child(policy, run); });
+        ending =
+            run_program(application_, Descriptors::shared, [&] { prepare_child(policy, run); });
     } catch (const StartError&) {
         print_to_stderr("failed\n");
         throw;
@@ -93,6 +94,7 @@ std::optional<Job> Runner::run(const Policy& policy, const std::string& stage) {
     print_to_stderr(text("{:.1f} s\n", taken.count()));
     Job job = merge_logs(files_in(text("{}/{}", folder_, run)));
     say_skipped(job);
+    say_gaps(job, "its log");
     return job;
 }
 

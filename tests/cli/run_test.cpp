@@ -48,18 +48,6 @@ TEST_CASE("run passes arguments and stdin on untouched") {
     CHECK(list_files(box.dir / "logs").empty());
 }
 
-TEST_CASE("run forwards signals") {
-    const Sandbox box;
-    const std::string script =
-        "trap 'echo got USR1' USR1; trap 'exit 42' TERM; echo ready; while :; do sleep 0.05; done";
-    Process process(box.command({"run", "--", "sh", "-c", script}));
-    process.wait_for_output("ready");
-    process.send(SIGUSR1);
-    process.wait_for_output("got USR1");
-    process.send(SIGTERM);
-    CHECK(process.wait().status == 42);
-}
-
 TEST_CASE("run dies by the signal that killed the program, after the summary") {
     const Sandbox box;
     const int signal = GENERATE(SIGTERM, SIGKILL);

@@ -63,6 +63,15 @@ TEST_CASE("SYCL: an ESIMD kernel's spill, which the driver does not report, is f
     CHECK(kernel.number("after_spill_bytes") == 0);
 }
 
+TEST_CASE("SYCL: an ESIMD kernel from the persistent cache is not taken for an edited one") {
+    SyclRig rig;
+    rig.client = "esimd_client";
+    rig.env["SYCL_CACHE_PERSISTENT"] = "1";
+    rig.env["SYCL_CACHE_DIR"] = rig.dir / "sycl-cache";
+    rig.bare({});
+    CHECK(rig.shimmed({}).registers() == Sizes{256, 128});
+}
+
 TEST_CASE("SYCL: grf_size is a pin") {
     SyclRig rig;
     const Trial trial = rig.shimmed({"grf_size"});
@@ -92,4 +101,15 @@ TEST_CASE("SYCL: timing leaves the program running") {
     const Trial trial = rig.shimmed({"alternate"}, "timing.enabled=true");
     CHECK(trial.registers() == Sizes{256, 128, 256, 128});
     CHECK(trial.log.of_type("note").where("reason", "timing_failed").empty());
+}
+
+TEST_CASE("SYCL: run --simulate needs no variable of the user's") {
+    const SyclRig rig;
+    const Command client = rig.stack.command({build_path("bin/sycl_client"), "plain"});
+    const Outcome outcome = run(
+        {joined({zeshim_command(), "run", "--simulate", GENERATE("bmg", "ptl"), "--"}, client.argv),
+         {{"HOME", rig.dir.path()}, {"ZESHIM_SITE_CONFIG", "/dev/null"}}});
+    INFO(outcome);
+    CHECK(outcome.status == 0);
+    CHECK(contains(outcome.err, "2 launches"));
 }

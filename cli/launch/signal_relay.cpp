@@ -1,0 +1,159 @@
+#include "cli/launch/signal_relay.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include "cli/launch/witness.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Slurm and systemd signal a job's processes one by one, and may reach the witness last.
+constexpr std::chrono::milliseconds sender_grace{50};
+
+bool asks_to_end(int signal) {
+    return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
+
+bool asks_to_stop(int signal) {
+    return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+std::optional<siginfo_t> next_signal(Clock::duration patience) {
+    sigset_t all;
+    ::sigfillset(&all);
+    const auto nanoseconds = std::chrono::nanoseconds(std::max(patience, {})).count();
+    const timespec timeout{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
+    siginfo_t signal{};
+    if (::sigtimedwait(&all, &signal, &timeout) < 0) return std::nullopt;
+    return signal;
+}
+
+class Relay {
+public:
+    Relay(pid_t child, std::size_t child_words) : child_(child), witness_(child, child_words) {}
+
+    ChildStatus run() {
+        while (!has_ended()) {
+            if (!held_.empty() && held_.front().due <= Clock::now()) {
+                pass_on_due();
+            } else {
+                receive(held_.empty() ? std::chrono::hours(1) : held_.front().due - Clock::now());
+            }
+        }
+        receive({});  // or they would end this process before its time
+        return ending_;
+    }
+
+private:
+    struct Held {
+        siginfo_t signal;
+        Clock::time_point due;
+    };
+
+    // Whoever waits for this process sees it stop by the signal that stopped the child.
+    bool has_ended() {
+        while (::waitpid(child_, &ending_.status, WNOHANG | WUNTRACED) != 0) {
+            if (!WIFSTOPPED(ending_.status)) return true;
+            receive({});
+            if (std::ranges::any_of(held_, is_continue)) continue;
+            witness_.note_following_child(true);
+            act_by_default(WSTOPSIG(ending_.status));
+            receive({});
+        }
+        return false;
+    }
+
+    static bool is_continue(const Held& held) { return held.signal.si_signo == SIGCONT; }
+
+    // Waits for one signal, and takes all others that are pending.
+    void receive(Clock::duration patience) {
+        for (auto signal = next_signal(patience); signal; signal = next_signal({})) {
+            const int number = signal->si_signo;
+            if (number == SIGCONT) witness_.note_following_child(false);
+            const bool is_child_event = number == SIGCHLD && signal->si_code > 0;
+            if (is_child_event || witness_.is_sender_of(*signal)) continue;
+            ending_.interrupted |= asks_to_end(number);
+            // As in the kernel, each of these two kinds cancels the other.
+            std::erase_if(held_, [&](const Held& held) {
+                return number == SIGCONT ? asks_to_stop(held.signal.si_signo)
+                                         : asks_to_stop(number) && is_continue(held);
+            });
+            held_.push_back({*signal, Clock::now() + sender_grace});
+        }
+    }
+
+    void pass_on_due() {
+        const Clock::time_point now = Clock::now();
+        const std::vector<siginfo_t> witnessed = witness_.take_signals();
+        receive({});
+        for (const siginfo_t& signal : witnessed) drop_copies(signal);
+        for (; !held_.empty() && held_.front().due <= now; held_.pop_front()) {
+            pass_on(held_.front().signal);
+        }
+    }
+
+    // Only real-time signals are counted; the kernel merges others that come close together.
+    void drop_copies(const siginfo_t& witnessed) {
+        bool dropped = false;
+        std::erase_if(held_, [&](const Held& held) {
+            return held.signal.si_signo == witnessed.si_signo &&
+                   held.signal.si_pid == witnessed.si_pid &&
+                   (witnessed.si_signo < SIGRTMIN || !std::exchange(dropped, true));
+        });
+    }
+
+    // What the child sends to its parent is meant for the one that started this process.
+    void pass_on(const siginfo_t& signal) const {
+        const pid_t target = signal.si_pid == child_ ? ::getppid() : child_;
+        if (target == 0) return;  // outside this container
+        signal.si_code == SI_QUEUE ? ::sigqueue(target, signal.si_signo, signal.si_value)
+                                   : ::kill(target, signal.si_signo);
+    }
+
+    pid_t child_;
+    Witness witness_;
+    std::deque<Held> held_;
+    ChildStatus ending_;
+};
+
+}  // namespace
+
+HeldSignals::HeldSignals() {
+    sigset_t all;
+    ::sigfillset(&all);
+    ::sigprocmask(SIG_BLOCK, &all, &earlier_mask_);
+    // While SIGCHLD is ignored, the kernel throws a child's status away.
+    earlier_action_ = std::signal(SIGCHLD, SIG_DFL);
+}
+
+void HeldSignals::release() const {
+    static_cast<void>(std::signal(SIGCHLD, earlier_action_));
+    ::sigprocmask(SIG_SETMASK, &earlier_mask_, nullptr);
+}
+
+ChildStatus relay_signals(pid_t child, std::size_t child_words, const HeldSignals& /*held*/) {
+    return Relay(child, child_words).run();
+}
+
+void act_by_default(int signal) {
+    const sighandler_t earlier_action = std::signal(signal, SIG_DFL);
+    sigset_t only;
+    sigset_t earlier_mask;
+    ::sigemptyset(&only);
+    ::sigaddset(&only, signal);
+    static_cast<void>(std::raise(signal));
+    ::sigprocmask(SIG_UNBLOCK, &only, &earlier_mask);
+    ::sigprocmask(SIG_SETMASK, &earlier_mask, nullptr);
+    if (earlier_action != SIG_ERR) static_cast<void>(std::signal(signal, earlier_action));
+}
+
+}  // namespace zeshim::cli
