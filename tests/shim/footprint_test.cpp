@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <algorithm>
+
 #include "tests/shim/hosts.hpp"
 #include "tests/shim/scenario.hpp"
 #include "tests/support/stacks.hpp"
@@ -113,18 +115,27 @@ TEST_CASE("a million kernels, each created, launched and destroyed, leave memory
     CHECK(run.log.of_type("launches").sum("launches") == 220'000);
 }
 
+// The counts of up to 1,024 destroyed kernels wait for the next flush, which a timer can bring
+// forward. So the heap is a sawtooth, whose troughs must not rise.
 TEST_CASE("thousands of different modules leave memory flat") {
     const TempDir logs;
     scenario({.settings = "cache.enabled=false", .env = {{"ZESHIM_LOG_DIR", logs.path()}}},
              [](App& app) {
+                 constexpr int tooth = 1100;
                  const Bytes code = build_spirv({{{"spilling"}}, {{1}}});
-                 CHECK(growth(app, 4000, [&](int i) {
-                           ze_module_handle_t module = app.build(code, "", {{1, i}});
-                           ze_kernel_handle_t kernel = app.kernel(module, "spilling");
-                           app.launch(kernel);
-                           app.destroy(kernel);
-                           app.destroy(module);
-                       }) < flat_bytes);
+                 std::vector<std::int64_t> heap;
+                 heap.reserve(std::size_t{6} * tooth);
+                 growth(app, 5 * tooth, [&](int i) {
+                     ze_module_handle_t module = app.build(code, "", {{1, i}});
+                     ze_kernel_handle_t kernel = app.kernel(module, "spilling");
+                     app.launch(kernel);
+                     app.destroy(kernel);
+                     app.destroy(module);
+                     heap.push_back(heap_bytes());
+                 });
+                 const std::int64_t first_trough = std::ranges::min(std::span(heap).first(tooth));
+                 CHECK(std::ranges::min(std::span(heap).last(tooth)) - first_trough < flat_bytes);
+                 CHECK(std::ranges::max(heap) - first_trough < 4 << 20);
              });
 }
 
