@@ -40,9 +40,10 @@ bool matches_device(std::string_view pattern, const DeviceInfo& device) {
         return true;
     }
     const std::string id = text("{:04x}", device.pci_id);
-    // With no prefix a glob could be meant for a name: "*8*" must not match every "8086:".
-    return device.pci_id != 0 &&
-           (matches("0x" + id) || (glob.starts_with("8086:") && matches("8086:" + id)));
+    // Other globs are meant for a name: "*Xe*" must not match "0xe20b".
+    const bool is_for_id =
+        glob.starts_with("0x") || glob.starts_with("8086:") || glob.find(id) != std::string::npos;
+    return device.pci_id != 0 && is_for_id && (matches("0x" + id) || matches("8086:" + id));
 }
 
 DeviceInfo device_called(std::string_view typed) {

@@ -21,7 +21,9 @@ TEST_CASE("rules, report and config explain agree on what names a device") {
                                                                    {"8086:56a0", false},
                                                                    {"dg2", false},
                                                                    {"e20", false},
-                                                                   {"*8086*", false}}));
+                                                                   {"*8086*", false},
+                                                                   {"*Xe*", false},
+                                                                   {"*e20b", true}}));
     CAPTURE(typed);
     const Sandbox box;
     box.dir.write("rule.toml", "[[rule]]\nmatch.device = '" + typed + "'\nmode = 'observe'\n");
