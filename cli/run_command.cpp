@@ -173,7 +173,10 @@ int run_application(const RunOptions& options) {
     std::optional<NewLogs> logs;
     if (speaks && !options.quiet) logs.emplace(run);
     const Preload preload;
-    if (!logs && !preload.needs_cleanup()) become_program(options.application);
+    if (!logs && !preload.needs_cleanup()) {
+        if (speaks) set_variable(run_leader_variable, std::to_string(::getpid()));
+        become_program(options.application);
+    }
 
     // A script's steps come and go, and between them its run is still going.
     const RunningMark running(environment::log_dir(), run);

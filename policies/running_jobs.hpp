@@ -11,6 +11,9 @@
 // seen from other hosts and containers, and ends with its holder.
 namespace zeshim {
 
+// Holds the id of the process that is to keep the mark, with or without a Level Zero call.
+inline constexpr const char* run_leader_variable = "ZESHIM_RUN_LEADER";
+
 // Marks a run as going while it lives, and in forked children. It keeps no descriptor.
 class RunningMark {
 public:

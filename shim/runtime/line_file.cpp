@@ -57,28 +57,25 @@ File LineFile::reopen() const {
 }
 
 void LineFile::write_waiting(const File& file) {
-    try {
-        file.write_all(as_bytes(waiting_));
-    } catch (const std::exception&) {
-        keep_whole_lines(file);
-        throw;
-    }
+    file.write_all(as_bytes(waiting_));
     written_ += waiting_.size();
     ends_in_line_ = false;
     std::string().swap(waiting_);
 }
 
-// After a write that stopped anywhere, cuts the file just before its last line ending.
-void LineFile::keep_whole_lines(const File& file) noexcept {
+// By path, since the failure may have been a lack of descriptors.
+void LineFile::keep_whole_lines() noexcept {
     struct stat status {};
-    if (fstat(file.descriptor(), &status) != 0 || std::cmp_less(status.st_size, written_)) return;
+    if (waiting_.empty() || lstat(path_.c_str(), &status) != 0 || status.st_ino != inode_ ||
+        std::cmp_less(status.st_size, written_)) {
+        return;
+    }
     const std::size_t arrived = std::min<std::uint64_t>(status.st_size - written_, waiting_.size());
     const std::size_t ending = std::string_view(waiting_).substr(0, arrived).rfind('\n');
     const std::size_t kept = ending == std::string::npos ? 0 : ending;
     const bool takes_back_ending = ending == std::string::npos && has_written() && !ends_in_line_;
 
-    if (ftruncate(file.descriptor(), static_cast<off_t>(written_ + kept - takes_back_ending)) !=
-        0) {
+    if (truncate(path_.c_str(), static_cast<off_t>(written_ + kept - takes_back_ending)) != 0) {
         if (arrived != 0) ends_in_line_ = waiting_[arrived - 1] != '\n';
         waiting_.erase(0, arrived);
         written_ += arrived;

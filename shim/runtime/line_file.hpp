@@ -31,9 +31,10 @@ public:
     File reopen() const;
     void write_waiting(const File& file);
 
-private:
-    void keep_whole_lines(const File& file) noexcept;
+    // After any of them has failed: cuts the file just before its last line ending.
+    void keep_whole_lines() noexcept;
 
+private:
     std::string path_;
     ino_t inode_ = 0;
     std::uint64_t written_ = 0;

@@ -94,7 +94,11 @@ void LogFile::flush() {
     try {
         write_waiting();
         stalled_ = false;
+    } catch (const std::bad_alloc&) {
+        file_.keep_whole_lines();
+        stalled_ = true;
     } catch (const std::system_error& error) {
+        file_.keep_whole_lines();
         stalled_ = true;
         // An application that is out of descriptors usually frees some at once.
         const bool is_brief = error.code() == std::errc::too_many_files_open && !finished_;

@@ -1,6 +1,7 @@
 // What the command says of logs that do not tell all.
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 
 #include "tests/cli/logs.hpp"
 #include "tests/support/stacks.hpp"
@@ -105,15 +106,15 @@ first.zeKernelCreate, second.zeKernelCreate)";
     CHECK(gaps_in(box.json({"report"})) == "second_loader");
 }
 
-TEST_CASE("a run's earlier steps are not pruned while the command waits for it") {
+TEST_CASE("a script's earlier steps are not pruned while it runs") {
     const Sandbox box;
     const std::string script = R"("$0" first; cd .local/state/zeshim/logs
         for i in $(seq 100); do touch -d tomorrow later-$i.host.1.jsonl; done
         ZESHIM_RUN_ID=other "$0" k)";
-    const Outcome outcome =
-        box.zeshim({"run", "--", "sh", "-c", script, build_path("bin/zeshim_fake_app")},
-                   {{"ZESHIM_LOG_DIR", ""}});
-    CHECK(contains(outcome.err, "1 kernel: none spilled"));
+    const Environment env{{"ZESHIM_LOG_DIR", ""}, {"ZESHIM_RUN_ID", "script"}};
+    const std::string flag = GENERATE("--observe", "--quiet");
+    box.output({"run", flag, "--", "sh", "-c", script, build_path("bin/zeshim_fake_app")}, env);
+    CHECK(contains(box.output({"report", "--run", "script"}, env), "first"));
 }
 
 }  // namespace zeshim::test
