@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
+#include <map>
 #include <optional>
-#include <utility>
+#include <set>
 
 #include "cli/launch/witness.hpp"
 
@@ -17,7 +18,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Slurm and systemd signal a job's processes one by one, and may reach the witness last.
-constexpr std::chrono::milliseconds sender_grace{50};
+constexpr std::chrono::milliseconds sender_grace{100};
+// Or they reach it first. What only the witness got is forgotten after once or twice this time.
+constexpr std::chrono::milliseconds witness_memory{500};
 
 bool asks_to_end(int signal) {
     return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
@@ -43,13 +46,14 @@ public:
 
     ChildStatus run() {
         while (!has_ended()) {
-            if (!held_.empty() && held_.front().due <= Clock::now()) {
-                pass_on_due();
-            } else {
-                receive(held_.empty() ? std::chrono::hours(1) : held_.front().due - Clock::now());
-            }
+            const Clock::time_point next =
+                held_.empty() ? last_compared_ + witness_memory : held_.front().due;
+            next <= Clock::now() ? pass_on_due() : receive(next - Clock::now());
         }
         receive({});  // or they would end this process before its time
+        std::erase_if(held_, [&](const Held& held) { return held.signal.si_pid != child_; });
+        if (!held_.empty()) drop_witnessed();
+        for (const Held& held : held_) pass_on(held.signal);
         return ending_;
     }
 
@@ -93,21 +97,33 @@ private:
 
     void pass_on_due() {
         const Clock::time_point now = Clock::now();
-        const std::vector<siginfo_t> witnessed = witness_.take_signals();
-        receive({});
-        for (const siginfo_t& signal : witnessed) drop_copies(signal);
+        drop_witnessed();
         for (; !held_.empty() && held_.front().due <= now; held_.pop_front()) {
             pass_on(held_.front().signal);
         }
     }
 
     // Only real-time signals are counted; the kernel merges others that come close together.
-    void drop_copies(const siginfo_t& witnessed) {
-        bool dropped = false;
+    void drop_witnessed() {
+        last_compared_ = Clock::now();
+        for (const int number : witness_.take_signals()) {
+            witnessed_.emplace(number, last_compared_ + witness_memory);
+        }
+        receive({});
+        std::set<int> merged;
         std::erase_if(held_, [&](const Held& held) {
-            return held.signal.si_signo == witnessed.si_signo &&
-                   held.signal.si_pid == witnessed.si_pid &&
-                   (witnessed.si_signo < SIGRTMIN || !std::exchange(dropped, true));
+            const int number = held.signal.si_signo;
+            const auto copy = witnessed_.find(number);
+            if (copy == witnessed_.end()) return false;
+            if (number < SIGRTMIN) {
+                merged.insert(number);
+            } else {
+                witnessed_.erase(copy);
+            }
+            return true;
+        });
+        std::erase_if(witnessed_, [&](const auto& copy) {
+            return merged.contains(copy.first) || copy.second <= last_compared_;
         });
     }
 
@@ -122,6 +138,8 @@ private:
     pid_t child_;
     Witness witness_;
     std::deque<Held> held_;
+    std::multimap<int, Clock::time_point> witnessed_;  // each signal, and when to forget it
+    Clock::time_point last_compared_ = Clock::now();
     ChildStatus ending_;
 };
 

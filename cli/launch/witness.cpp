@@ -1,6 +1,8 @@
 #include "cli/launch/witness.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,9 +72,23 @@ public:
     }
 
 private:
-    // Started directly, the child would lead the group, and could not leave it by making its own.
+    // Started directly, the child would lead the group, so making a group of its own, as `timeout`
+    // does, would cost it neither the group's signals nor the terminal.
     void follow_group() const {
-        if (::getpgrp() == parent_ && ::getpgid(child_) != parent_) ::setpgid(0, 0);
+        if (::getpgid(parent_) != parent_ || ::getpgid(child_) != child_) return;
+        ::setpgid(0, 0);
+        struct stat output {};
+        // The rest of a pipeline, such as a pager, stays in the old group and needs the terminal.
+        if (::stat(text("/proc/{}/fd/1", child_).c_str(), &output) == 0 &&
+            S_ISFIFO(output.st_mode)) {
+            return;
+        }
+        const int terminal = ::open("/dev/tty", O_RDONLY | O_CLOEXEC);
+        if (terminal < 0) return;
+        if (::tcgetpgrp(terminal) == parent_ && ::tcsetpgrp(terminal, child_) == 0) {
+            ::kill(-child_, SIGCONT);  // a read may have stopped it meanwhile
+        }
+        ::close(terminal);
     }
 
     // SIGSTOP cannot be caught and passed on, and a stopped parent cannot see its child go on.
@@ -123,8 +139,8 @@ Witness::~Witness() {
     ::waitpid(pid_, nullptr, 0);
 }
 
-std::vector<siginfo_t> Witness::take_signals() const {
-    std::vector<siginfo_t> signals;
+std::vector<int> Witness::take_signals() const {
+    std::vector<int> signals;
     send(pid_, Message::report);
     for (;;) {
         // It may have been stopped along with this process, and not continued with it.
@@ -133,7 +149,7 @@ std::vector<siginfo_t> Witness::take_signals() const {
         }
         const auto signal = reports_.receive<siginfo_t>();
         if (!signal || is_message(*signal, ::getpid())) return signals;
-        signals.push_back(*signal);
+        if (signal->si_pid != ::getpid()) signals.push_back(signal->si_signo);
     }
 }
 

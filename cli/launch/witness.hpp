@@ -28,7 +28,7 @@ public:
     bool is_sender_of(const siginfo_t& signal) const { return pid_ > 0 && signal.si_pid == pid_; }
 
     // All that it has received since the last call. Nothing, if it could not start or was killed.
-    std::vector<siginfo_t> take_signals() const;
+    std::vector<int> take_signals() const;
 
     // Whether this process is stopping because the child has.
     void note_following_child(bool following) const;

@@ -92,6 +92,41 @@ TEST_CASE("a signal to the group does not hide a later one to the process") {
     CHECK(job.finish() == got(SIGUSR1) + got(SIGUSR2) + got(SIGUSR1));
 }
 
+TEST_CASE("a signal to the command's children is forgotten in time") {
+    Counted job;
+    for (const int child : job.children) kill(child, SIGUSR1);
+    // Each round is passed on before the next, and they outlast what is remembered.
+    std::string expected = got(SIGUSR1);
+    for (int round = 1; round <= 15; ++round) {
+        sigqueue(job.process.pid(), SIGRTMIN, {.sival_int = round});
+        job.process.wait_for_output(expected += got(SIGRTMIN, round));
+    }
+    job.process.send(SIGUSR1);
+    CHECK(job.finish() == expected + got(SIGUSR1));
+}
+
+TEST_CASE("a program's signal to its parent reaches the one that started the command") {
+    const Sandbox box;
+    Command command = box.command({});
+    command.argv = {"sh", "-c", R"(trap 'echo told' USR1; "$0" run -- sh -c 'kill -USR1 $PPID'; :)",
+                    zeshim_command()};
+    CHECK(run_ok(command).out == "told\n");
+}
+
+TEST_CASE("a program that makes itself a group keeps the terminal") {
+    const Sandbox box;
+    Command command = box.command({});
+    command.argv = {require_tool("python3"), "-c", R"(
+import os, pty, sys
+pid, terminal = pty.fork()
+if pid == 0:
+    os.execv(sys.argv[1], [sys.argv[1], "run", "--", "timeout", "60", "head", "-1"])
+os.write(terminal, b"line\n")
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])))",
+                    zeshim_command()};
+    CHECK(run(command).status == 0);
+}
+
 TEST_CASE("real-time signals keep their number and their values") {
     Counted job;
     kill(-job.process.pid(), SIGRTMIN);
