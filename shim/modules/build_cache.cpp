@@ -144,8 +144,13 @@ bool BuildCache::load(Decision& decision) {
 }
 
 bool BuildCache::reserve() {
-    use([&] { lease_ = disk_->lease(key_); });
-    return disk_.has_value();
+    bool failed_before = false;
+    use([&] {
+        // A failure leaves no verdict to wait for, and ranks would build one after another.
+        failed_before = disk_->load(failure_key()).has_value();
+        if (!failed_before) lease_ = disk_->lease(key_);
+    });
+    return disk_.has_value() && !failed_before;
 }
 
 Hash BuildCache::store_sibling(const Sibling& sibling) {
@@ -162,7 +167,10 @@ void BuildCache::store(std::span<Decision* const> decisions) {
     guarded("storing in the cache", [&] {
         std::map<const Sibling*, Hash> stored{{nullptr, {}}};
         for (const Decision* decision : decisions) {
-            if (std::ranges::any_of(decision->kernel.trials, failure_may_pass)) continue;
+            if (std::ranges::any_of(decision->kernel.trials, failure_may_pass)) {
+                use([&] { disk_->store(failure_key(), {}); });
+                continue;
+            }
             const Sibling* sibling = decision->sibling.get();
             if (!stored.contains(sibling)) stored.emplace(sibling, store_sibling(*sibling));
             Packer packer;

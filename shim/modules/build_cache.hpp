@@ -27,6 +27,7 @@ private:
     template <typename Action>
     void use(Action action);
     Hash verdict_key(const Decision& decision) const;
+    Hash failure_key() const { return Hash(key_).add("failed"); }
     std::shared_ptr<Sibling> load_sibling(const Hash& key);
     Hash store_sibling(const Sibling& sibling);
 

@@ -32,8 +32,13 @@ public:
         const Settings& settings = policy_.settings;
         const bool edits_options =
             !settings.build.add_options.empty() || !settings.build.remove_options.empty();
-        if (settings.mode != Mode::enforce || module_.source.inputs.empty()) return {};
-        if (!edits_options && settings.replace.spirv.empty()) return {};
+        if (module_.source.inputs.empty() || (!edits_options && settings.replace.spirv.empty())) {
+            return {};
+        }
+        // Nothing is noted where the whole module is observed, whatever its kernels are called.
+        if (settings.mode == Mode::observe && module_.resolve({}).settings.mode == Mode::observe) {
+            return {};
+        }
         if (const auto kernel = observed_kernel()) {
             note("info", "edit_withheld",
                  text("the module stays as it is: {} is observed", *kernel));
@@ -110,9 +115,10 @@ private:
     }
 
     // An edit changes every kernel of the module. Only a rule that picks the module by a kernel's
-    // name may do so to one that is observed.
+    // name, and has the last word on its mode, may do so to one that is observed.
     std::optional<std::string> observed_kernel() {
-        if (policy_.edited_by_kernel_rule) return std::nullopt;
+        if (policy_.edited_by_kernel_rule && policy_.settings.mode == Mode::enforce)
+            return std::nullopt;
         for (const std::string& name : names_for_rules()) {
             if (module_.resolve({&name, 1}).settings.mode == Mode::observe) return name;
         }

@@ -151,3 +151,10 @@ TEST_CASE("a crash of the compiler gives the program the same error and log") {
     CHECK(shimmed.out == bare.out);
     CHECK(shimmed.err == bare.err);
 }
+
+TEST_CASE("a module that needs too much scratch space builds with 256 registers") {
+    Rig rig(StackKind::current, "bmg");
+    const Arguments steps{module("too_much_scratch"), "kernel=huge"};
+    REQUIRE(contains(run(rig.bare_command(steps)).err, "0x70000004"));
+    CHECK(rig.shimmed(steps).log.verdict("huge") == "rebuilt/build_failed_at_default");
+}

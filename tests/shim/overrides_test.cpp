@@ -77,6 +77,9 @@ TEST_CASE("a module with an observed kernel is edited only by a rule that picks 
     };
     CHECK(is_edited(add + rule("kernel = 'healthy'", "max_group_size = 64")));
     CHECK_FALSE(is_edited(add + rule("kernel = 'healthy'", "mode = 'observe'")));
+    CHECK(contains(effects_of(rule("kernel = 'spilling'", add) +
+                              rule("kernel = 'healthy'", "mode = 'observe'")),
+                   "edit_withheld"));
     const std::string observe = "mode = 'observe'\n";
     CHECK_FALSE(is_edited(observe + add + rule("kernel = 'spilling'", "mode = 'enforce'")));
     CHECK(is_edited(observe + rule("kernel = 'spilling'", "mode = 'enforce'\n" + add)));
