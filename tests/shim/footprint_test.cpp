@@ -1,6 +1,9 @@
 // What the shim costs a process. These need a shim that is built without sanitizers.
 
+#include <fcntl.h>
 #include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -151,6 +154,27 @@ TEST_CASE("the shim holds at most one copy of a module, and frees it with the mo
         app.destroy(module);
         CHECK(heap_bytes() - before < flat_bytes);
     });
+}
+
+// UBSan needs descriptors of its own.
+TEST_CASE("a log that cannot be opened for lack of descriptors shows that more was due") {
+    const Run run = scenario({}, [](App& app) {
+        launch_spilling(app);
+        const std::string path = list_files(std::getenv("ZESHIM_LOG_DIR")).at(0);
+        rlimit usual{};
+        getrlimit(RLIMIT_NOFILE, &usual);
+        const rlimit none{0, usual.rlim_max};
+        ze_module_handle_t module = app.build(spirv_with({"during"}));
+        const int log = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+        setrlimit(RLIMIT_NOFILE, &none);
+        app.kernel(module, "during");
+        char last = 0;
+        const ssize_t got = pread(log, &last, 1, lseek(log, -1, SEEK_END));
+        close(log);
+        setrlimit(RLIMIT_NOFILE, &usual);
+        CHECK((got == 1 && last == '}'));
+    });
+    CHECK(run.log.verdict("during") == "healthy/no_spill");
 }
 
 }  // namespace zeshim::test

@@ -50,26 +50,6 @@ TEST_CASE("a log that cannot be written for a while loses nothing") {
     CHECK(lines(run.err).size() == 1);
 }
 
-TEST_CASE("a log that cannot be opened for lack of descriptors shows that more was due") {
-    const Run run = scenario({}, [](App& app) {
-        run_named(app, "before");
-        const std::string path = own_log();
-        rlimit usual{};
-        getrlimit(RLIMIT_NOFILE, &usual);
-        const rlimit none{0, usual.rlim_max};
-        ze_module_handle_t module = app.build(spirv_with({"during"}));
-        const int log = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-        setrlimit(RLIMIT_NOFILE, &none);
-        app.kernel(module, "during");
-        char last = 0;
-        const ssize_t got = pread(log, &last, 1, lseek(log, -1, SEEK_END));
-        close(log);
-        setrlimit(RLIMIT_NOFILE, &usual);
-        CHECK((got == 1 && last == '}'));
-    });
-    CHECK(run.log.verdict("during") == "healthy/no_spill");
-}
-
 TEST_CASE("a log that could not be created starts once it can") {
     const TempDir dir;
     const std::string obstacle = dir.write("logs", "");
