@@ -1,7 +1,5 @@
 #include "policies/device_names.hpp"
 
-#include <fnmatch.h>
-
 #include <charconv>
 
 #include "formats/text.hpp"
@@ -15,8 +13,7 @@ std::string normalised(std::string_view typed) { return config::lowered(config::
 // "mtl-h" and "bmg-g21" are the simulator's and the compiler's names within a family.
 std::string family_part(const std::string& name) { return name.substr(0, name.find('-')); }
 
-}  // namespace
-
+// "e20b", "0xe20b", "8086:e20b" or "8086:0xe20b". Empty for anything else.
 std::optional<std::uint32_t> parse_pci_id(std::string_view typed) {
     const std::string word = normalised(typed);
     std::string_view digits = word;
@@ -29,11 +26,13 @@ std::optional<std::uint32_t> parse_pci_id(std::string_view typed) {
     return id;
 }
 
+}  // namespace
+
 bool matches_device(std::string_view pattern, const DeviceInfo& device) {
     if (const auto id = parse_pci_id(pattern)) return *id == device.pci_id;
     const std::string glob = normalised(pattern);
     const auto matches = [&](const std::string& name) {
-        return !name.empty() && (glob == name || ::fnmatch(glob.c_str(), name.c_str(), 0) == 0);
+        return !name.empty() && matches_glob(glob, name);
     };
     if (matches(device.family) || family_part(glob) == device.family ||
         matches(normalised(device.name))) {

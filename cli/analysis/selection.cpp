@@ -1,23 +1,20 @@
 #include "cli/analysis/selection.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <array>
 #include <string_view>
 #include <tuple>
 
 #include "cli/analysis/occupancy.hpp"
+#include "policies/config/spelling.hpp"
 #include "policies/device_names.hpp"
 
 namespace zeshim::cli {
 namespace {
 
-// A name pasted from a report matches itself, brackets and all.
 bool any_matches(const std::vector<std::string>& globs, const std::string& name) {
-    return std::ranges::any_of(globs, [&](const std::string& glob) {
-        return glob == name || ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
-    });
+    return std::ranges::any_of(globs,
+                               [&](const std::string& glob) { return matches_glob(glob, name); });
 }
 
 bool is_named(const KernelRow& row, const std::vector<std::string>& globs) {

@@ -1,7 +1,5 @@
 #include "policies/config/match.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <charconv>
 #include <stdexcept>
@@ -12,11 +10,6 @@
 
 namespace zeshim::config {
 namespace {
-
-// A name pasted from a report matches itself, whatever brackets it holds.
-bool glob(const std::string& pattern, const std::string& name) {
-    return pattern == name || ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-}
 
 bool has_wildcard(std::string_view pattern) {
     return pattern.find_first_of("*?[") != std::string_view::npos;
@@ -135,14 +128,14 @@ bool Matcher::matches(Aspect aspect, const std::string& pattern) {
     switch (aspect) {
         case Aspect::app:
             return !subject.app.empty() &&
-                   glob(pattern, subject.app.substr(subject.app.rfind('/') + 1));
+                   matches_glob(pattern, subject.app.substr(subject.app.rfind('/') + 1));
         case Aspect::device:
             return subject.device != nullptr && matches_device(pattern, *subject.device);
         case Aspect::driver:
             return subject.device != nullptr &&
                    matches_driver(pattern, subject.device->driver_version);
         case Aspect::module:
-            return !subject.module_hash.empty() && glob(pattern, subject.module_hash);
+            return !subject.module_hash.empty() && matches_glob(pattern, subject.module_hash);
         case Aspect::kernel:
             return matches_kernel(pattern);
     }
@@ -152,7 +145,7 @@ bool Matcher::matches(Aspect aspect, const std::string& pattern) {
 bool Matcher::matches_kernel(const std::string& pattern) {
     const auto any_of = [&](std::span<const std::string> names) {
         return std::any_of(names.begin(), names.end(),
-                           [&](const std::string& name) { return glob(pattern, name); });
+                           [&](const std::string& name) { return matches_glob(pattern, name); });
     };
     if (any_of(subject_->kernels)) return true;
     if (!demangled_) {

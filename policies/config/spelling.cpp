@@ -1,5 +1,7 @@
 #include "policies/config/spelling.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <limits>
@@ -56,6 +58,10 @@ std::string glob_literal(std::string_view name) {
         glob += c;
     }
     return glob;
+}
+
+bool matches_glob(const std::string& glob, const std::string& name) {
+    return glob == name || ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
 }
 
 namespace config {

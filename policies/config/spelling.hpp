@@ -14,6 +14,9 @@ std::string toml_string(std::string_view chars);
 // A glob that matches this name and no other.
 std::string glob_literal(std::string_view name);
 
+// A name pasted from a report matches itself too, whatever brackets it holds.
+bool matches_glob(const std::string& glob, const std::string& name);
+
 namespace config {
 
 std::string lowered(std::string_view chars);
