@@ -6,7 +6,6 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <csignal>
-#include <functional>
 
 #include "formats/text.hpp"
 #include "tests/cli/logs.hpp"
@@ -14,11 +13,6 @@
 
 namespace zeshim::test {
 namespace {
-
-bool comes_true(const std::function<bool()>& condition) {
-    for (int attempt = 0; attempt < 6000 && !condition(); ++attempt) usleep(5000);
-    return condition();
-}
 
 bool is_stopped(int pid) { return contains(read_file(text("/proc/{}/status", pid)), "State:\tT"); }
 
@@ -37,7 +31,7 @@ public:
     explicit Counted(const Arguments& arguments = {})
         : process(box.command(joined({"run", "--", build_path("bin/signal_counter")}, arguments))) {
         process.wait_for_output("ready");
-        REQUIRE(comes_true([&] { return (children = children_of(process.pid())).size() == 2; }));
+        REQUIRE(eventually([&] { return (children = children_of(process.pid())).size() == 2; }));
         const bool is_first = read_file(text("/proc/{}/comm", children[0])) == "signal_counter\n";
         program = children[is_first ? 0 : 1];
     }
@@ -55,7 +49,7 @@ public:
     // As a shell learns of it.
     int stop_signal() const {
         int status = 0;
-        REQUIRE(comes_true([&] {
+        REQUIRE(eventually([&] {
             return status != 0 || waitpid(process.pid(), &status, WUNTRACED | WNOHANG) > 0;
         }));
         return WSTOPSIG(status);
@@ -137,7 +131,7 @@ TEST_CASE("real-time signals keep their number and their values") {
 TEST_CASE("a signal reaches the program once, by either name") {
     Counted job;
     const std::string group = std::to_string(job.process.pid());
-    REQUIRE(comes_true([&] { return run({{"pgrep", "-g", group, "witness"}}).status == 0; }));
+    REQUIRE(eventually([&] { return run({{"pgrep", "-g", group, "witness"}}).status == 0; }));
     const Arguments name =
         GENERATE(Arguments{"zeshim"}, Arguments{"-f", "zeshim run"}, Arguments{"signal_counter"});
     run_ok({joined({"pkill", "-USR1", "-g", group}, name)});
@@ -147,7 +141,7 @@ TEST_CASE("a signal reaches the program once, by either name") {
 TEST_CASE("a program that makes itself a group still gets the group's signals") {
     Counted job({"own-group"});
     const int witness = job.children[job.children[0] == job.program ? 1 : 0];
-    REQUIRE(comes_true([&] { return getpgid(witness) != job.process.pid(); }));
+    REQUIRE(eventually([&] { return getpgid(witness) != job.process.pid(); }));
     kill(-job.process.pid(), SIGINT);
     CHECK(job.finish() == got(SIGINT));
 }
@@ -163,10 +157,10 @@ TEST_CASE("the program and the command stop and go on together") {
 
     kill(targets.at(stopped), signal);
     CHECK(job.stop_signal() == signal);
-    REQUIRE(comes_true([&] { return is_stopped(job.program); }));
+    REQUIRE(eventually([&] { return is_stopped(job.program); }));
     usleep(300'000);  // a stop of no length is not what is tested
     kill(targets.at(continued), SIGCONT);
-    REQUIRE(comes_true([&] { return !is_stopped(job.program) && !is_stopped(job.process.pid()); }));
+    REQUIRE(eventually([&] { return !is_stopped(job.program) && !is_stopped(job.process.pid()); }));
     CHECK(job.finish() == got(SIGCONT));
 }
 
@@ -174,7 +168,7 @@ TEST_CASE("nothing outlives a command that is killed") {
     Counted job;
     job.process.send(SIGKILL);
     for (const int child : job.children) {
-        CHECK(comes_true([&] {
+        CHECK(eventually([&] {
             const std::string state = run({{"ps", "-o", "state=", std::to_string(child)}}).out;
             return state.empty() || state.starts_with('Z');
         }));

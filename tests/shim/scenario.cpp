@@ -222,13 +222,4 @@ Run same_as_bare(Setup setup, const std::function<void(App&)>& body) {
     return shimmed;
 }
 
-bool eventually(const std::function<bool()>& condition) {
-    constexpr useconds_t pause_us = 20'000;
-    for (int attempt = 0; attempt < 1500; ++attempt) {
-        if (condition()) return true;
-        usleep(pause_us);
-    }
-    return false;
-}
-
 }  // namespace zeshim::test

@@ -89,9 +89,6 @@ Run scenario(const Setup& setup, const std::function<void(App&)>& body);
 // Runs the body without the shim and with it, and checks that the transcripts are equal.
 Run same_as_bare(Setup setup, const std::function<void(App&)>& body);
 
-// Waits until the condition holds, for up to half a minute.
-bool eventually(const std::function<bool()>& condition);
-
 // Forks, runs the body and exits in the child, and returns its status as a shell gives it.
 int in_child(const std::function<void()>& body);
 

@@ -172,4 +172,13 @@ Environment shim_environment(const TempDir& dir, const std::string& settings) {
             {"ZESHIM_CACHE_DIR", dir / "cache"}, {"ZESHIM_SET", settings}};
 }
 
+bool eventually(const std::function<bool()>& condition) {
+    constexpr useconds_t pause_us = 20'000;
+    for (int attempt = 0; attempt < 1500; ++attempt) {
+        if (condition()) return true;
+        usleep(pause_us);
+    }
+    return false;
+}
+
 }  // namespace zeshim::test

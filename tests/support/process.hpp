@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <string>
@@ -69,5 +70,8 @@ Outcome run_ok(const Command& command);
 // Preloads the shim, and keeps its logs (dir/"logs"), its cache (dir/"cache") and HOME in `dir`.
 // `settings` are `key=value` lines, as for `zeshim run --set`.
 Environment shim_environment(const TempDir& dir, const std::string& settings = "");
+
+// Waits until the condition holds, for up to half a minute.
+bool eventually(const std::function<bool()>& condition);
 
 }  // namespace zeshim::test
