@@ -31,14 +31,15 @@ void* flush_at_intervals(void* /*unused*/) {
             if (is_last_thread()) return nullptr;
             if (runtime().log.stalled()) guarded("writing the log", [] { runtime().log.retry(); });
         }
-        flush_launches(false);
+        // While the log has no room, the counts can wait.
+        if (!runtime().log.full() && !runtime().log.stalled()) flush_launches();
     }
 }
 
 void flush_finally() {
     if (!has_started()) return;
     guarded("writing the log", [] { runtime().log.retry(); });
-    flush_launches(true);
+    flush_launches();
     guarded("finishing the log", [] { runtime().log.finish(); });
 }
 

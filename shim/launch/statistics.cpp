@@ -74,7 +74,7 @@ LaunchStatistics::~LaunchStatistics() {
         LaunchTotals::unlink(*this);
         waiting = LaunchTotals::collect(*this);
     });
-    if (waiting >= max_waiting_kernels) flush_launches(true);
+    if (waiting >= max_waiting_kernels) flush_launches();
 }
 
 LaunchStatistics::Shape& LaunchStatistics::shape(GroupSize size) noexcept {
@@ -130,13 +130,12 @@ void LaunchStatistics::clear() noexcept {
     emulated = timed_ = device_time_ns_ = 0;
 }
 
-void flush_launches(bool final) noexcept {
+void flush_launches() noexcept {
     // Held while writing too, so that the process does not end between taking and writing.
     static constinit Lock flushing;
     guarded("writing launch statistics", [&] {
         const std::lock_guard guard(flushing);
         LogFile& log = runtime().log;
-        if ((log.full() || log.stalled()) && !final) return;  // the counts can wait
         const auto sums = LaunchTotals::take_all();
         if (!sums || !log.enabled()) return;
         std::string lines;

@@ -56,7 +56,7 @@ private:
 };
 
 // Writes what has been counted since the last time.
-void flush_launches(bool final) noexcept;
+void flush_launches() noexcept;
 
 // From now on a background thread does so at growing intervals.
 void flush_launches_regularly() noexcept;

@@ -48,7 +48,9 @@ private:
     std::optional<Reason> why_not_all_from_source() {
         if (!module_.source.native) return std::nullopt;
         std::vector<std::string> names = module_.program()->kernel_names();
-        for (const auto& [name, record] : module_.built->all_recorded()) names.push_back(name);
+        for (const auto& [name, record] : module_.built->all_recorded()) {
+            if (!module_.program()->find_kernel(name)) names.push_back(name);
+        }
         for (const std::string& name : names) {
             if (auto doubt = module_.why_not_its_source(name)) {
                 doubt->detail += text(" ({}, in a module that is swapped whole)", name);

@@ -143,8 +143,8 @@ void LogFile::forget_file() noexcept {
         file_ = {};
         lock_.unlock();
     } else {
-        std::construct_at(
-            &file_);  // another thread was changing the old one, so it is left as it is
+        // Another thread was changing the old one, so that is left as it is.
+        std::construct_at(&file_);
     }
     lost_records_ = 0;
     full_ = stalled_ = finished_ = false;
