@@ -51,9 +51,11 @@ public:
             next <= Clock::now() ? pass_on_due() : receive(next - Clock::now());
         }
         receive({});  // or they would end this process before its time
-        std::erase_if(held_, [&](const Held& held) { return held.signal.si_pid != child_; });
-        if (!held_.empty()) drop_witnessed();
-        for (const Held& held : held_) pass_on(held.signal);
+        const auto is_from_child = [&](const Held& held) { return held.signal.si_pid == child_; };
+        if (std::ranges::any_of(held_, is_from_child)) drop_witnessed();
+        for (const Held& held : held_) {
+            if (is_from_child(held)) pass_on(held.signal);
+        }
         return ending_;
     }
 

@@ -9,7 +9,9 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <system_error>
 
+#include "formats/file.hpp"
 #include "formats/text.hpp"
 
 namespace zeshim::cli {
@@ -30,8 +32,8 @@ bool is_message(const siginfo_t& signal, pid_t parent) {
     return signal.si_signo == SIGRTMAX && signal.si_code == SI_QUEUE && signal.si_pid == parent;
 }
 
-// pkill, killall and pidof must find it when they find the child, and not when they look for
-// zeshim.
+// A search for zeshim must not find it. One for the child's command line, which finds the parent
+// too, must.
 void take_child_name(std::size_t child_words) {
     const std::string name = "signal-witness";
     ::prctl(PR_SET_NAME, name.c_str());
@@ -48,6 +50,15 @@ bool is_stopped(pid_t process) {
     std::getline(std::ifstream(text("/proc/{}/stat", process)), status, '\0');
     const std::size_t name_end = status.rfind(')');
     return name_end != std::string::npos && status.compare(name_end, 3, ") T") == 0;
+}
+
+// Empty if this process has none.
+File open_terminal() {
+    try {
+        return {"/dev/tty", O_RDONLY};
+    } catch (const std::system_error&) {
+        return {};
+    }
 }
 
 class Watch {
@@ -83,12 +94,11 @@ private:
             S_ISFIFO(output.st_mode)) {
             return;
         }
-        const int terminal = ::open("/dev/tty", O_RDONLY | O_CLOEXEC);
-        if (terminal < 0) return;
-        if (::tcgetpgrp(terminal) == parent_ && ::tcsetpgrp(terminal, child_) == 0) {
+        const File terminal = open_terminal();
+        if (terminal && ::tcgetpgrp(terminal.descriptor()) == parent_ &&
+            ::tcsetpgrp(terminal.descriptor(), child_) == 0) {
             ::kill(-child_, SIGCONT);  // a read may have stopped it meanwhile
         }
-        ::close(terminal);
     }
 
     // SIGSTOP cannot be caught and passed on, and a stopped parent cannot see its child go on.
