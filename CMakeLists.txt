@@ -19,6 +19,7 @@ include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 
+add_subdirectory(base)
 add_subdirectory(formats)
 add_subdirectory(policies)
 add_subdirectory(shim)

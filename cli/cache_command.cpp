@@ -1,9 +1,10 @@
 #include "cli/cache_command.hpp"
 
+#include <fmt/core.h>
+
+#include "base/disk_cache.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
-#include "formats/disk_cache.hpp"
-#include "formats/text.hpp"
 #include "policies/config.hpp"
 #include "policies/environment.hpp"
 
@@ -21,16 +22,17 @@ std::string size_of(std::uint64_t bytes) {
 void show(const std::string& dir) {
     const auto settings = Config::from_environment().resolve({}).settings.cache;
     const DiskCache::Usage usage = DiskCache(dir, 0).usage();
-    print(text("Folder   {}\nEntries  {}\nSize     {} of at most {} MiB\n", printable(dir),
-               with_commas(usage.entries), size_of(usage.bytes),
-               with_commas(settings.max_size_mb)));
+    print(fmt::format("Folder   {}\nEntries  {}\nSize     {} of at most {} MiB\n", printable(dir),
+                      with_commas(usage.entries), size_of(usage.bytes),
+                      with_commas(settings.max_size_mb)));
     if (!settings.enabled) print("The cache is off: cache.enabled = false.\n");
 }
 
 void clear(const std::string& dir) {
     const DiskCache::Usage removed = DiskCache(dir, 0).clear();
-    print(text("Removed {} {} ({}) from {}\n", with_commas(removed.entries),
-               removed.entries == 1 ? "entry" : "entries", size_of(removed.bytes), printable(dir)));
+    print(fmt::format("Removed {} {} ({}) from {}\n", with_commas(removed.entries),
+                      removed.entries == 1 ? "entry" : "entries", size_of(removed.bytes),
+                      printable(dir)));
 }
 
 }  // namespace

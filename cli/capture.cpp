@@ -1,13 +1,13 @@
 #include "cli/capture.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/file.hpp"
 #include "cli/terminal.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/config/spelling.hpp"
 
 namespace zeshim::cli {
@@ -33,9 +33,9 @@ std::vector<std::string> last_lines(const std::string& path) {
 }
 
 void say_lines(const std::string& subject, const std::vector<std::string>& lines) {
-    say(text("{}: {}", subject, lines.at(0)));
+    say(fmt::format("{}: {}", subject, lines.at(0)));
     for (const std::string& line : std::span(lines).subspan(1)) {
-        print_to_stderr(text("  {}\n", printable(line)));
+        print_to_stderr(fmt::format("  {}\n", printable(line)));
     }
 }
 

@@ -1,12 +1,13 @@
 #include "cli/check_command.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cli/analysis/comparison.hpp"
 #include "cli/command.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -38,7 +39,7 @@ std::string spill_of(const KernelRow& row) {
 void check_limit(const Job& job, std::uint32_t limit, std::vector<Violation>& violations) {
     for (const KernelRow& row : job.kernels) {
         if (row.launched().spill_bytes.value_or(0) <= limit) continue;
-        violations.push_back({&row, text("over the limit of {}", with_commas(limit))});
+        violations.push_back({&row, fmt::format("over the limit of {}", with_commas(limit))});
     }
 }
 
@@ -80,8 +81,8 @@ std::string violation_table(const std::vector<Violation>& violations, const Job&
 void require_known_spills(const Job& job) {
     for (const KernelRow& row : job.kernels) {
         if (row.launched().spill_bytes) continue;
-        throw CommandError(text("the spill of {} is not in the log; --exclude leaves it out",
-                                shown_name(row.name)));
+        throw CommandError(fmt::format("the spill of {} is not in the log; --exclude leaves it out",
+                                       shown_name(row.name)));
     }
 }
 
@@ -101,13 +102,13 @@ int run_check(const CheckOptions& options) {
 
     const std::string kernels = counted(totals_of(job.kernels).kernels, "kernel");
     if (!violations.empty()) {
-        print(text("{}\nFAIL: {} in {}\n", violation_table(violations, job),
-                   counted(violations.size(), "violation"), kernels));
+        print(fmt::format("{}\nFAIL: {} in {}\n", violation_table(violations, job),
+                          counted(violations.size(), "violation"), kernels));
         return exit_violation;
     }
     require_known_spills(job);
     if (job.gaps.may_hide_kernels()) throw CommandError("cannot pass on an incomplete log");
-    print(text("PASS: {} checked\n", kernels));
+    print(fmt::format("PASS: {} checked\n", kernels));
     return exit_success;
 }
 

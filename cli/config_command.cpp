@@ -1,10 +1,10 @@
 #include "cli/config_command.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 #include "policies/device_names.hpp"
 
 namespace zeshim::cli {
@@ -15,8 +15,8 @@ bool check(const std::string& label, const ConfigSources& sources) {
         const Config config = Config::load(sources);
         require_replacements(config);
         const std::size_t rules = config.rule_origins().size();
-        print(text("{}: valid{}\n", printable(label),
-                   rules == 0 ? "" : ", " + counted(rules, "rule")));
+        print(fmt::format("{}: valid{}\n", printable(label),
+                          rules == 0 ? "" : ", " + counted(rules, "rule")));
         return true;
     } catch (const ConfigError& error) {
         say(error.what());
@@ -77,7 +77,7 @@ std::string explained_settings(const Explanation& explanation) {
 void require_replacements(const Config& config) {
     for (const auto& [path, origin] : config.replacement_files()) {
         if (::access(path.c_str(), R_OK) == 0) continue;
-        throw ConfigError(text("{}: replace.spirv: cannot read {}", origin, path));
+        throw ConfigError(fmt::format("{}: replace.spirv: cannot read {}", origin, path));
     }
 }
 
@@ -106,16 +106,16 @@ std::string config_as_toml(const Config& config) {
     const Explanation explanation = config.explain({});
     std::string output;
     for (const Explanation::Setting& setting : explanation.settings) {
-        output += text("{:<40} # {}\n", assignment(setting), printable(setting.origin));
+        output += fmt::format("{:<40} # {}\n", assignment(setting), printable(setting.origin));
     }
     for (const Explanation::Rule& rule : explanation.rules) {
-        output += text("\n{:<40} # {}\nmatch = {{ {} }}\n", "[[rule]]", printable(rule.origin),
-                       rule.match);
+        output += fmt::format("\n{:<40} # {}\nmatch = {{ {} }}\n", "[[rule]]",
+                              printable(rule.origin), rule.match);
         for (const Explanation::Setting& setting : rule.settings) {
             output += setting.void_since.empty()
                           ? assignment(setting) + '\n'
-                          : text("# {:<38} # overridden by {}\n", assignment(setting),
-                                 printable(setting.void_since));
+                          : fmt::format("# {:<38} # overridden by {}\n", assignment(setting),
+                                        printable(setting.void_since));
         }
     }
     return output;

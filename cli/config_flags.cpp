@@ -1,12 +1,12 @@
 #include "cli/config_flags.hpp"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
 
+#include "base/file.hpp"
 #include "cli/command.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -19,9 +19,9 @@ void pass_on(const char* variable, const std::string& file) {
     if (::stat(file.c_str(), &status) == 0 &&
         (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) {
         throw CommandError(
-            text("{} is a pipe, but each process reads the configuration anew: "
-                 "use a file or --set",
-                 file));
+            fmt::format("{} is a pipe, but each process reads the configuration anew: "
+                        "use a file or --set",
+                        file));
     }
     set_variable(variable, absolute_path(file));
 }

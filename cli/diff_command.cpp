@@ -1,5 +1,6 @@
 #include "cli/diff_command.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include "cli/analysis/comparison.hpp"
@@ -7,7 +8,6 @@
 #include "cli/output/columns.hpp"
 #include "cli/output/data.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -19,7 +19,7 @@ std::string both(const KernelPair& pair, std::string (*describe)(const KernelRow
 
 std::string percent_change(double before, double after) {
     if (before == 0 || before == after) return {};
-    return text(" ({:+.1f}%)", (after - before) / before * 100);
+    return fmt::format(" ({:+.1f}%)", (after - before) / before * 100);
 }
 
 std::string mean_times(const KernelPair& pair) {
@@ -73,13 +73,14 @@ std::string totals_lines(const ComparisonTotals& totals) {
     std::vector<std::string> counts;
     for (const Change change : all_changes) {
         if (change == Change::unknown && totals.count(change) == 0) continue;
-        counts.push_back(text("{}: {}", name_of(change), with_commas(totals.count(change))));
+        counts.push_back(fmt::format("{}: {}", name_of(change), with_commas(totals.count(change))));
     }
-    return text("{}, changed decisions: {}\ntotal spill in shared kernels: {} -> {} bytes{}\n",
-                joined(counts, ", "), with_commas(totals.changed_decisions),
-                with_commas(totals.before_spill_bytes), with_commas(totals.after_spill_bytes),
-                percent_change(static_cast<double>(totals.before_spill_bytes),
-                               static_cast<double>(totals.after_spill_bytes)));
+    return fmt::format(
+        "{}, changed decisions: {}\ntotal spill in shared kernels: {} -> {} bytes{}\n",
+        joined(counts, ", "), with_commas(totals.changed_decisions),
+        with_commas(totals.before_spill_bytes), with_commas(totals.after_spill_bytes),
+        percent_change(static_cast<double>(totals.before_spill_bytes),
+                       static_cast<double>(totals.after_spill_bytes)));
 }
 
 }  // namespace

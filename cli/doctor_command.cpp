@@ -1,11 +1,13 @@
 #include "cli/doctor_command.hpp"
 
+#include <fmt/core.h>
 #include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
 
+#include "base/disk_cache.hpp"
 #include "cli/analysis/merge.hpp"
 #include "cli/command.hpp"
 #include "cli/config_command.hpp"
@@ -14,8 +16,6 @@
 #include "cli/probe/empty_kernel.hpp"
 #include "cli/probe/probe.hpp"
 #include "cli/terminal.hpp"
-#include "formats/disk_cache.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -25,7 +25,7 @@ namespace {
 class Findings {
 public:
     static void fact(std::string_view topic, const std::string& line) {
-        print(text("{:<11}{}\n", topic, printable(line)));
+        print(fmt::format("{:<11}{}\n", topic, printable(line)));
     }
 
     void problem(std::string_view topic, const std::vector<std::string>& lines,
@@ -38,7 +38,7 @@ public:
 
     int conclude() const {
         print(problems_ == 0 ? "\nNo problem found.\n"
-                             : text("\n{} found.\n", counted(problems_, "problem")));
+                             : fmt::format("\n{} found.\n", counted(problems_, "problem")));
         return problems_ == 0 ? exit_success : exit_violation;
     }
 
@@ -48,7 +48,7 @@ private:
 
 bool examine_library(Findings& findings) {
     try {
-        Findings::fact("zeshim", text("{}, {}", ZESHIM_VERSION, find_library()));
+        Findings::fact("zeshim", fmt::format("{}, {}", ZESHIM_VERSION, find_library()));
     } catch (const CommandError& error) {
         findings.problem("zeshim", {error.what()}, "Install bin/ and lib/ together.");
         return false;
@@ -71,7 +71,7 @@ void describe_config(const Config& config, const ConfigSources& sources) {
     for (std::size_t i = 0; i < explanation.settings.size(); ++i) {
         const Explanation::Setting& setting = explanation.settings[i];
         if (setting.value == defaults.settings[i].value) continue;
-        Findings::fact("", text("{} = {} ({})", setting.key, setting.value, setting.origin));
+        Findings::fact("", fmt::format("{} = {} ({})", setting.key, setting.value, setting.origin));
     }
 }
 
@@ -125,7 +125,7 @@ std::vector<std::string> render_nodes() {
 std::string remedy_for_no_gpu() {
     for (const char* name : {"ZE_ENABLE_ALT_DRIVERS", "ZE_AFFINITY_MASK"}) {
         if (const auto value = environment::variable(name)) {
-            return text("{}={} may hide the GPU: try without it.", name, *value);
+            return fmt::format("{}={} may hide the GPU: try without it.", name, *value);
         }
     }
     const std::vector<std::string> nodes = render_nodes();
@@ -135,16 +135,18 @@ std::string remedy_for_no_gpu() {
     }
     for (const std::string& node : nodes) {
         if (::access(node.c_str(), R_OK | W_OK) == 0) continue;
-        return text("You may not use {}: join its group, usually render, and log in again.", node);
+        return fmt::format("You may not use {}: join its group, usually render, and log in again.",
+                           node);
     }
     return "The driver knows none of this machine's GPUs: update it, and the kernel.";
 }
 
 void describe_large_grf(Findings& findings, const log::Device& device, const log::Kernel& kernel) {
     if (kernel.after.registers == large_registers) {
-        Findings::fact("Large GRF",
-                       text("works: a test kernel was built with {} registers{}", large_registers,
-                            kernel.spill_rounded ? "; this driver rounds spills up" : ""));
+        Findings::fact(
+            "Large GRF",
+            fmt::format("works: a test kernel was built with {} registers{}", large_registers,
+                        kernel.spill_rounded ? "; this driver rounds spills up" : ""));
     } else if (kernel.reason == "size_unsupported" || device.register_sizes.empty()) {
         Findings::fact("Large GRF",
                        "not on this device; narrow SIMD and private_to_slm still apply");
@@ -155,7 +157,7 @@ void describe_large_grf(Findings& findings, const log::Device& device, const log
 }
 
 void describe_launch_path(const log::LaunchPath& path) {
-    Findings::fact("Launches", text("with arguments: {} ({})", path.path, path.detail));
+    Findings::fact("Launches", fmt::format("with arguments: {} ({})", path.path, path.detail));
 }
 
 void describe_devices(Findings& findings, const Job& job, std::uint32_t gpus) {
@@ -165,7 +167,7 @@ void describe_devices(Findings& findings, const Job& job, std::uint32_t gpus) {
             if (job.device_of(row) == &device) describe_large_grf(findings, device, row.record);
         }
     }
-    if (gpus > job.devices.size()) Findings::fact("GPUs", text("{} in all", gpus));
+    if (gpus > job.devices.size()) Findings::fact("GPUs", fmt::format("{} in all", gpus));
     std::ranges::for_each(job.launch_paths, describe_launch_path);
 }
 
@@ -212,7 +214,7 @@ void examine_driver(Findings& findings, const Probe::Plan& plan) {
 
 int run_doctor(const DoctorOptions& options) {
     Probe::Plan plan{
-        .assignments = {text("registers.force={}", large_registers), "registers.forbid=[]",
+        .assignments = {fmt::format("registers.force={}", large_registers), "registers.forbid=[]",
                         "build.add_options=[]", "dump.enabled=false"},
         .timeout_seconds = options.timeout_seconds};
     if (!options.simulate.empty()) plan.device = simulated_device(options.simulate);

@@ -1,18 +1,19 @@
 #include "cli/inspect_command.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <list>
 
+#include "base/file.hpp"
 #include "cli/analysis/merge.hpp"
 #include "cli/capture.hpp"
 #include "cli/command.hpp"
 #include "cli/probe/probe.hpp"
 #include "cli/terminal.hpp"
 #include "formats/dump.hpp"
-#include "formats/file.hpp"
 #include "formats/native/binary.hpp"
 #include "formats/program.hpp"
-#include "formats/text.hpp"
 #include "policies/build_options.hpp"
 #include "policies/environment.hpp"
 
@@ -31,8 +32,8 @@ Dump read_input(const std::string& path) {
     input.source.native = native::is_native(code);
     if (input.source.native || spirv::is_spirv(code)) return input;
     throw CommandError(
-        text("{} is not SPIR-V, a native binary or a dump{}", path,
-             path.ends_with(".cl") ? "; `ocloc compile -spv_only` makes SPIR-V of it" : ""));
+        fmt::format("{} is not SPIR-V, a native binary or a dump{}", path,
+                    path.ends_with(".cl") ? "; `ocloc compile -spv_only` makes SPIR-V of it" : ""));
 }
 
 // The compiler answers damaged input with a crash, or with no cause.
@@ -42,7 +43,7 @@ void require_intact(const std::string& path, const ModuleSource& source) {
                                          : Program::read(source)->kernel_names().empty();
         if (empty) throw FormatError("it holds no kernel");
     } catch (const FormatError& error) {
-        throw CommandError(text("{}: {}", path, error.what()));
+        throw CommandError(fmt::format("{}: {}", path, error.what()));
     }
 }
 
@@ -50,7 +51,7 @@ SimulatedDevice device_of(const Dump& dump) {
     try {
         return simulated_device(dump.device);
     } catch (const CommandError& error) {
-        throw CommandError(text("this dump needs --device: {}", error.what()));
+        throw CommandError(fmt::format("this dump needs --device: {}", error.what()));
     }
 }
 

@@ -1,4 +1,6 @@
 // The command line's grammar. This is the only file that includes CLI11.
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <functional>
@@ -18,7 +20,6 @@
 #include "cli/terminal.hpp"
 #include "cli/tune/verdict.hpp"
 #include "cli/tune_command.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -70,7 +71,8 @@ CLI::Validator between(double least, double most) {
         double value = 0;
         const bool fits =
             CLI::detail::lexical_cast(typed, value) && value >= least && value <= most;
-        return fits ? "" : text("expected a number from {} to {}, not {}", least, most, typed);
+        return fits ? ""
+                    : fmt::format("expected a number from {} to {}, not {}", least, most, typed);
     };
     return {complaint, ""};
 }
@@ -342,7 +344,7 @@ std::string mistake_text(const CLI::App* app, const CLI::Error& error) {
     for (const CLI::App* choice : app->get_subcommands({})) choices.push_back(choice->get_name());
     const std::string cause =
         choices.empty() ? error.what() : "expected one of " + joined(choices, ", ");
-    return text("zeshim: {}\n`{} --help` says more.\n", printable(cause), command);
+    return fmt::format("zeshim: {}\n`{} --help` says more.\n", printable(cause), command);
 }
 
 int parse_and_run(Words words) {

@@ -1,12 +1,14 @@
 #include "cli/run_command.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
 
+#include "base/file.hpp"
 #include "cli/analysis/input.hpp"
 #include "cli/analysis/merge.hpp"
 #include "cli/analysis/selection.hpp"
@@ -17,8 +19,6 @@
 #include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/terminal.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 #include "policies/running_jobs.hpp"
 
@@ -54,7 +54,7 @@ private:
         std::set<std::string> paths;
         if (::access(folder.c_str(), R_OK | X_OK) != 0) return paths;
         for (const std::string& name : File(folder, O_RDONLY | O_DIRECTORY).list()) {
-            if (name.starts_with(prefix)) paths.insert(text("{}/{}", folder, name));
+            if (name.starts_with(prefix)) paths.insert(fmt::format("{}/{}", folder, name));
         }
         return paths;
     }
@@ -85,7 +85,7 @@ std::string why_no_log(const Config& config, const std::string& program) {
     }
     const std::string folder = environment::log_dir();
     if (const auto problem = why_not_writable(folder)) {
-        return text("there is no summary, because no log can be written: {}", *problem);
+        return fmt::format("there is no summary, because no log can be written: {}", *problem);
     }
     return "no Level Zero call was seen";
 }
@@ -94,22 +94,22 @@ std::string summary_of(Job job, const std::string& who) {
     constexpr std::size_t most_rows = 5;
     const std::string totals = job.kernels.empty() ? "Level Zero was called, but no kernel was seen"
                                                    : totals_text(totals_of(job.kernels));
-    std::string summary = text("zeshim: {}{}\n", who, totals);
+    std::string summary = fmt::format("zeshim: {}{}\n", who, totals);
     if (const std::string gaps = job.gaps.described(); !gaps.empty()) {
-        summary += text("zeshim: this summary is incomplete: {}\n", gaps);
+        summary += fmt::format("zeshim: this summary is incomplete: {}\n", gaps);
     }
     std::erase_if(job.kernels, [](auto& row) { return !row.spilled() && !row.is_rebuilt(); });
     sort_kernels(job, "impact");
     const std::span rows(job.kernels.data(), std::min(job.kernels.size(), most_rows));
     summary += kernel_table(rows, job, Detail::brief, "zeshim:   ", screen_width(STDERR_FILENO));
     if (!job.disagreements.empty()) {
-        summary +=
-            text("zeshim: ranks disagree on {}\n", counted(job.disagreements.size(), "kernel"));
+        summary += fmt::format("zeshim: ranks disagree on {}\n",
+                               counted(job.disagreements.size(), "kernel"));
     }
     std::erase_if(job.notes, [](const CountedNote& each) { return each.note.level != "warning"; });
     job.notes.resize(std::min(job.notes.size(), most_rows));
     for (const CountedNote& note : job.notes) {
-        summary += text("zeshim: {}\n", printable(note_text(note)));
+        summary += fmt::format("zeshim: {}\n", printable(note_text(note)));
     }
     return summary;
 }
@@ -118,8 +118,8 @@ std::string summary_of(Job job, const std::string& who) {
 void warn_of_other_device(const Job& job, const SimulatedDevice& wanted) {
     for (const log::Device& device : job.devices) {
         if (device.device == wanted.family) continue;
-        say(text("driver {} cannot simulate {}: these figures are another device's",
-                 device.driver_version, wanted.name));
+        say(fmt::format("driver {} cannot simulate {}: these figures are another device's",
+                        device.driver_version, wanted.name));
     }
 }
 
@@ -139,9 +139,9 @@ void summarise(const NewLogs& logs, const Config& config, const RunOptions& opti
     if (!options.simulate.empty()) warn_of_other_device(job, simulated_device(options.simulate));
 
     const std::string folder = options.log_dir.empty() ? "" : shell_word(options.log_dir) + ' ';
-    print_to_stderr(text("{}zeshim: {}: zeshim report {}--run {}\n",
-                         summary_of(std::move(job), who), is_rank ? "all ranks" : "details",
-                         printable(folder), logs.run()));
+    print_to_stderr(fmt::format("{}zeshim: {}: zeshim report {}--run {}\n",
+                                summary_of(std::move(job), who), is_rank ? "all ranks" : "details",
+                                printable(folder), logs.run()));
 }
 
 // The application may change its directory before the shim or a child reads them.
@@ -164,8 +164,8 @@ int run_application(const RunOptions& options) {
         const SimulatedDevice device = simulated_device(options.simulate);
         simulate(device);
         if (speaks) {
-            say(text("simulating {}: kernels do not execute, so results are not valid",
-                     device.name));
+            say(fmt::format("simulating {}: kernels do not execute, so results are not valid",
+                            device.name));
         }
     }
     const std::string run = environment::run_id();
@@ -187,7 +187,7 @@ int run_application(const RunOptions& options) {
     try {
         if (logs) summarise(*logs, config, options);
     } catch (const std::exception& error) {
-        say(text("there is no summary: {}", error.what()));
+        say(fmt::format("there is no summary: {}", error.what()));
     }
     if (ending.signal != 0) throw DeathBySignal{ending.signal};
     return ending.exit_code;

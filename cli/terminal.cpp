@@ -1,14 +1,14 @@
 #include "cli/terminal.hpp"
 
+#include <fmt/core.h>
 #include <sys/ioctl.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
 
-#include "formats/file.hpp"
-#include "formats/text.hpp"
-#include "formats/utf8.hpp"
+#include "base/file.hpp"
+#include "base/utf8.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -46,7 +46,7 @@ std::string printable(std::string_view raw) {
     std::string shown;
     while (!raw.empty()) {
         const std::size_t length = harmless_length(raw);
-        if (length == 0) shown += text("\\x{:02x}", static_cast<unsigned char>(raw.front()));
+        if (length == 0) shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(raw.front()));
         shown += raw.substr(0, length);
         raw.remove_prefix(std::max<std::size_t>(length, 1));
     }
@@ -59,8 +59,8 @@ std::string shortened(std::string_view shown, std::size_t width) {
     if (full <= width || width <= gap.size()) return std::string(shown);
     const std::size_t tail = (width - gap.size()) / 2;
     const std::size_t head = width - gap.size() - tail;
-    return text("{}{}{}", shown.substr(0, offset_of_character(shown, head)), gap,
-                shown.substr(offset_of_character(shown, full - tail)));
+    return fmt::format("{}{}{}", shown.substr(0, offset_of_character(shown, head)), gap,
+                       shown.substr(offset_of_character(shown, full - tail)));
 }
 
 std::string wrapped(std::string_view shown, std::string_view indent, std::size_t width) {
@@ -72,11 +72,11 @@ std::string wrapped(std::string_view shown, std::string_view indent, std::size_t
         std::size_t space = shown.rfind(' ', end);
         if (space == shown.npos) space = shown.find(' ', end);
         if (space == shown.npos) break;
-        lines += text("{}{}\n", start, shown.substr(0, space));
+        lines += fmt::format("{}{}\n", start, shown.substr(0, space));
         shown.remove_prefix(space + 1);
-        start = text("{}  ", indent);
+        start = fmt::format("{}  ", indent);
     }
-    return text("{}{}{}\n", lines, start, shown);
+    return fmt::format("{}{}{}\n", lines, start, shown);
 }
 
 std::size_t screen_width(int descriptor) {
@@ -89,12 +89,12 @@ std::size_t screen_width(int descriptor) {
 
 std::string with_commas(std::uint64_t number) {
     if (number < 1000) return std::to_string(number);
-    return text("{},{:03}", with_commas(number / 1000), number % 1000);
+    return fmt::format("{},{:03}", with_commas(number / 1000), number % 1000);
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
     const std::string_view plural = noun.ends_with("ch") || noun.ends_with('s') ? "es" : "s";
-    return text("{} {}{}", with_commas(count), noun, count == 1 ? "" : plural);
+    return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : plural);
 }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
@@ -124,7 +124,9 @@ void save(const std::string& path, std::string_view output) {
     if (std::fclose(file) != 0 || !written) throw_errno("write", path);
 }
 
-void say(std::string_view message) { print_to_stderr(text("zeshim: {}\n", printable(message))); }
+void say(std::string_view message) {
+    print_to_stderr(fmt::format("zeshim: {}\n", printable(message)));
+}
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
 

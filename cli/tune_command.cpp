@@ -1,9 +1,12 @@
 #include "cli/tune_command.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/demangle.hpp"
+#include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/launch/folders.hpp"
 #include "cli/output/columns.hpp"
@@ -11,9 +14,6 @@
 #include "cli/terminal.hpp"
 #include "cli/tune/experiment.hpp"
 #include "cli/tune/verdict.hpp"
-#include "formats/demangle.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -34,7 +34,8 @@ struct Result {
     std::string outcome() const {
         if (!compared()) return "no other build to compare";
         if (!won()) return "inconclusive";
-        return text("{:.0f}% less time than {}", verdict.gain_percent(), verdict.loser->build);
+        return fmt::format("{:.0f}% less time than {}", verdict.gain_percent(),
+                           verdict.loser->build);
     }
 };
 
@@ -56,7 +57,7 @@ std::string median_text(const Contender& contender) {
 std::string range_text(const Contender& contender) {
     if (contender.times_ns.empty()) return "";
     const auto [least, most] = std::ranges::minmax(contender.times_ns);
-    return text("{} - {}", duration_text(least), duration_text(most));
+    return fmt::format("{} - {}", duration_text(least), duration_text(most));
 }
 
 std::string result_table(const std::vector<Result>& results, bool several_devices) {
@@ -85,14 +86,15 @@ std::string comment(const std::string& line) { return "# " + printable(line) + '
 std::string rule_for(const Result& result) {
     const TunedKernel& kernel = *result.kernel;
     std::string toml =
-        '\n' + comment(text("{} on {}: {}{}", result.name(), result.key->device,
-                            result.won() ? result.verdict.winner->build + " takes " : "",
-                            result.outcome()));
+        '\n' + comment(fmt::format("{} on {}: {}{}", result.name(), result.key->device,
+                                   result.won() ? result.verdict.winner->build + " takes " : "",
+                                   result.outcome()));
     for (const Contender& each : kernel.contenders) {
-        const std::string times = text(", {} a launch ({} over {})", median_text(each),
-                                       range_text(each), counted(each.times_ns.size(), "run"));
-        toml += comment(
-            text("  {}: spill {}{}", each.build, each.spill, each.times_ns.empty() ? "" : times));
+        const std::string times =
+            fmt::format(", {} a launch ({} over {})", median_text(each), range_text(each),
+                        counted(each.times_ns.size(), "run"));
+        toml += comment(fmt::format("  {}: spill {}{}", each.build, each.spill,
+                                    each.times_ns.empty() ? "" : times));
     }
     std::vector<std::string> groups;
     for (const log::GroupCount& group : kernel.groups) groups.push_back(group_text(group));
@@ -100,12 +102,12 @@ std::string rule_for(const Result& result) {
     if (!result.won()) return toml;
 
     const Contender& winner = *result.verdict.winner;
-    toml +=
-        text("[[rule]]\n{}\n{}\n", result.key->match(), joined(winner.policy->assignments(), "\n"));
+    toml += fmt::format("[[rule]]\n{}\n{}\n", result.key->match(),
+                        joined(winner.policy->assignments(), "\n"));
     if (winner.needs_group_size) {
-        toml +=
-            text("max_group_size = {}  # a promise: raise it if other input brings larger groups\n",
-                 kernel.max_group_size);
+        toml += fmt::format(
+            "max_group_size = {}  # a promise: raise it if other input brings larger groups\n",
+            kernel.max_group_size);
     }
     return toml;
 }
@@ -116,13 +118,14 @@ std::string rules_file(const TuneOptions& options, const Measurements& measured,
     std::string toml = comment("Written by `zeshim tune` for: " +
                                shortened(printable(joined(options.application, " ")), widest));
     for (const log::Device& device : measured.devices) toml += comment(device_text(device));
-    toml +=
-        comment(text("A rule stands for a gain of at least {}% in device time, beyond the noise.",
-                     options.min_gain_percent));
+    toml += comment(
+        fmt::format("A rule stands for a gain of at least {}% in device time, beyond the noise.",
+                    options.min_gain_percent));
     toml +=
         comment("Use this file with `zeshim run --config`, or append it to your configuration.");
     for (const Policy* policy : measured.failed) {
-        toml += comment(text("The application failed under the policy \"{}\".", policy->name));
+        toml +=
+            comment(fmt::format("The application failed under the policy \"{}\".", policy->name));
     }
     for (const Result& result : results) toml += rule_for(result);
     return toml;
@@ -132,7 +135,7 @@ std::string rules_file(const TuneOptions& options, const Measurements& measured,
 void require_writable(const std::string& path) {
     struct stat status {};
     const bool exists = ::stat(path.c_str(), &status) == 0;
-    if (exists && S_ISDIR(status.st_mode)) throw CommandError(text("{} is a folder", path));
+    if (exists && S_ISDIR(status.st_mode)) throw CommandError(fmt::format("{} is a folder", path));
     if (::access((exists ? path : parent_path(path)).c_str(), W_OK) != 0)
         throw_errno("write", path);
 }
@@ -156,20 +159,22 @@ int run_tune(const TuneOptions& options) {
     const std::vector<Result> results = results_of(measured, options.min_gain_percent);
     print(result_table(results, measured.devices.size() > 1));
     for (const Policy* policy : measured.failed) {
-        print(text("Left out, because the application failed under it: {}.\n", policy->name));
+        print(
+            fmt::format("Left out, because the application failed under it: {}.\n", policy->name));
     }
     save(options.output, rules_file(options, measured, results));
 
     const auto rules = std::ranges::count_if(results, &Result::won);
     if (rules > 0) {
-        print(text("\nWrote {} to {}.\n", counted(rules, "rule"), printable(options.output)));
+        print(
+            fmt::format("\nWrote {} to {}.\n", counted(rules, "rule"), printable(options.output)));
         return exit_success;
     }
-    print(text("\n{}, so {} has no rule.\n",
-               std::ranges::any_of(results, &Result::compared)
-                   ? "The result is inconclusive: no build won beyond the noise"
-                   : "No policy gives another build that runs",
-               printable(options.output)));
+    print(fmt::format("\n{}, so {} has no rule.\n",
+                      std::ranges::any_of(results, &Result::compared)
+                          ? "The result is inconclusive: no build won beyond the noise"
+                          : "No policy gives another build that runs",
+                      printable(options.output)));
     return exit_violation;
 }
 

@@ -5,8 +5,8 @@ list(FILTER sources EXCLUDE REGEX "/log/reader[^/]*$")
 
 add_library(zeshim_formats STATIC ${sources})
 target_link_libraries(zeshim_formats
-  PUBLIC dep::fmt dep::spirv
-  PRIVATE dep::json dep::xxhash dep::yaml)
+  PUBLIC zeshim_base dep::spirv
+  PRIVATE dep::json dep::yaml)
 
 # Apart, because simdjson is a shared library and the shim only writes logs.
 if(reader_sources)

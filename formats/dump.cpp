@@ -1,6 +1,7 @@
 #include "formats/dump.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -8,9 +9,8 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
-#include "formats/file.hpp"
-#include "formats/hash.hpp"
-#include "formats/text.hpp"
+#include "base/file.hpp"
+#include "base/hash.hpp"
 
 namespace zeshim {
 namespace {
@@ -23,7 +23,7 @@ constexpr const char* manifest_name = "manifest.json";
 constexpr int folder_flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW;
 
 std::string input_name(const ModuleSource& source, std::size_t index) {
-    return text("input-{}.{}", index, source.native ? "bin" : "spv");
+    return fmt::format("input-{}.{}", index, source.native ? "bin" : "spv");
 }
 
 std::string manifest_of(const Dump& dump) {
@@ -104,7 +104,7 @@ Number whole_number(const Json& object, const char* key) {
     const Json& value = object.at(key);
     if (!value.is_number_unsigned() ||
         value.get<std::uint64_t>() > std::numeric_limits<Number>::max()) {
-        throw FormatError(text("{} is not a whole number in range", key));
+        throw FormatError(fmt::format("{} is not a whole number in range", key));
     }
     return value.get<Number>();
 }
@@ -125,7 +125,7 @@ ModuleInput read_input(const Json& entry, const std::string& folder, std::size_t
 Dump read_manifest(const Json& manifest, const std::string& folder) {
     if (!manifest.contains("zeshim_dump")) throw FormatError("not a zeshim dump");
     if (const auto v = whole_number<std::uint32_t>(manifest, "zeshim_dump"); v > dump_version) {
-        throw FormatError(text("a dump of version {} needs a newer zeshim", v));
+        throw FormatError(fmt::format("a dump of version {} needs a newer zeshim", v));
     }
     Dump dump;
     manifest.at("module_hash").get_to(dump.module_hash);
@@ -176,9 +176,9 @@ Dump read_dump(const std::string& path) {
         return read_manifest(Json::parse(chars.begin(), chars.end()), parent_path(file.path()));
     } catch (const Json::exception& error) {
         const std::string_view cause = error.what();  // "[json.exception.kind.id] cause"
-        throw FormatError(text("{}: {}", file.path(), cause.substr(cause.find(' ') + 1)));
+        throw FormatError(fmt::format("{}: {}", file.path(), cause.substr(cause.find(' ') + 1)));
     } catch (const FormatError& error) {
-        throw FormatError(text("{}: {}", file.path(), error.what()));
+        throw FormatError(fmt::format("{}: {}", file.path(), error.what()));
     }
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 
 namespace zeshim {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/hash.hpp"
+#include "base/hash.hpp"
 #include "formats/module_source.hpp"
 #include "formats/spirv/module.hpp"
 

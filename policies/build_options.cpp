@@ -1,12 +1,12 @@
 #include "policies/build_options.hpp"
 
+#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
-#include "formats/text.hpp"
 #include "policies/device.hpp"
 
 namespace zeshim::build_options {
@@ -77,7 +77,7 @@ std::optional<std::string> find_register_pin(std::string_view flags,
         const bool pins_kernel = is_one_of(words[i], {"large-grf-kernel", "regular-grf-kernel"}) &&
                                  (!kernel || kernel->find(value) != std::string_view::npos);
         if (pins_kernel || pins_module_by_value(words[i], value)) {
-            return text("{} {}", words[i], value);
+            return fmt::format("{} {}", words[i], value);
         }
     }
     return std::nullopt;
@@ -101,7 +101,7 @@ std::optional<std::string> first_not_in(std::string_view flags, std::string_view
 void add(ModuleSource& source, std::string_view option) {
     // With a program descriptor, older drivers read only the inputs' flags, and all of them join
     // flags with no space between.
-    (source.program ? source.inputs.back().flags : source.flags) += text(" {} ", option);
+    (source.program ? source.inputs.back().flags : source.flags) += fmt::format(" {} ", option);
 }
 
 std::string without_auto_size(std::string_view flags) {
@@ -111,7 +111,8 @@ std::string without_auto_size(std::string_view flags) {
 }
 
 std::string size_option(std::uint32_t registers, bool vector_backend) {
-    if (registers != large_registers) return text("-ze-exp-register-file-size {}", registers);
+    if (registers != large_registers)
+        return fmt::format("-ze-exp-register-file-size {}", registers);
     return vector_backend ? "-doubleGRF" : "-ze-opt-large-register-file";
 }
 

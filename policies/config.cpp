@@ -1,13 +1,13 @@
 #include "policies/config.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <iterator>
 #include <system_error>
 
-#include "formats/file.hpp"
-#include "formats/text.hpp"
+#include "base/file.hpp"
 #include "policies/config/parse.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/environment.hpp"
@@ -59,9 +59,9 @@ Explanation::Rule shown(const Block& rule, const Condition* unmet) {
     Explanation::Rule result{rule.origin, {}, {}, {}};
     for (const Condition& condition : rule.conditions) {
         result.match +=
-            text("{}{} = {}", result.match.empty() ? "" : ", ", name_of(condition.aspect),
-                 condition.patterns.size() == 1 ? toml_string(condition.patterns[0])
-                                                : config::to_toml(condition.patterns));
+            fmt::format("{}{} = {}", result.match.empty() ? "" : ", ", name_of(condition.aspect),
+                        condition.patterns.size() == 1 ? toml_string(condition.patterns[0])
+                                                       : config::to_toml(condition.patterns));
     }
     if (unmet != nullptr) result.unmet = name_of(unmet->aspect);
     for (const Assignment& each : rule.assignments) result.settings.push_back(shown(each));
@@ -108,7 +108,7 @@ std::string ConfigSources::assignments_variable() const {
     std::string lines;
     for (const std::string& line : assignments) {
         const Explanation::Setting setting = shown(read_assignment(line));
-        lines += text("{}{}={}", lines.empty() ? "" : "\n", setting.key, setting.value);
+        lines += fmt::format("{}{}={}", lines.empty() ? "" : "\n", setting.key, setting.value);
     }
     return lines;
 }

@@ -1,8 +1,9 @@
 #include "policies/device_names.hpp"
 
+#include <fmt/core.h>
+
 #include <charconv>
 
-#include "formats/text.hpp"
 #include "policies/config/spelling.hpp"
 
 namespace zeshim {
@@ -38,7 +39,7 @@ bool matches_device(std::string_view pattern, const DeviceInfo& device) {
         matches(normalised(device.name))) {
         return true;
     }
-    const std::string id = text("{:04x}", device.pci_id);
+    const std::string id = fmt::format("{:04x}", device.pci_id);
     // Other globs are meant for a name: "*Xe*" must not match "0xe20b".
     const bool is_for_id =
         glob.starts_with("0x") || glob.starts_with("8086:") || glob.find(id) != std::string::npos;

@@ -1,5 +1,6 @@
 #include "policies/environment.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -8,9 +9,8 @@
 #include <ctime>
 #include <system_error>
 
-#include "formats/file.hpp"
-#include "formats/hash.hpp"
-#include "formats/text.hpp"
+#include "base/file.hpp"
+#include "base/hash.hpp"
 
 namespace zeshim::environment {
 namespace {
@@ -45,7 +45,7 @@ std::string resolved(const std::string& path) {
 }
 
 std::string hashed_id(const char* launcher, const std::string& identity) {
-    return text("{}-{}", launcher, Hash().add(identity).short_hex());
+    return fmt::format("{}-{}", launcher, Hash().add(identity).short_hex());
 }
 
 // Batch scripts and interactive shells are steps too, but hold many launches.
@@ -57,7 +57,7 @@ std::optional<std::string> slurm_step() {
     if (variable("SLURM_PTY_PORT") && number("SLURM_STEP_NUM_TASKS").value_or(1) == 1) {
         return std::nullopt;
     }
-    return text("slurm-{}-{}", *job, *step);
+    return fmt::format("slurm-{}-{}", *job, *step);
 }
 
 std::string new_run_id() {
@@ -66,8 +66,9 @@ std::string new_run_id() {
     tm utc{};
     ::gmtime_r(&now.tv_sec, &utc);
     const Hash salt = Hash().add(std::uint64_t(now.tv_nsec)).add(std::uint64_t(::getpid()));
-    return text("{}{:02}{:02}-{:02}{:02}{:02}-{}", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday,
-                utc.tm_hour, utc.tm_min, utc.tm_sec, salt.short_hex().substr(0, 6));
+    return fmt::format("{}{:02}{:02}-{:02}{:02}{:02}-{}", utc.tm_year + 1900, utc.tm_mon + 1,
+                       utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
+                       salt.short_hex().substr(0, 6));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "policies/module_edits.hpp"
 
-#include "formats/text.hpp"
+#include <fmt/core.h>
+
 #include "policies/build_options.hpp"
 
 namespace zeshim {
@@ -9,13 +10,14 @@ namespace {
 void check_same_kernels(const Program& original, const spirv::Module& replacement) {
     for (const spirv::Kernel& kernel : replacement.kernels()) {
         const auto entry = original.find_kernel(kernel.name);
-        if (!entry) throw FormatError(text("the original has no kernel {}", kernel.name));
+        if (!entry) throw FormatError(fmt::format("the original has no kernel {}", kernel.name));
         if (entry->part->module.signature(*entry->kernel) != replacement.signature(kernel)) {
-            throw FormatError(text("the arguments of kernel {} differ", kernel.name));
+            throw FormatError(fmt::format("the arguments of kernel {} differ", kernel.name));
         }
     }
     for (const std::string& name : original.kernel_names()) {
-        if (!replacement.find_kernel(name)) throw FormatError(text("it lacks kernel {}", name));
+        if (!replacement.find_kernel(name))
+            throw FormatError(fmt::format("it lacks kernel {}", name));
     }
 }
 

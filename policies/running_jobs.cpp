@@ -5,7 +5,7 @@
 
 #include <system_error>
 
-#include "formats/hash.hpp"
+#include "base/hash.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 
 // Which runs of the default log folder are still going, so that pruning spares them. A run's
 // processes share a lock on one byte of a file beside that folder. Unlike a process id, a lock is

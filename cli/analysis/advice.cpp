@@ -1,11 +1,12 @@
 #include "cli/analysis/advice.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
 #include "cli/analysis/occupancy.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -26,9 +27,9 @@ const log::Candidate* tried(const KernelRow& row, std::string_view part) {
 std::string result_of(const KernelRow& row, const log::Candidate& candidate) {
     const bool spill_says_it = candidate.outcome == "chosen" || candidate.outcome == "beaten" ||
                                candidate.outcome == "no_gain" || candidate.detail.empty();
-    if (!spill_says_it) return text("{} was tried: {}.", candidate.build, candidate.detail);
-    return text("{} was tried and spills {} bytes.", candidate.build,
-                spill_text(candidate.figures, row.record.spill_rounded));
+    if (!spill_says_it) return fmt::format("{} was tried: {}.", candidate.build, candidate.detail);
+    return fmt::format("{} was tried and spills {} bytes.", candidate.build,
+                       spill_text(candidate.figures, row.record.spill_rounded));
 }
 
 // The other reasons for skipping a kernel lie in its module, and stop every policy.
@@ -44,25 +45,26 @@ std::string on_decision(const KernelRow& row) {
     const log::Kernel& record = row.record;
     const std::string after = spill_text(record.after, record.spill_rounded);
     if (row.is_rebuilt() && !record.applied) {
-        return text("With mode = \"enforce\" it would run as {} and spill {} bytes.", record.build,
-                    after);
+        return fmt::format("With mode = \"enforce\" it would run as {} and spill {} bytes.",
+                           record.build, after);
     }
     if (row.is_rebuilt() && row.launched_build() == "original") {
-        const std::string start = text("{} of {} ran the original, not {}",
-                                       with_commas(row.launches.launches - row.rebuilt_launches()),
-                                       counted(row.launches.launches, "launch"), record.build);
+        const std::string start =
+            fmt::format("{} of {} ran the original, not {}",
+                        with_commas(row.launches.launches - row.rebuilt_launches()),
+                        counted(row.launches.launches, "launch"), record.build);
         if (!record.after.max_group_items || row.group_items() <= record.after.max_group_items) {
             return start + ": their group size, group count or local arguments did not fit it.";
         }
-        return text("{}: with groups of up to {} they would spill {} bytes.", start,
-                    figure_text(record.after.max_group_items), after);
+        return fmt::format("{}: with groups of up to {} they would spill {} bytes.", start,
+                           figure_text(record.after.max_group_items), after);
     }
     if (record.reason == "group_size_unknown" && row.group_items()) {
-        return text("Not rebuilt: {}. The groups seen allow max_group_size = {}.", record.detail,
-                    *row.group_items());
+        return fmt::format("Not rebuilt: {}. The groups seen allow max_group_size = {}.",
+                           record.detail, *row.group_items());
     }
     if (row.is_rebuilt() || record.detail.empty()) return {};
-    return text("Not rebuilt: {}.", record.detail);
+    return fmt::format("Not rebuilt: {}.", record.detail);
 }
 
 std::string on_occupancy(const KernelRow& row, const log::Device& device) {
@@ -72,16 +74,17 @@ std::string on_occupancy(const KernelRow& row, const log::Device& device) {
     const std::string start = "Occupancy is " + occupancy_text(occupancy);
     switch (occupancy->limit) {
         case Limit::registers:
-            return text("{}, limited by registers: {} leave room for {} of an EU's {} threads.",
-                        start, figure_text(figures.registers), *figures.threads_per_eu,
-                        device.threads_per_eu);
+            return fmt::format(
+                "{}, limited by registers: {} leave room for {} of an EU's {} threads.", start,
+                figure_text(figures.registers), *figures.threads_per_eu, device.threads_per_eu);
         case Limit::local_memory:
-            return text("{}, limited by local memory: each group takes {} of {} bytes.", start,
-                        with_commas(local_bytes_of(row, figures)),
-                        with_commas(device.max_local_bytes));
+            return fmt::format("{}, limited by local memory: each group takes {} of {} bytes.",
+                               start, with_commas(local_bytes_of(row, figures)),
+                               with_commas(device.max_local_bytes));
         case Limit::group_size:
-            return text("{}, limited by group size: groups of {} do not fill a subslice evenly.",
-                        start, figure_text(row.group_items()));
+            return fmt::format(
+                "{}, limited by group size: groups of {} do not fill a subslice evenly.", start,
+                figure_text(row.group_items()));
         case Limit::none:
             break;
     }
@@ -95,12 +98,12 @@ std::string on_simd(const KernelRow& row, const log::Device& device) {
     for (const std::uint32_t width : device.simd_widths) {
         if (width < simd) narrower = std::max(narrower, width);
     }
-    if (narrower == 0) return text("SIMD{} is already this device's narrowest width.", simd);
-    if (const log::Candidate* candidate = tried(row, text("simd{}", narrower))) {
+    if (narrower == 0) return fmt::format("SIMD{} is already this device's narrowest width.", simd);
+    if (const log::Candidate* candidate = tried(row, fmt::format("simd{}", narrower))) {
         return result_of(row, *candidate);
     }
-    const std::string gain =
-        text("SIMD{} would give each work-item {} times the registers", narrower, simd / narrower);
+    const std::string gain = fmt::format("SIMD{} would give each work-item {} times the registers",
+                                         narrower, simd / narrower);
     if (row.record.simd_fixed == true) {
         return gain + ", but the kernel requires or observes its sub-group size.";
     }
@@ -116,10 +119,11 @@ std::string on_moving(const KernelRow& row, const log::Device& device, std::uint
     constexpr double low_share = 0.25;
     const auto occupancy = occupancy_of(row, moved, &device);
     const bool is_low = occupancy && occupancy->share < low_share;
-    const std::string effect = text(", {} {} occupancy at best, since arrays move whole.",
-                                    is_low ? "but at only" : "at", occupancy_text(occupancy));
+    const std::string effect =
+        fmt::format(", {} {} occupancy at best, since arrays move whole.",
+                    is_low ? "but at only" : "at", occupancy_text(occupancy));
     if (!policies_can_act(row)) return effect + " Only the source can move it.";
-    return text(
+    return fmt::format(
         "{} If it is in arrays, try private_to_slm.enabled = true with max_group_size = {}{}.",
         effect, *row.group_items(), is_low ? " and a private_to_slm.budget_bytes" : "");
 }
@@ -127,8 +131,9 @@ std::string on_moving(const KernelRow& row, const log::Device& device, std::uint
 std::string on_local_memory(const KernelRow& row, const log::Device& device) {
     const Figures& figures = row.launched();
     if (row.launched_build().ends_with("slm")) {
-        return text("Its arrays are already in local memory; the original's occupancy is {}.",
-                    occupancy_text(occupancy_of(row, row.record.before, &device)));
+        return fmt::format(
+            "Its arrays are already in local memory; the original's occupancy is {}.",
+            occupancy_text(occupancy_of(row, row.record.before, &device)));
     }
     if (const log::Candidate* candidate = tried(row, "slm")) return result_of(row, *candidate);
     const std::uint64_t simd = figures.simd.value_or(0);
@@ -141,22 +146,23 @@ std::string on_local_memory(const KernelRow& row, const log::Device& device) {
         device.max_local_bytes -
         std::min<std::uint64_t>(local_bytes_of(row, figures), device.max_local_bytes);
     const std::string start =
-        text("Its spilled and private data ({}{} bytes a work-item)",
-             row.record.spill_rounded ? "at most " : "", with_commas(for_item));
-    const std::string room = text("the {} free bytes of local memory", with_commas(free_bytes));
+        fmt::format("Its spilled and private data ({}{} bytes a work-item)",
+                    row.record.spill_rounded ? "at most " : "", with_commas(for_item));
+    const std::string room =
+        fmt::format("the {} free bytes of local memory", with_commas(free_bytes));
     const std::uint64_t fitting = free_bytes / for_item;
     const std::optional<std::uint32_t> items = row.group_items();
-    if (fitting == 0) return text("{} would not fit in {}.", start, room);
+    if (fitting == 0) return fmt::format("{} would not fit in {}.", start, room);
     if (!items) {
-        return text("{} would fit in {} with groups of up to {}; no group size was seen.", start,
-                    room, with_commas(fitting));
+        return fmt::format("{} would fit in {} with groups of up to {}; no group size was seen.",
+                           start, room, with_commas(fitting));
     }
     if (*items > fitting) {
-        return text("{} would not fit in {} with groups of {}, only with up to {}.", start, room,
-                    with_commas(*items), with_commas(fitting));
+        return fmt::format("{} would not fit in {} with groups of {}, only with up to {}.", start,
+                           room, with_commas(*items), with_commas(fitting));
     }
-    return text("{} would fit in {} with groups of {}{}", start, room, with_commas(*items),
-                on_moving(row, device, static_cast<std::uint32_t>(for_item * *items)));
+    return fmt::format("{} would fit in {} with groups of {}{}", start, room, with_commas(*items),
+                       on_moving(row, device, static_cast<std::uint32_t>(for_item * *items)));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "cli/analysis/comparison.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -7,8 +9,6 @@
 #include <deque>
 #include <map>
 #include <tuple>
-
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -50,7 +50,7 @@ std::string without_line(const std::string& name) {
 constexpr std::array<KeyOf, 5> pairing_keys{
     [](const KernelRow& row) { return row.record.kernel_id; },
     [](const KernelRow& row) {
-        return text("{} {} {}", row.record.device, row.record.module_hash, row.record.name);
+        return fmt::format("{} {} {}", row.record.device, row.record.module_hash, row.record.name);
     },
     [](const KernelRow& row) { return row.record.device + ' ' + without_file(row.record.name); },
     [](const KernelRow& row) { return row.record.device + ' ' + without_line(row.record.name); },
@@ -108,7 +108,7 @@ std::vector<KernelPair> compare(const Job& before, const Job& after) {
     for (const KeyOf key_of : pairing_keys) {
         // Among variants of one name, those that spill alike are taken to be the same.
         const auto with_spill = [key_of](const KernelRow& row) {
-            return text("{} {}", spill_of(&row), key_of(row));
+            return fmt::format("{} {}", spill_of(&row), key_of(row));
         };
         pair_by(with_spill, old_rows, new_rows, pairs);
         pair_by(key_of, old_rows, new_rows, pairs);

@@ -1,9 +1,10 @@
 #include "cli/analysis/gaps.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -36,7 +37,8 @@ std::vector<Gaps::Entry> Gaps::entries() const {
     for (std::size_t i = 0; i < logs_.size(); ++i) {
         if (logs_[i] == 0) continue;
         const auto& [code, predicate] = wordings.at(i);
-        entries.push_back({code, text("{} {}", counted(logs_[i], "log"), predicate), logs_[i]});
+        entries.push_back(
+            {code, fmt::format("{} {}", counted(logs_[i], "log"), predicate), logs_[i]});
     }
     return entries;
 }

@@ -1,14 +1,14 @@
 #include "cli/analysis/input.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/file.hpp"
 #include "cli/analysis/merge.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -77,14 +77,14 @@ void narrow_to_run(const LogInput& input, std::vector<std::string>& files, Proce
 std::string why_empty(const LogInput& input) {
     const std::string place = place_of(input.paths);
     if (!input.ranks.empty() || !input.app.empty()) {
-        return text("no process in {} matches --rank and --app", place);
+        return fmt::format("no process in {} matches --rank and --app", place);
     }
     if (!input.run.empty()) {
-        return text("no run \"{}\" in {}; `zeshim report --list-runs` lists them", input.run,
-                    place);
+        return fmt::format("no run \"{}\" in {}; `zeshim report --list-runs` lists them", input.run,
+                           place);
     }
-    return text("no log records in {}{}", place,
-                input.paths.empty() ? "; `zeshim run -- APP` writes some" : "");
+    return fmt::format("no log records in {}{}", place,
+                       input.paths.empty() ? "; `zeshim run -- APP` writes some" : "");
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ Job load_job(const LogInput& input) {
     if (job.processes > 0 || !job.kernels.empty()) return job;
     if (!job.gaps.may_hide_kernels()) throw CommandError(why_empty(input));
     throw CommandError(
-        text("no log records in {}: {}", place_of(input.paths), job.gaps.described()));
+        fmt::format("no log records in {}: {}", place_of(input.paths), job.gaps.described()));
 }
 
 Job load_path_or_run(const std::string& name) {
@@ -120,14 +120,16 @@ std::vector<Run> list_runs(const std::vector<std::string>& paths) {
 
 void say_skipped(const Job& job) {
     for (const Skipped& skipped : job.skipped) {
-        say(text("skipped {}: {}{}", skipped.place, skipped.why,
-                 skipped.count > 1 ? text(" (and {} more)", with_commas(skipped.count - 1)) : ""));
+        say(fmt::format("skipped {}: {}{}", skipped.place, skipped.why,
+                        skipped.count > 1
+                            ? fmt::format(" (and {} more)", with_commas(skipped.count - 1))
+                            : ""));
     }
 }
 
 void say_gaps(const Job& job, std::string_view subject) {
     const std::string gaps = job.gaps.described();
-    if (!gaps.empty()) say(text("{} is incomplete: {}", subject, gaps));
+    if (!gaps.empty()) say(fmt::format("{} is incomplete: {}", subject, gaps));
 }
 
 }  // namespace zeshim::cli

@@ -1,5 +1,7 @@
 #include "cli/analysis/job.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <string_view>
@@ -7,7 +9,6 @@
 #include <unordered_set>
 
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -22,9 +23,9 @@ std::uint64_t count_kernels(const std::vector<KernelRow>& rows, bool (*counts)(c
 
 std::string side_text(const KernelRow& row) {
     const Figures& figures = row.preferred();
-    return text("{}, spill {}, {} registers, SIMD{}", row.outcome(),
-                spill_text(figures, row.record.spill_rounded), figure_text(figures.registers),
-                figure_text(figures.simd));
+    return fmt::format("{}, spill {}, {} registers, SIMD{}", row.outcome(),
+                       spill_text(figures, row.record.spill_rounded),
+                       figure_text(figures.registers), figure_text(figures.simd));
 }
 
 // Variants that every rank builds, such as one kernel with several constants, are no disagreement.
@@ -45,7 +46,7 @@ std::vector<Disagreement::Side> sides_of(const std::vector<KernelRow*>& rows) {
     for (const auto& [outcome, members] : by_outcome) {
         const std::string drivers =
             joined({members.drivers.begin(), members.drivers.end()}, " and ");
-        sides.push_back({text("{}, driver {}", outcome, drivers), members.ranks});
+        sides.push_back({fmt::format("{}, driver {}", outcome, drivers), members.ranks});
         differ = differ || members.ranks != sides.front().ranks;
     }
     if (!differ) return {};
@@ -91,7 +92,7 @@ std::optional<std::uint32_t> KernelRow::group_items() const {
 std::string KernelRow::outcome() const {
     if (is_rebuilt()) return (record.applied ? "rebuilt: " : "would rebuild: ") + record.build;
     if (record.reason.empty() || record.reason == "no_spill") return record.decision;
-    return text("{}: {}", record.decision, record.reason);
+    return fmt::format("{}: {}", record.decision, record.reason);
 }
 
 const log::Device* Job::device_of(const KernelRow& row) const {
@@ -148,14 +149,14 @@ std::string figure_text(std::optional<std::uint32_t> figure) {
 }
 
 std::string group_text(const log::GroupCount& group) {
-    return group.x == 0 ? "other" : text("{}x{}x{}", group.x, group.y, group.z);
+    return group.x == 0 ? "other" : fmt::format("{}x{}x{}", group.x, group.y, group.z);
 }
 
 std::string duration_text(double nanoseconds) {
-    if (nanoseconds < 1e3) return text("{:.0f} ns", nanoseconds);
-    if (nanoseconds < 1e6) return text("{:.1f} us", nanoseconds / 1e3);
-    if (nanoseconds < 1e9) return text("{:.2f} ms", nanoseconds / 1e6);
-    return text("{:.2f} s", nanoseconds / 1e9);
+    if (nanoseconds < 1e3) return fmt::format("{:.0f} ns", nanoseconds);
+    if (nanoseconds < 1e6) return fmt::format("{:.1f} us", nanoseconds / 1e3);
+    if (nanoseconds < 1e9) return fmt::format("{:.2f} ms", nanoseconds / 1e6);
+    return fmt::format("{:.2f} s", nanoseconds / 1e9);
 }
 
 }  // namespace zeshim::cli

@@ -1,6 +1,7 @@
 #include "cli/analysis/merge.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -9,10 +10,9 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "base/demangle.hpp"
 #include "cli/command.hpp"
-#include "formats/demangle.hpp"
 #include "formats/log/reader.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -65,7 +65,7 @@ public:
         } catch (const std::system_error& error) {
             skip_file(error.code().message());
         } catch (const FormatError& error) {
-            throw CommandError(text("{}: {}", path, error.what()));
+            throw CommandError(fmt::format("{}: {}", path, error.what()));
         }
     }
 
@@ -140,8 +140,9 @@ private:
         if (!wanted(stamp)) return;
         matched_rules_.insert(record.rules.begin(), record.rules.end());
         if (const auto gap = gap_of_note(record.reason)) ending_.gaps.insert(*gap);
-        const std::string key = text("{}\n{}\n{}\n{}", record.reason, record.detail,
-                                     record.name.value_or(""), record.module_hash.value_or(""));
+        const std::string key =
+            fmt::format("{}\n{}\n{}\n{}", record.reason, record.detail, record.name.value_or(""),
+                        record.module_hash.value_or(""));
         if (const auto known = note_index_.find(key); known != note_index_.end()) {
             ++job_.notes[known->second].count;
         } else if (job_.notes.size() < max_notes) {
@@ -185,7 +186,7 @@ private:
             ++known.count;
             return;
         }
-        note_skipped(text("{}:{}", path_, line), why);
+        note_skipped(fmt::format("{}:{}", path_, line), why);
     }
 
     // An editor may drop the last line ending too, but leaves the exit record.

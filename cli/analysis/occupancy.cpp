@@ -1,9 +1,9 @@
 #include "cli/analysis/occupancy.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
-
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 
@@ -16,7 +16,7 @@ std::string_view name_of(Limit limit) {
 }
 
 std::string occupancy_text(const std::optional<Occupancy>& occupancy) {
-    return occupancy ? text("{:.0f}%", occupancy->share * 100) : "?";
+    return occupancy ? fmt::format("{:.0f}%", occupancy->share * 100) : "?";
 }
 
 std::uint64_t local_bytes_of(const KernelRow& row, const Figures& build) {

@@ -1,11 +1,12 @@
 #include "cli/analysis/rank_set.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
 
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 
@@ -13,7 +14,7 @@ RankSet RankSet::parse(std::string_view list) {
     const char* next = list.data();
     const char* const end = next + list.size();
     const auto refuse = [&] {
-        throw CommandError(text("\"{}\" is not a list of ranks, such as 0-3,7", list));
+        throw CommandError(fmt::format("\"{}\" is not a list of ranks, such as 0-3,7", list));
     };
     const auto number = [&] {
         std::uint32_t value = 0;
@@ -72,7 +73,8 @@ std::uint64_t RankSet::size() const {
 std::string RankSet::list() const {
     std::vector<std::string> parts;
     for (const auto& [first, last] : ranges_) {
-        parts.push_back(first == last ? text("{}", first) : text("{}-{}", first, last));
+        parts.push_back(first == last ? fmt::format("{}", first)
+                                      : fmt::format("{}-{}", first, last));
     }
     return joined(parts, ",");
 }
@@ -81,7 +83,7 @@ std::string RankSet::described() const {
     constexpr std::size_t longest = 40;
     const std::string all = list();
     if (all.size() <= longest) return (size() == 1 ? "rank " : "ranks ") + all;
-    return text("ranks {},... ({} in all)", all.substr(0, all.rfind(',', longest)), size());
+    return fmt::format("ranks {},... ({} in all)", all.substr(0, all.rfind(',', longest)), size());
 }
 
 }  // namespace zeshim::cli

@@ -7,7 +7,7 @@
 #include <map>
 #include <system_error>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 #include "formats/log/reader.hpp"
 
 namespace zeshim::cli {

@@ -1,5 +1,6 @@
 #include "cli/launch/child.hpp"
 
+#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,12 +10,11 @@
 #include <cstring>
 #include <limits>
 
+#include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/launch/descriptors.hpp"
 #include "cli/launch/signal_relay.hpp"
 #include "cli/terminal.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -63,12 +63,12 @@ Ending supervise(const std::function<int()>& body, std::size_t child_words,
 }  // namespace
 
 std::string Ending::described() const {
-    if (signal == 0) return text("exited with status {}", exit_code);
-    return text("was killed by signal {} ({})", signal, ::strsignal(signal));
+    if (signal == 0) return fmt::format("exited with status {}", exit_code);
+    return fmt::format("was killed by signal {} ({})", signal, ::strsignal(signal));
 }
 
 StartError::StartError(const std::string& program, int error)
-    : std::runtime_error(text("cannot run {}: {}", program, std::strerror(error))),
+    : std::runtime_error(fmt::format("cannot run {}: {}", program, std::strerror(error))),
       exit_code_(error == ENOENT ? exit_not_found : exit_not_executable) {}
 
 Ending run_child(const std::function<int()>& body) {

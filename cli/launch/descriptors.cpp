@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 
 namespace zeshim::cli {
 

@@ -1,5 +1,6 @@
 #include "cli/launch/folders.hpp"
 
+#include <fmt/core.h>
 #include <ftw.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -10,9 +11,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/file.hpp"
 #include "cli/command.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -35,12 +35,12 @@ std::optional<std::string> why_not_writable(const std::string& folder) {
     if (folder.empty()) return "neither its variable nor HOME is set";
     std::string existing = absolute_path(folder);
     while (::access((existing + "/.").c_str(), W_OK | X_OK) != 0) {
-        if (errno != ENOENT) return text("{}: {}", existing, std::strerror(errno));
+        if (errno != ENOENT) return fmt::format("{}: {}", existing, std::strerror(errno));
         existing = parent_path(existing);
     }
     struct statvfs disk {};
     if (::statvfs(existing.c_str(), &disk) == 0 && disk.f_blocks != 0 && disk.f_bavail == 0) {
-        return text("{}: {}", existing, std::strerror(ENOSPC));
+        return fmt::format("{}: {}", existing, std::strerror(ENOSPC));
     }
     return std::nullopt;
 }
@@ -49,7 +49,8 @@ void require_apart(const std::string& output, const std::vector<std::string>& in
     for (const std::string& input : inputs) {
         std::error_code absent;
         if (std::filesystem::equivalent(output, input, absent)) {
-            throw CommandError(text("{} is an input too: name another output with -o", output));
+            throw CommandError(
+                fmt::format("{} is an input too: name another output with -o", output));
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "cli/launch/preload.hpp"
 
+#include <fmt/core.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -9,10 +10,9 @@
 #include <climits>
 #include <cstdlib>
 
+#include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -59,20 +59,21 @@ std::string with_library(const std::string& library) {
 std::string find_library() {
     const std::string folder = own_folder();
     for (const char* relative : {ZESHIM_LIBDIR_FROM_BINDIR, "../lib"}) {
-        if (auto path = real_path(text("{}/{}/{}", folder, relative, library_name))) return *path;
+        if (auto path = real_path(fmt::format("{}/{}/{}", folder, relative, library_name)))
+            return *path;
     }
     throw CommandError(
-        text("cannot find {} in {}/{}", library_name, folder, ZESHIM_LIBDIR_FROM_BINDIR));
+        fmt::format("cannot find {} in {}/{}", library_name, folder, ZESHIM_LIBDIR_FROM_BINDIR));
 }
 
 Preload::Preload() {
     std::string library = find_library();
     if (!fits_ld_preload(library)) {
-        const std::string link = text("{}/{}", link_folder_.emplace().path(), library_name);
+        const std::string link = fmt::format("{}/{}", link_folder_.emplace().path(), library_name);
         if (!fits_ld_preload(link)) {
-            throw CommandError(
-                text("LD_PRELOAD cannot hold a space, ':' or '$', and both {} and TMPDIR have one",
-                     library));
+            throw CommandError(fmt::format(
+                "LD_PRELOAD cannot hold a space, ':' or '$', and both {} and TMPDIR have one",
+                library));
         }
         if (::symlink(library.c_str(), link.c_str()) != 0) throw_errno("create", link);
         library = link;

@@ -1,12 +1,13 @@
 #include "cli/launch/simulation.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <string_view>
 
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -21,7 +22,7 @@ SimulatedDevice simulated_device(const std::string& name) {
         if (wanted == device || wanted == family) return {std::string(device), family};
     }
     throw CommandError(
-        text("cannot simulate \"{}\": choose from {}", name, joined(families, ", ")));
+        fmt::format("cannot simulate \"{}\": choose from {}", name, joined(families, ", ")));
 }
 
 void simulate(const SimulatedDevice& device) {

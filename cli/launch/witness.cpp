@@ -1,6 +1,7 @@
 #include "cli/launch/witness.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -11,8 +12,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "formats/file.hpp"
-#include "formats/text.hpp"
+#include "base/file.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -47,7 +47,7 @@ void take_child_name(std::size_t child_words) {
 
 bool is_stopped(pid_t process) {
     std::string status;
-    std::getline(std::ifstream(text("/proc/{}/stat", process)), status, '\0');
+    std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), status, '\0');
     const std::size_t name_end = status.rfind(')');
     return name_end != std::string::npos && status.compare(name_end, 3, ") T") == 0;
 }
@@ -90,7 +90,7 @@ private:
         ::setpgid(0, 0);
         struct stat output {};
         // The rest of a pipeline, such as a pager, stays in the old group and needs the terminal.
-        if (::stat(text("/proc/{}/fd/1", child_).c_str(), &output) == 0 &&
+        if (::stat(fmt::format("/proc/{}/fd/1", child_).c_str(), &output) == 0 &&
             S_ISFIFO(output.st_mode)) {
             return;
         }

@@ -1,5 +1,7 @@
 #include "cli/output/columns.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -7,7 +9,6 @@
 
 #include "cli/analysis/occupancy.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -58,7 +59,8 @@ Cell limit(const KernelRow& row, const Job& job) {
 Cell groups(const KernelRow& row, const Job& /*job*/) {
     const std::vector<log::GroupCount>& seen = row.launches.groups;
     if (seen.empty()) return {};
-    return {group_text(seen.front()) + (seen.size() > 1 ? text(" +{}", seen.size() - 1) : "")};
+    return {group_text(seen.front()) +
+            (seen.size() > 1 ? fmt::format(" +{}", seen.size() - 1) : "")};
 }
 
 Cell total_time(const KernelRow& row, const Job& /*job*/) {
@@ -145,7 +147,7 @@ bool is_needed(std::string_view title, std::span<const KernelRow> rows, const Jo
 std::span<const KernelColumn> kernel_columns() { return all_columns; }
 
 std::string change_text(const std::string& before, const std::string& after) {
-    return before == after ? before : text("{} -> {}", before, after);
+    return before == after ? before : fmt::format("{} -> {}", before, after);
 }
 
 std::string shown_name(const std::string& name, Detail detail) {

@@ -1,13 +1,14 @@
 // The formats for programs: JSON and CSV.
 #include "cli/output/data.hpp"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/analysis/advice.hpp"
 #include "cli/analysis/occupancy.hpp"
 #include "cli/output/report.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -57,9 +58,11 @@ private:
     static std::string dumped(const Json& value) {
         return value.dump(-1, ' ', true, Json::error_handler_t::replace);
     }
-    std::string& start(std::string_view key) { return output_ += text(",\n  \"{}\": ", key); }
+    std::string& start(std::string_view key) {
+        return output_ += fmt::format(",\n  \"{}\": ", key);
+    }
 
-    std::string output_ = text("{{\n  \"version\": {}", output_version);
+    std::string output_ = fmt::format("{{\n  \"version\": {}", output_version);
 };
 
 Json share_of(const std::optional<Occupancy>& occupancy) {
@@ -150,7 +153,7 @@ Json json_of_side(const KernelRow* row) {
 std::string csv_text(const std::string& raw) {
     std::string shown = printable(raw);
     if (shown.find_first_of("=+-@") == shown.find_first_not_of(' ') && !shown.empty()) {
-        shown = text("'{}", shown);
+        shown = fmt::format("'{}", shown);
     }
     if (shown.find_first_of("\",;") == std::string::npos) return shown;
     std::string quoted = "\"";
@@ -210,7 +213,7 @@ std::string render_csv(const Report& report) {
         Json object = flat_kernel(row, report.job.device_of(row));
         object["groups"] = Json::array();
         for (const log::GroupCount& group : row.launches.groups) {
-            object["groups"].push_back(text("{}:{}", group_text(group), group.launches));
+            object["groups"].push_back(fmt::format("{}:{}", group_text(group), group.launches));
         }
         cells.clear();
         for (const Json& value : object) cells.push_back(csv_cell(value));

@@ -1,4 +1,6 @@
 // One page that needs no network. All content is in the markup; the script only sorts and filters.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -7,7 +9,6 @@
 #include "cli/output/prose.hpp"
 #include "cli/output/report.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 #include "page_assets.hpp"
 
 namespace zeshim::cli {
@@ -19,40 +20,43 @@ std::string escaped(std::string_view raw) {
     std::string markup;
     for (const char letter : printable(raw)) {
         const bool special = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
-        markup += special ? text("&#{};", int{letter}) : std::string(1, letter);
+        markup += special ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
     }
     return markup;
 }
 
 std::string element(std::string_view tag, std::string_view raw) {
-    return text("<{0}>{1}</{0}>\n", tag, escaped(raw));
+    return fmt::format("<{0}>{1}</{0}>\n", tag, escaped(raw));
 }
 
 std::string bar(std::string_view kind, double share, const std::string& label) {
-    return text(R"(<div class="bar"><i class="{}" style="--share:{:.4f}"></i>{}</div>)", kind,
-                share, escaped(label));
+    return fmt::format(R"(<div class="bar"><i class="{}" style="--share:{:.4f}"></i>{}</div>)",
+                       kind, share, escaped(label));
 }
 
 std::string chart_row(const KernelRow& row, const Job& job, const std::string& bars) {
     std::string label = row.name;
     if (job.devices.size() > 1) label.insert(0, row.record.device + ": ");
     if (row.ranks_disagree) label.insert(0, row.ranks.described() + ": ");
-    return text(R"(<div class="label" title="{0}">{0}</div><div>{1}</div>)"
-                "\n",
-                escaped(label), bars);
+    return fmt::format(R"(<div class="label" title="{0}">{0}</div><div>{1}</div>)"
+                       "\n",
+                       escaped(label), bars);
 }
 
 std::string key(std::string_view kind, std::string_view meaning) {
-    return text(R"(<span><i class="{}"></i>{}</span>)", kind, meaning);
+    return fmt::format(R"(<span><i class="{}"></i>{}</span>)", kind, meaning);
 }
 
 std::string chart(std::string_view id, std::string_view title, std::string_view keys,
                   std::string_view rows, std::size_t left_out) {
     const std::string more =
-        left_out == 0 ? "" : element("p", text("And {} in the table.", counted(left_out, "other")));
-    return text(R"(<section id="{}"><h2>{}</h2><p class="keys">{}</p><div class="chart">{}</div>)"
-                "{}</section>\n",
-                id, title, keys, rows, more);
+        left_out == 0
+            ? ""
+            : element("p", fmt::format("And {} in the table.", counted(left_out, "other")));
+    return fmt::format(
+        R"(<section id="{}"><h2>{}</h2><p class="keys">{}</p><div class="chart">{}</div>)"
+        "{}</section>\n",
+        id, title, keys, rows, more);
 }
 
 std::string spill_chart(const Report& report) {
@@ -95,7 +99,7 @@ std::string occupancy_chart(const Report& report) {
          {Limit::registers, Limit::local_memory, Limit::group_size, Limit::none}) {
         const auto count =
             std::ranges::count_if(rows, [&](const auto& row) { return row.first.limit == limit; });
-        keys += key(code_of(limit), text("{}: {}", name_of(limit), with_commas(count)));
+        keys += key(code_of(limit), fmt::format("{}: {}", name_of(limit), with_commas(count)));
     }
     std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first.share; });
     const std::size_t all = rows.size();
@@ -103,7 +107,7 @@ std::string occupancy_chart(const Report& report) {
     std::string markup = rows.empty() ? element("p", "The logs lack the figures.") : "";
     for (const auto& [occupancy, row] : rows) {
         const std::string cause =
-            occupancy.limit == Limit::none ? "" : text(", {}", name_of(occupancy.limit));
+            occupancy.limit == Limit::none ? "" : fmt::format(", {}", name_of(occupancy.limit));
         markup += chart_row(
             *row, report.job,
             bar(code_of(occupancy.limit), occupancy.share, occupancy_text(occupancy) + cause));
@@ -118,13 +122,13 @@ std::string table_row(const KernelRow& row, const Job& job,
     for (const KernelColumn* column : columns) {
         const Cell cell = column->cell(row, job);
         if (column == columns.front()) {
-            markup += text(R"(<th scope="row" title="{}">{}</th>)", escaped(row.record.name),
-                           escaped(cell.text));
+            markup += fmt::format(R"(<th scope="row" title="{}">{}</th>)", escaped(row.record.name),
+                                  escaped(cell.text));
         } else if (column->numeric) {
-            markup += text(R"(<td class="number" data-value="{}">{}</td>)", cell.value.value_or(-1),
-                           escaped(cell.text));
+            markup += fmt::format(R"(<td class="number" data-value="{}">{}</td>)",
+                                  cell.value.value_or(-1), escaped(cell.text));
         } else {
-            markup += text("<td>{}</td>", escaped(cell.text));
+            markup += fmt::format("<td>{}</td>", escaped(cell.text));
         }
     }
     return markup + "</tr>\n";
@@ -149,9 +153,9 @@ std::string table(const Report& report) {
         R"(<section><h2>Kernels</h2><input id="filter" type="search" placeholder="Filter" )"
         R"(aria-label="Filter kernels"><div class="scroll"><table id="kernels"><thead><tr>)";
     for (const KernelColumn* column : columns) {
-        markup += text(R"(<th scope="col"{}><button title="{}">{}</button></th>)",
-                       column->numeric ? R"( class="number")" : "", escaped(column->meaning),
-                       column->title);
+        markup += fmt::format(R"(<th scope="col"{}><button title="{}">{}</button></th>)",
+                              column->numeric ? R"( class="number")" : "", escaped(column->meaning),
+                              column->title);
     }
     markup += "</tr></thead><tbody>\n";
     for (const KernelRow& row : report.rows) markup += table_row(row, report.job, columns);
@@ -171,7 +175,7 @@ std::string section_markup(const Section& section) {
 }  // namespace
 
 std::string render_html(const Report& report) {
-    std::string page = text(R"(<!DOCTYPE html>
+    std::string page = fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
@@ -180,15 +184,15 @@ std::string render_html(const Report& report) {
 <style>{}</style></head>
 <body><header><h1>zeshim report</h1>
 )",
-                            page_style);
+                                   page_style);
     for (const std::string& line : overview(report.job)) page += element("p", line);
-    page += text("</header>\n<div class=\"charts\">{}{}</div>\n", spill_chart(report),
-                 occupancy_chart(report));
+    page += fmt::format("</header>\n<div class=\"charts\">{}{}</div>\n", spill_chart(report),
+                        occupancy_chart(report));
     page += table(report);
     for (const Section& section : sections({report.job, report.rows, true})) {
         page += section_markup(section);
     }
-    return page + text("<script>{}</script></body></html>\n", page_script);
+    return page + fmt::format("<script>{}</script></body></html>\n", page_script);
 }
 
 }  // namespace zeshim::cli

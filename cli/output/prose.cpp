@@ -1,13 +1,14 @@
 #include "cli/output/prose.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/demangle.hpp"
 #include "cli/analysis/advice.hpp"
 #include "cli/analysis/occupancy.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/terminal.hpp"
-#include "formats/demangle.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -22,7 +23,7 @@ std::string some_of(const std::set<std::string>& names) {
     std::vector<std::string> shown(names.begin(), names.end());
     if (shown.size() <= most) return joined(shown, ", ");
     shown.resize(most);
-    return text("{} and {} more", joined(shown, ", "), with_commas(names.size() - most));
+    return fmt::format("{} and {} more", joined(shown, ", "), with_commas(names.size() - most));
 }
 
 std::string run_text(const Job& job) {
@@ -32,18 +33,18 @@ std::string run_text(const Job& job) {
     if (job.hosts.size() > 1) parts.push_back(counted(job.hosts.size(), "host"));
     const std::string runs = job.runs.size() == 1 ? "Run " + *job.runs.begin()
                                                   : counted(job.runs.size(), "run") + " together";
-    return text("{}: {}", runs, joined(parts, ", "));
+    return fmt::format("{}: {}", runs, joined(parts, ", "));
 }
 
 std::string heading_of(const KernelRow& row, const Report& report) {
     const std::string name = shown_name(row.name, report.wide ? Detail::wide : Detail::normal);
-    return text(
+    return fmt::format(
         "{} on {}{}", name, row.record.device,
         row.ranks.empty() || row.ranks == report.job.ranks ? "" : ", " + row.ranks.described());
 }
 
 std::string with_error(const std::string& words, std::optional<std::uint32_t> code) {
-    return code ? text("{} (error {:#x})", words, *code) : words;
+    return code ? fmt::format("{} (error {:#x})", words, *code) : words;
 }
 
 Items advice(const Report& report) {
@@ -51,8 +52,8 @@ Items advice(const Report& report) {
     for (const KernelRow& row : report.rows) {
         std::vector<std::string> lines = advice_for(row, report.job.device_of(row));
         if (lines.empty()) continue;
-        items.push_back({text("{}: {} bytes", heading_of(row, report),
-                              spill_text(row.launched(), row.record.spill_rounded)),
+        items.push_back({fmt::format("{}: {} bytes", heading_of(row, report),
+                                     spill_text(row.launched(), row.record.spill_rounded)),
                          std::move(lines)});
     }
     return items;
@@ -60,13 +61,14 @@ Items advice(const Report& report) {
 
 std::string candidate_text(const log::Candidate& candidate, const KernelRow& row, const Job& job) {
     const Figures& figures = candidate.figures;
-    std::string line = text("{}: {}", candidate.build, candidate.outcome);
+    std::string line = fmt::format("{}: {}", candidate.build, candidate.outcome);
     if (figures.spill_bytes) {
-        line +=
-            text(", spill {}, {} registers, SIMD{}", spill_text(figures, row.record.spill_rounded),
-                 figure_text(figures.registers), figure_text(figures.simd));
+        line += fmt::format(", spill {}, {} registers, SIMD{}",
+                            spill_text(figures, row.record.spill_rounded),
+                            figure_text(figures.registers), figure_text(figures.simd));
     }
-    if (figures.local_bytes > 0U) line += text(", local {}", figure_text(figures.local_bytes));
+    if (figures.local_bytes > 0U)
+        line += fmt::format(", local {}", figure_text(figures.local_bytes));
     if (const auto occupancy = occupancy_of(row, figures, job.device_of(row))) {
         line += ", occupancy " + occupancy_text(occupancy);
     }
@@ -76,7 +78,8 @@ std::string candidate_text(const log::Candidate& candidate, const KernelRow& row
         const std::size_t rest = detail.find("; ");
         detail.erase(0, rest == detail.npos ? rest : rest + 2);
     }
-    return with_error(detail.empty() ? line : text("{}; {}", line, detail), candidate.error_code);
+    return with_error(detail.empty() ? line : fmt::format("{}; {}", line, detail),
+                      candidate.error_code);
 }
 
 Items builds_tried(const Report& report) {
@@ -95,9 +98,9 @@ Items disagreements(const Report& report) {
     Items items;
     for (const Disagreement& kernel : report.job.disagreements) {
         Section::Item& item = items.emplace_back(
-            Section::Item{text("{} on {}", shown_name(kernel.name), kernel.device)});
+            Section::Item{fmt::format("{} on {}", shown_name(kernel.name), kernel.device)});
         for (const Disagreement::Side& side : kernel.sides) {
-            item.lines.push_back(text("{}: {}", side.ranks.described(), side.outcome));
+            item.lines.push_back(fmt::format("{}: {}", side.ranks.described(), side.outcome));
         }
     }
     return items;
@@ -112,8 +115,9 @@ Items unmatched_rules(const Report& report) {
 Items launch_paths(const Report& report) {
     Items items;
     for (const log::LaunchPath& path : report.job.launch_paths) {
-        items.push_back({text("{} on driver {}: {}{}", path.call, path.driver_version, path.path,
-                              path.detail.empty() ? "" : " (" + path.detail + ")")});
+        items.push_back(
+            {fmt::format("{} on driver {}: {}{}", path.call, path.driver_version, path.path,
+                         path.detail.empty() ? "" : " (" + path.detail + ")")});
     }
     return items;
 }
@@ -124,7 +128,8 @@ Items notes(const Report& report) {
     std::ranges::stable_partition(items,
                                   [](auto& item) { return item.heading.starts_with("warning"); });
     if (report.job.unlisted_notes > 0) {
-        items.push_back({text("and {} in the logs", counted(report.job.unlisted_notes, "other"))});
+        items.push_back(
+            {fmt::format("and {} in the logs", counted(report.job.unlisted_notes, "other"))});
     }
     return items;
 }
@@ -133,11 +138,11 @@ Items notes(const Report& report) {
 
 std::string note_text(const CountedNote& counted_note) {
     const auto& [note, count] = counted_note;
-    std::string line = text("{}: {}", note.level, note.reason);
+    std::string line = fmt::format("{}: {}", note.level, note.reason);
     if (note.name) line += ", kernel " + shown_name(demangle(*note.name));
     if (note.module_hash) line += ", module " + *note.module_hash;
-    line = with_error(text("{}: {}", line, note.detail), note.error_code);
-    return count > 1 ? text("{} ({})", line, counted(count, "time")) : line;
+    line = with_error(fmt::format("{}: {}", line, note.detail), note.error_code);
+    return count > 1 ? fmt::format("{} ({})", line, counted(count, "time")) : line;
 }
 
 std::string totals_text(const Totals& totals) {
@@ -152,27 +157,28 @@ std::string totals_text(const Totals& totals) {
         kinds.emplace_back(totals.unknown == 0 ? "none spilled" : "no other spilled");
     }
     line += ": " + joined(kinds, ", ");
-    if (totals.rebuilt > 0) line += text(", {} rebuilt", with_commas(totals.rebuilt));
+    if (totals.rebuilt > 0) line += fmt::format(", {} rebuilt", with_commas(totals.rebuilt));
     if (totals.not_applied > 0)
-        line += text(", {} would be rebuilt", with_commas(totals.not_applied));
+        line += fmt::format(", {} would be rebuilt", with_commas(totals.not_applied));
     if (totals.spilled + totals.still_spilling > 0) {
-        line += text(", {} {} {}", with_commas(totals.still_spilling),
-                     totals.spilled == 0 ? "now" : "still",
-                     totals.still_spilling == 1 ? "spills" : "spill");
+        line += fmt::format(", {} {} {}", with_commas(totals.still_spilling),
+                            totals.spilled == 0 ? "now" : "still",
+                            totals.still_spilling == 1 ? "spills" : "spill");
     }
     if (totals.launches > 0) line += "; " + counted(totals.launches, "launch");
     if (totals.fallback_launches > 0) {
-        line += text(", {} sent back to the original", with_commas(totals.fallback_launches));
+        line +=
+            fmt::format(", {} sent back to the original", with_commas(totals.fallback_launches));
     }
     if (totals.emulated_launches > 0) {
-        line += text(", {} emulated", with_commas(totals.emulated_launches));
+        line += fmt::format(", {} emulated", with_commas(totals.emulated_launches));
     }
     return line;
 }
 
 std::string device_text(const log::Device& device) {
-    return text("{}: {} (PCI id {:#06x}), driver {}", device.device, device.device_name,
-                device.device_id, device.driver_version);
+    return fmt::format("{}: {} (PCI id {:#06x}), driver {}", device.device, device.device_name,
+                       device.device_id, device.driver_version);
 }
 
 std::vector<std::string> overview(const Job& job) {
@@ -185,7 +191,7 @@ std::vector<std::string> overview(const Job& job) {
         lines.push_back("All policies were off, for a bad configuration: " + error);
     }
     if (const std::string gaps = job.gaps.described(); !gaps.empty()) {
-        lines.push_back(text("This report is incomplete: {}.", gaps));
+        lines.push_back(fmt::format("This report is incomplete: {}.", gaps));
     }
     lines.push_back(totals_text(totals_of(job.kernels)));
     return lines;
@@ -194,7 +200,8 @@ std::vector<std::string> overview(const Job& job) {
 std::vector<std::string> legend(const Report& report) {
     std::vector<std::string> lines;
     if (const std::size_t left_out = report.job.kernels.size() - report.rows.size()) {
-        lines.push_back(text("Not shown: {}; --top 0 shows all.", counted(left_out, "more row")));
+        lines.push_back(
+            fmt::format("Not shown: {}; --top 0 shows all.", counted(left_out, "more row")));
     }
     lines.emplace_back("Spill is in bytes for one hardware thread. A -> B is before and after.");
     if (std::ranges::any_of(report.rows, [](const KernelRow& row) {
@@ -218,7 +225,7 @@ std::vector<Section> sections(const Report& report) {
         if (report.wide || count <= usual_items) continue;
         section.items.resize(usual_items);
         section.items.push_back(
-            {text("and {} more, which --wide shows", with_commas(count - usual_items))});
+            {fmt::format("and {} more, which --wide shows", with_commas(count - usual_items))});
     }
     return all;
 }

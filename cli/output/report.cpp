@@ -1,5 +1,6 @@
 #include "cli/output/report.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 #include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint32_t usual_rows = 20;
 
 std::string render_section(const Section& section, std::size_t width) {
-    std::string output = text("\n{}\n", section.title);
+    std::string output = fmt::format("\n{}\n", section.title);
     for (const Section::Item& item : section.items) {
         output += wrapped(printable(item.heading), "  ", width);
         for (const std::string& line : item.lines)
@@ -28,7 +28,7 @@ std::string render_section(const Section& section, std::size_t width) {
 std::string format_of(const ReportStyle& style) {
     if (!style.format.empty()) return style.format;
     for (const char* format : {"json", "csv", "html"}) {
-        if (style.output.ends_with(text(".{}", format))) return format;
+        if (style.output.ends_with(fmt::format(".{}", format))) return format;
     }
     return "table";
 }
@@ -49,7 +49,7 @@ std::string render_table(const Report& report) {
         output += wrapped(printable(line), "", width);
     if (!report.rows.empty()) {
         const Detail detail = report.wide ? Detail::wide : Detail::normal;
-        output += text("\n{}\n", kernel_table(report.rows, report.job, detail, "", width));
+        output += fmt::format("\n{}\n", kernel_table(report.rows, report.job, detail, "", width));
         for (const std::string& line : legend(report)) output += wrapped(line, "", width);
     }
     for (const Section& section : sections(report)) output += render_section(section, width);

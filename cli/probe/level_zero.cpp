@@ -1,6 +1,7 @@
 #include "cli/probe/level_zero.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <link.h>
 
 #include <algorithm>
@@ -8,9 +9,8 @@
 #include <cstdlib>
 
 #include "cli/command.hpp"
-#include "formats/module_descriptor.hpp"
 #include "formats/native/binary.hpp"
-#include "formats/text.hpp"
+#include "shim/driver/module_descriptor.hpp"
 
 #define ZE(name) function<decltype(name)>(#name)
 
@@ -19,7 +19,7 @@ namespace {
 
 void* load(const std::string& name) {
     void* const library = ::dlopen(name.c_str(), RTLD_NOW);
-    if (library == nullptr) throw CommandError(text("cannot load {}", ::dlerror()));
+    if (library == nullptr) throw CommandError(fmt::format("cannot load {}", ::dlerror()));
     return library;
 }
 
@@ -67,7 +67,7 @@ Signature* LevelZero::function(const char* name) {
     trace_.call.set(name);
     void* address = ::dlsym(shim_, name);
     if (address == nullptr) address = ::dlsym(loader_, name);
-    if (address == nullptr) throw CommandError(text("the loader lacks {}", name));
+    if (address == nullptr) throw CommandError(fmt::format("the loader lacks {}", name));
     return reinterpret_cast<Signature*>(address);
 }
 
@@ -79,9 +79,9 @@ Owned<Handle> LevelZero::own(Handle handle, const char* destroyer) {
 
 void LevelZero::check(ze_result_t result, const std::string& detail) const {
     if (result == ZE_RESULT_SUCCESS) return;
-    throw CommandError(text("{} failed with {:#x}{}{}{}", trace_.call.get(),
-                            static_cast<std::uint32_t>(result), meaning(result),
-                            detail.empty() ? "" : ": ", detail));
+    throw CommandError(fmt::format("{} failed with {:#x}{}{}{}", trace_.call.get(),
+                                   static_cast<std::uint32_t>(result), meaning(result),
+                                   detail.empty() ? "" : ": ", detail));
 }
 
 LevelZero::LevelZero(const std::string& shim_path, Trace& trace) : trace_(trace) {

@@ -1,5 +1,6 @@
 #include "cli/probe/probe.hpp"
 
+#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -7,14 +8,13 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "base/file.hpp"
 #include "cli/analysis/merge.hpp"
 #include "cli/analysis/runs.hpp"
 #include "cli/capture.hpp"
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
 #include "cli/launch/preload.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/config/spelling.hpp"
 
 namespace zeshim::cli {
@@ -72,13 +72,15 @@ Probe::Probe(const Plan& plan, const std::function<void(LevelZero&)>& work) {
 }
 
 std::vector<std::string> Probe::failure() const {
-    if (lacks_device_) return {text("{} is too old to simulate this device", trace_.driver.get())};
+    if (lacks_device_)
+        return {fmt::format("{} is too old to simulate this device", trace_.driver.get())};
     if (ending_.succeeded()) return {};
     std::vector<std::string> lines = config::lines_of(trace_.error.get());
     if (ending_.signal == SIGALRM) {
-        lines.push_back(text("{} did not return in time", trace_.call.get()));
+        lines.push_back(fmt::format("{} did not return in time", trace_.call.get()));
     } else if (lines.empty()) {
-        lines.push_back(text("in {}, the process {}", trace_.call.get(), ending_.described()));
+        lines.push_back(
+            fmt::format("in {}, the process {}", trace_.call.get(), ending_.described()));
     }
     for (std::string& line : last_lines(folder_.path() + "/output")) {
         lines.push_back(std::move(line));

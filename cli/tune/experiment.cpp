@@ -1,12 +1,13 @@
 #include "cli/tune/experiment.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
 
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -113,7 +114,7 @@ public:
         }
         for (std::size_t i = 0; i < order.size(); ++i) {
             const Policy& policy = *order[(i + round) % order.size()];
-            if (const auto job = run(policy, text("round {}/{}", round + 1, repeats))) {
+            if (const auto job = run(policy, fmt::format("round {}/{}", round + 1, repeats))) {
                 add_times(*job, policy);
             }
         }
@@ -193,8 +194,8 @@ private:
     void state_group_sizes() const {
         std::string rules;
         for (const auto& [key, kernel] : result_.kernels) {
-            rules +=
-                text("\n[[rule]]\n{}\nmax_group_size = {}\n", key.match(), kernel.max_group_size);
+            rules += fmt::format("\n[[rule]]\n{}\nmax_group_size = {}\n", key.match(),
+                                 kernel.max_group_size);
         }
         runner_.set_rules(rules);
     }
@@ -244,15 +245,16 @@ private:
 }  // namespace
 
 std::vector<std::string> Policy::assignments() const {
-    return {R"(mode = "enforce")", text("large_grf.enabled = {}", large_grf),
-            text("large_grf.narrow_simd = {}", narrow_simd),
-            text("private_to_slm.enabled = {}", private_to_slm)};
+    return {R"(mode = "enforce")", fmt::format("large_grf.enabled = {}", large_grf),
+            fmt::format("large_grf.narrow_simd = {}", narrow_simd),
+            fmt::format("private_to_slm.enabled = {}", private_to_slm)};
 }
 
 std::string KernelKey::match() const {
-    return text("match = {{ device = {}, {}kernel = {} }}", toml_string(glob_literal(device)),
-                module.empty() ? "" : text("module = {}, ", toml_string(module)),
-                toml_string(glob_literal(name)));
+    return fmt::format("match = {{ device = {}, {}kernel = {} }}",
+                       toml_string(glob_literal(device)),
+                       module.empty() ? "" : fmt::format("module = {}, ", toml_string(module)),
+                       toml_string(glob_literal(name)));
 }
 
 Measurements measure(Runner& runner, const Config& config, unsigned repeats) {

@@ -1,18 +1,18 @@
 #include "cli/tune/runner.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <chrono>
 
+#include "base/file.hpp"
 #include "cli/analysis/input.hpp"
 #include "cli/analysis/merge.hpp"
 #include "cli/capture.hpp"
 #include "cli/config_command.hpp"
 #include "cli/launch/child.hpp"
 #include "cli/terminal.hpp"
-#include "formats/file.hpp"
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -29,7 +29,7 @@ std::string new_folder_in(const std::string& parent) {
     make_private_dirs(parent);
     std::string path = absolute_path(parent) + "/tune-XXXXXX";
     if (::mkdtemp(path.data()) == nullptr) throw_errno("create a folder in", parent);
-    say(text("keeping each run's logs and output in {}", path));
+    say(fmt::format("keeping each run's logs and output in {}", path));
     return path;
 }
 
@@ -54,7 +54,7 @@ void Runner::set_rules(const std::string& toml) const {
 }
 
 std::string Runner::output_file(const std::string& run) const {
-    return text("{}/{}.out", folder_, temporary_ ? "last" : run);
+    return fmt::format("{}/{}.out", folder_, temporary_ ? "last" : run);
 }
 
 void Runner::prepare_child(const Policy& policy, const std::string& run) const {
@@ -62,14 +62,14 @@ void Runner::prepare_child(const Policy& policy, const std::string& run) const {
     set_variable("ZESHIM_CONFIG", folder_ + "/config.toml");
     set_variable("ZESHIM_SET", joined(policy.assignments(), "\n") +
                                    "\ntiming.enabled=true\nlog.enabled=true\ndump.enabled=false");
-    set_variable("ZESHIM_LOG_DIR", text("{}/{}", folder_, run));
+    set_variable("ZESHIM_LOG_DIR", fmt::format("{}/{}", folder_, run));
     set_variable("ZESHIM_RUN_ID", run);
     capture_output(output_file(run));
 }
 
 std::optional<Job> Runner::run(const Policy& policy, const std::string& stage) {
-    const std::string run = safe_file_name(text("{:03}-{}", ++runs_, policy.name));
-    print_to_stderr(text("zeshim: {}: {} ... ", stage, policy.name));
+    const std::string run = safe_file_name(fmt::format("{:03}-{}", ++runs_, policy.name));
+    print_to_stderr(fmt::format("zeshim: {}: {} ... ", stage, policy.name));
     const auto start = std::chrono::steady_clock::now();
     Ending ending;
     try {
@@ -85,14 +85,14 @@ std::optional<Job> Runner::run(const Policy& policy, const std::string& stage) {
         throw DeathBySignal{ending.signal != 0 ? ending.signal : SIGINT};
     }
     if (!ending.succeeded()) {
-        print_to_stderr(text("the application {}\n", ending.described()));
+        print_to_stderr(fmt::format("the application {}\n", ending.described()));
         for (const auto& line : last_lines(output_file(run))) {
-            print_to_stderr(text("  {}\n", printable(line)));
+            print_to_stderr(fmt::format("  {}\n", printable(line)));
         }
         return std::nullopt;
     }
-    print_to_stderr(text("{:.1f} s\n", taken.count()));
-    Job job = merge_logs(files_in(text("{}/{}", folder_, run)));
+    print_to_stderr(fmt::format("{:.1f} s\n", taken.count()));
+    Job job = merge_logs(files_in(fmt::format("{}/{}", folder_, run)));
     say_skipped(job);
     say_gaps(job, "its log");
     return job;

@@ -1,5 +1,6 @@
 #include "formats/log/reader.hpp"
 
+#include <fmt/core.h>
 #include <simdjson.h>
 #include <unistd.h>
 
@@ -8,8 +9,6 @@
 #include <functional>
 #include <limits>
 #include <tuple>
-
-#include "formats/text.hpp"
 
 namespace zeshim::log {
 namespace {
@@ -127,11 +126,12 @@ public:
         split_lines(source);
         if (is_log_) return std::nullopt;
         if (!near_miss_.empty()) return near_miss_;
-        return starts_overlong() ? text("its first line is {}", overlong()) : why_foreign(start_);
+        return starts_overlong() ? fmt::format("its first line is {}", overlong())
+                                 : why_foreign(start_);
     }
 
 private:
-    static std::string overlong() { return text("longer than {} bytes", max_line_bytes); }
+    static std::string overlong() { return fmt::format("longer than {} bytes", max_line_bytes); }
     bool starts_overlong() const { return held_back_.empty() && line_ == 0 && !start_.empty(); }
     bool goes_on() const { return sink_->wants_more() && held_back_.size() < max_bad_first_lines; }
 
@@ -183,16 +183,16 @@ private:
         }
         if (version == 0 || type.empty()) return skip("the line is not a zeshim record");
         if (version > format_version) {
-            throw FormatError(
-                text("line {} is in log format {}, and zeshim {} reads up to format {}: upgrade it",
-                     line_, version, ZESHIM_VERSION, format_version));
+            throw FormatError(fmt::format(
+                "line {} is in log format {}, and zeshim {} reads up to format {}: upgrade it",
+                line_, version, ZESHIM_VERSION, format_version));
         }
         if (!std::exchange(is_log_, true)) {
             for (const auto& [line, why] : std::exchange(held_back_, {})) sink_->skip(line, why);
         }
         const bool known = std::apply(
             [&](auto&... record) { return (deliver(type, fields, record) || ...); }, records_);
-        if (!known) skip(text("the record type \"{}\" is unknown here", type.substr(0, 64)));
+        if (!known) skip(fmt::format("the record type \"{}\" is unknown here", type.substr(0, 64)));
     }
 
     template <typename Record>
@@ -207,7 +207,7 @@ private:
         if (bad_key.empty()) {
             sink_->take(stamp_, record);
         } else {
-            skip(text("the {} record has no valid \"{}\"", type, bad_key));
+            skip(fmt::format("the {} record has no valid \"{}\"", type, bad_key));
         }
         return true;
     }

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 #include "formats/log/records.hpp"
 
 namespace zeshim::log {

@@ -1,8 +1,8 @@
 #include "formats/log/writer.hpp"
 
-#include <nlohmann/json.hpp>
+#include <fmt/core.h>
 
-#include "formats/text.hpp"
+#include <nlohmann/json.hpp>
 
 namespace zeshim::log {
 namespace {
@@ -30,7 +30,7 @@ private:
 
     template <typename T>
     requires std::is_arithmetic_v<T>
-    void write(T number) { line_ += text("{}", number); }
+    void write(T number) { line_ += fmt::format("{}", number); }
 
     void write(std::string_view chars) {
         const nlohmann::json value(std::string(chars.substr(0, max_text_bytes)));

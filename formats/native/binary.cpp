@@ -1,12 +1,13 @@
 #include "formats/native/binary.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
 #include "formats/native/container.hpp"
 #include "formats/native/patch_tokens.hpp"
 #include "formats/native/ze_info.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::native {
 namespace {
@@ -57,7 +58,7 @@ Parts read_parts(ByteView binary) {
 Archive unpack(ByteView binary) {
     if (binary.size() > max_module_bytes) {
         throw FormatError(
-            text("the binary is larger than the limit of {} bytes", max_module_bytes));
+            fmt::format("the binary is larger than the limit of {} bytes", max_module_bytes));
     }
     return is_archive(binary) ? read_archive(binary) : Archive{{binary}, {}};
 }

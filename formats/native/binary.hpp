@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 #include "formats/figures.hpp"
 #include "formats/module_source.hpp"
 #include "formats/signature.hpp"

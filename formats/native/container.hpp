@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 
 // The wrappings of native binaries: ELF and ar. Views point into the input.
 namespace zeshim::native {

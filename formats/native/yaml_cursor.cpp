@@ -1,10 +1,11 @@
 #include "formats/native/yaml_cursor.hpp"
 
+#include <fmt/core.h>
+
 #include <charconv>
 #include <new>
 
-#include "formats/bytes.hpp"
-#include "formats/text.hpp"
+#include "base/bytes.hpp"
 
 namespace zeshim::native {
 namespace {
@@ -98,7 +99,7 @@ bool YamlCursor::leave(yaml_event_type_t end) {
 
 void YamlCursor::fail(std::string_view cause) const {
     throw FormatError(
-        text("cannot read .ze_info near line {}: {}", state_.parser.mark.line + 1, cause));
+        fmt::format("cannot read .ze_info near line {}: {}", state_.parser.mark.line + 1, cause));
 }
 
 }  // namespace zeshim::native

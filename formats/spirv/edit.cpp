@@ -1,11 +1,12 @@
 #include "formats/spirv/edit.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 #include <set>
 
 #include "formats/spirv/index.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::spirv {
 namespace {
@@ -23,7 +24,8 @@ constexpr Word spirv_1_1 = 0x00010100;
 
 const Kernel& kernel_named(const Module& module, const std::string& name) {
     const Kernel* kernel = module.find_kernel(name);
-    if (kernel == nullptr) throw FormatError(text("the module has no kernel {}", shorten(name)));
+    if (kernel == nullptr)
+        throw FormatError(fmt::format("the module has no kernel {}", shorten(name)));
     return *kernel;
 }
 
@@ -193,7 +195,8 @@ private:
     // A lost name is harmless, but a lost decoration could change what the code means.
     static void refuse_undefined(const Instruction& annotation) {
         if (annotation.opcode() == spv::OpName || annotation.opcode() == spv::OpMemberName) return;
-        throw FormatError(text("cannot tell which instruction defines id {}", annotation[1]));
+        throw FormatError(
+            fmt::format("cannot tell which instruction defines id {}", annotation[1]));
     }
 
     void write_group_targets(const Instruction& instruction, Word words_per_target) {

@@ -1,8 +1,8 @@
 #include "formats/spirv/index.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
 
-#include "formats/text.hpp"
+#include <algorithm>
 
 namespace zeshim::spirv {
 namespace {
@@ -42,7 +42,7 @@ void merge(Attributes& target, const Attributes& group) {
 ByteView checked(ByteView code) {
     if (!is_spirv(code)) throw FormatError("not a SPIR-V module");
     if (code.size() > max_module_bytes) {
-        throw FormatError(text("the module is larger than {} bytes", max_module_bytes));
+        throw FormatError(fmt::format("the module is larger than {} bytes", max_module_bytes));
     }
     if (code.size() % sizeof(Word) != 0) throw FormatError("the SPIR-V module ends within a word");
     return code;
@@ -85,8 +85,9 @@ void Index::define(const Instruction& instruction, bool in_function) {
         guess_definition(instruction, in_function);
         return;
     }
-    if (id >= bound) throw FormatError(text("SPIR-V id {} is past the module's bound", id));
-    if (definition(id).result() == id) throw FormatError(text("SPIR-V id {} is defined twice", id));
+    if (id >= bound) throw FormatError(fmt::format("SPIR-V id {} is past the module's bound", id));
+    if (definition(id).result() == id)
+        throw FormatError(fmt::format("SPIR-V id {} is defined twice", id));
     set_definition(id, instruction.offset());
 }
 
@@ -296,7 +297,8 @@ const Function* Index::function_around(Word offset) const {
 
 const Function& Index::entry_function(const Kernel& kernel) const {
     const Function* entry = function(kernel.function_id);
-    if (entry == nullptr) throw FormatError(text("kernel {} has no code", shorten(kernel.name)));
+    if (entry == nullptr)
+        throw FormatError(fmt::format("kernel {} has no code", shorten(kernel.name)));
     return *entry;
 }
 
@@ -326,12 +328,13 @@ std::string Index::describe(Id id) const {
             return shorten(instruction.string(2));
         }
     }
-    return text("%{}", id);
+    return fmt::format("%{}", id);
 }
 
 std::string shorten(std::string_view name) {
     constexpr std::size_t longest = 200;
-    return name.size() <= longest ? std::string(name) : text("{}...", name.substr(0, longest));
+    return name.size() <= longest ? std::string(name)
+                                  : fmt::format("{}...", name.substr(0, longest));
 }
 
 }  // namespace zeshim::spirv

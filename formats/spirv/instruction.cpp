@@ -1,8 +1,8 @@
 #include "formats/spirv/instruction.hpp"
 
-#include <utility>
+#include <fmt/core.h>
 
-#include "formats/text.hpp"
+#include <utility>
 
 namespace zeshim::spirv {
 namespace {
@@ -103,7 +103,8 @@ Instruction::Instruction(ByteView code, Word offset)
 }
 
 void Instruction::throw_truncated() const {
-    throw FormatError(text("SPIR-V instruction {} at word {} is truncated", opcode_, offset_));
+    throw FormatError(
+        fmt::format("SPIR-V instruction {} at word {} is truncated", opcode_, offset_));
 }
 
 Words Instruction::words(Word first) const {

@@ -10,7 +10,7 @@
 #define SPV_ENABLE_UTILITY_CODE
 #include <spirv/unified1/spirv.hpp>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 
 namespace zeshim::spirv {
 

@@ -1,9 +1,10 @@
 #include "formats/spirv/module.hpp"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "formats/spirv/index.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::spirv {
 namespace {
@@ -24,12 +25,13 @@ std::optional<std::array<std::uint32_t, 3>> group_size(const Index& index,
 
 std::string describe_pin(const Index& index, const Instruction& pin) {
     if (!is_execution_mode(pin)) return shorten(pin.string(3));
-    if (pin[2] == newer::mode_maximum_registers) return text("MaximumRegistersINTEL {}", pin[3]);
+    if (pin[2] == newer::mode_maximum_registers)
+        return fmt::format("MaximumRegistersINTEL {}", pin[3]);
     if (pin[2] == newer::mode_named_maximum_registers) {
-        return text("NamedMaximumRegistersINTEL {}", pin[3]);
+        return fmt::format("NamedMaximumRegistersINTEL {}", pin[3]);
     }
     const auto value = index.integer(pin[3]);
-    return value ? text("MaximumRegistersIdINTEL {}", *value) : "MaximumRegistersIdINTEL";
+    return value ? fmt::format("MaximumRegistersIdINTEL {}", *value) : "MaximumRegistersIdINTEL";
 }
 
 Kernel read_kernel(const Index& index, const Instruction& entry_point) {

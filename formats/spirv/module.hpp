@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 #include "formats/signature.hpp"
 
 namespace zeshim::spirv {

@@ -1,7 +1,8 @@
 #include "formats/spirv/private_to_slm.hpp"
 
+#include <fmt/core.h>
+
 #include "formats/spirv/slm/rewrite.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::spirv {
 namespace {
@@ -14,7 +15,7 @@ void check_request(const Module& module, const Kernel& kernel, const SlmLimits& 
         throw FormatError("arrays cannot move with function pointers or the vector back end");
     }
     if (limits.group_items == 0 || limits.group_items > max_group_items) {
-        throw FormatError(text("arrays cannot move for groups of {}", limits.group_items));
+        throw FormatError(fmt::format("arrays cannot move for groups of {}", limits.group_items));
     }
     if (!kernel.required_group) return;
     std::uint64_t items = 1;
@@ -22,7 +23,7 @@ void check_request(const Module& module, const Kernel& kernel, const SlmLimits& 
         items *= extent;
         if (items > limits.group_items) {
             throw FormatError(
-                text("the kernel requires groups of more than {}", limits.group_items));
+                fmt::format("the kernel requires groups of more than {}", limits.group_items));
         }
     }
 }
@@ -38,7 +39,7 @@ std::vector<PrivateArray> describe_arrays(const Index& index, const slm::Plan& p
     for (const slm::Array& array : plan.flow.arrays) {
         const slm::Placement& placement = plan.placements[array.family];
         const std::string_view name = names[array.variable];
-        arrays.push_back({.name = name.empty() ? text("%{}", array.variable) : shorten(name),
+        arrays.push_back({.name = name.empty() ? fmt::format("%{}", array.variable) : shorten(name),
                           .bytes_per_item = array.bytes,
                           .moved = placement.moves,
                           .reason = placement.reason,

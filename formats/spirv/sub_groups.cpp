@@ -1,9 +1,10 @@
 // Which kernels could tell that their SIMD width has changed.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
 #include "formats/spirv/index.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::spirv {
 namespace {
@@ -101,19 +102,21 @@ std::string explain(const Index& index, const Instruction& cause) {
     const Attributes& said = index.attributes(cause.result());
     if (cause.opcode() == spv::OpFunction) {
         if (said.fixes_sub_groups) return "requires a sub-group size";
-        return text("calls the imported function {}", shorten(said.linkage_name));
+        return fmt::format("calls the imported function {}", shorten(said.linkage_name));
     }
     if (is_variable(cause)) {
-        if (said.linkage_name.empty()) return text("reads built-in {}", said.built_in.value_or(0));
-        return text("reads {}", shorten(said.linkage_name));
+        if (said.linkage_name.empty())
+            return fmt::format("reads built-in {}", said.built_in.value_or(0));
+        return fmt::format("reads {}", shorten(said.linkage_name));
     }
-    return text("uses SPIR-V instruction {}, which may span the sub-group", cause.opcode());
+    return fmt::format("uses SPIR-V instruction {}, which may span the sub-group", cause.opcode());
 }
 
 }  // namespace
 
 std::optional<std::string> Module::simd_dependence(const Kernel& kernel) const {
-    if (kernel.required_simd) return text("requires sub-group size {}", *kernel.required_simd);
+    if (kernel.required_simd)
+        return fmt::format("requires sub-group size {}", *kernel.required_simd);
     if (index_->vector_backend) return "is written for the vector back end";
     const Instruction cause = index_->width_dependence.find(*index_, kernel, ties_to_width);
     if (!cause) return std::nullopt;

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "formats/demangle.hpp"
+#include "base/demangle.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/device_names.hpp"
 

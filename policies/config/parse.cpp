@@ -1,10 +1,11 @@
 #include "policies/config/parse.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <tuple>
 
-#include "formats/file.hpp"
-#include "formats/text.hpp"
+#include "base/file.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/config/toml.hpp"
 #include "policies/environment.hpp"
@@ -20,7 +21,7 @@ struct Place {
     [[noreturn]] void fail(std::string_view cause) const {
         constexpr std::size_t longest_key = 100;
         const std::string shown = key.empty() ? "" : key.substr(0, longest_key) + ": ";
-        throw ConfigError(one_line(text("{}: {}{}", origin, shown, cause)));
+        throw ConfigError(one_line(fmt::format("{}: {}{}", origin, shown, cause)));
     }
 };
 
@@ -35,7 +36,7 @@ std::string described(const toml::node& node) {
 }
 
 [[noreturn]] void reject(const Place& place, std::string_view expected, const toml::node& node) {
-    place.fail(text("expected {}, not {}", expected, described(node)));
+    place.fail(fmt::format("expected {}, not {}", expected, described(node)));
 }
 
 // A single value stands for a list of one.
@@ -64,7 +65,7 @@ bool read_flag(const toml::node& node, const Place& place) {
 std::uint32_t read_number(const Option& option, const toml::node& node, const Place& place) {
     const auto* const number = node.as_integer();
     if (number == nullptr || number->get() < option.min || number->get() > option.max) {
-        reject(place, text("a whole number from {} to {}", option.min, option.max), node);
+        reject(place, fmt::format("a whole number from {} to {}", option.min, option.max), node);
     }
     return static_cast<std::uint32_t>(number->get());
 }
@@ -86,8 +87,8 @@ std::uint32_t read_choice(const Option& option, const toml::node& node, const Pl
     const std::string word = lowered(trimmed(read_string(node, place, expected)));
     const auto found = std::find(option.choices.begin(), option.choices.end(), word);
     if (found == option.choices.end()) {
-        place.fail(text("expected {}, not {}; did you mean \"{}\"?", expected, described(node),
-                        nearest(word, option.choices)));
+        place.fail(fmt::format("expected {}, not {}; did you mean \"{}\"?", expected,
+                               described(node), nearest(word, option.choices)));
     }
     return static_cast<std::uint32_t>(found - option.choices.begin());
 }
@@ -136,11 +137,11 @@ const Option& option_at(const Place& place, std::vector<std::string_view> other_
     if (const Option* option = find_option(place.key)) return *option;
     for (const Option& option : options()) {
         if (option.key.starts_with(place.key + '.')) {
-            place.fail(text("this is a table; did you mean {}?", option.key));
+            place.fail(fmt::format("this is a table; did you mean {}?", option.key));
         }
         other_keys.push_back(option.key);
     }
-    place.fail(text("unknown key; did you mean {}?", nearest(place.key, other_keys)));
+    place.fail(fmt::format("unknown key; did you mean {}?", nearest(place.key, other_keys)));
 }
 
 void check_scope(const Assignment& assignment, std::span<const Condition> conditions) {
@@ -151,12 +152,13 @@ void check_scope(const Assignment& assignment, std::span<const Condition> condit
         const std::string_view name = name_of(condition.aspect);
         names_module |= condition.aspect == Aspect::module;
         if (option.scope == Scope::process && condition.aspect > Aspect::app) {
-            place.fail(text("holds for a whole process: its rule may match app, not {}", name));
+            place.fail(
+                fmt::format("holds for a whole process: its rule may match app, not {}", name));
         }
         if (option.scope == Scope::driver && condition.aspect > Aspect::driver) {
-            place.fail(
-                text("holds for a whole driver: its rule may match app, device and driver, not {}",
-                     name));
+            place.fail(fmt::format(
+                "holds for a whole driver: its rule may match app, device and driver, not {}",
+                name));
         }
     }
     if (option.key == "replace.spirv" && !names_module &&
@@ -168,19 +170,19 @@ void check_scope(const Assignment& assignment, std::span<const Condition> condit
 std::string read_pattern(Aspect aspect, const toml::node& node, const Place& place) {
     if (const auto* id = node.as_integer(); id != nullptr && aspect == Aspect::device) {
         if (id->get() <= 0 || id->get() > 0xffff) reject(place, "a PCI id such as 0xe20b", node);
-        return text("0x{:04x}", id->get());
+        return fmt::format("0x{:04x}", id->get());
     }
     try {
         return checked_pattern(aspect, read_string(node, place, "a pattern in quotes"));
     } catch (const std::invalid_argument& error) {
-        place.fail(text("{}: {}", described(node), error.what()));
+        place.fail(fmt::format("{}: {}", described(node), error.what()));
     }
 }
 
 Condition read_condition(std::string_view name, const toml::node& node, const Place& place) {
     const auto* const found = std::find(aspect_names.begin(), aspect_names.end(), name);
     if (found == aspect_names.end()) {
-        place.fail(text("unknown key; did you mean match.{}?", nearest(name, aspect_names)));
+        place.fail(fmt::format("unknown key; did you mean match.{}?", nearest(name, aspect_names)));
     }
     Condition condition{static_cast<Aspect>(found - aspect_names.begin()), {}};
     for (const toml::node* item : items_of(node)) {
@@ -245,7 +247,7 @@ public:
 
 private:
     Place place_of(const Entry& entry) const {
-        return {text("{}:{}", path_, entry.node->source().begin.line), entry.key};
+        return {fmt::format("{}:{}", path_, entry.node->source().begin.line), entry.key};
     }
 
     Assignment assignment(const Entry& entry, std::vector<std::string_view> other_keys) const {
@@ -307,14 +309,15 @@ std::string key_on_line(std::string_view content, std::size_t line) {
 
 toml::table parse_toml(std::string_view content, const std::string& path) {
     if (const auto line = line_with_too_many_dots(content)) {
-        Place{text("{}:{}", path, *line), {}}.fail(
-            text("more than the limit of {} dots on one line", max_config_dots_per_line));
+        Place{fmt::format("{}:{}", path, *line), {}}.fail(
+            fmt::format("more than the limit of {} dots on one line", max_config_dots_per_line));
     }
     try {
         return toml::parse(content);
     } catch (const toml::parse_error& error) {
         const std::size_t line = error.source().begin.line;
-        Place{text("{}:{}", path, line), key_on_line(content, line)}.fail(error.description());
+        Place{fmt::format("{}:{}", path, line), key_on_line(content, line)}.fail(
+            error.description());
     } catch (const std::invalid_argument& error) {
         Place{path, {}}.fail(error.what());
     }

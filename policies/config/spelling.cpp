@@ -1,5 +1,6 @@
 #include "policies/config/spelling.hpp"
 
+#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -9,8 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/text.hpp"
-#include "formats/utf8.hpp"
+#include "base/utf8.hpp"
 
 namespace zeshim {
 namespace {
@@ -22,7 +22,7 @@ std::string escaped(std::string_view chars, std::string_view also) {
         if (!first) {
             result += '?';
         } else if (first->is_control()) {
-            result += text("\\u{:04X}", std::uint32_t{first->code});
+            result += fmt::format("\\u{:04X}", std::uint32_t{first->code});
         } else {
             if (also.find(chars[0]) != std::string_view::npos) result += '\\';
             result += chars.substr(0, first->length);

@@ -1,10 +1,11 @@
 #include "policies/rebuild/candidate.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "formats/spirv/edit.hpp"
 #include "formats/spirv/private_to_slm.hpp"
-#include "formats/text.hpp"
 #include "policies/build_options.hpp"
 
 namespace zeshim {
@@ -50,7 +51,7 @@ bool cut(const Program& program, std::span<const std::string> kernels, Candidate
     try {
         input.code = spirv::extract_kernels(program.parts.front().module, kernels);
     } catch (const FormatError& error) {
-        candidate.remarks = text("built whole: {}", error.what());
+        candidate.remarks = fmt::format("built whole: {}", error.what());
         return false;
     }
     return true;
@@ -70,8 +71,8 @@ std::string describe(const spirv::SlmRewrite& rewrite) {
     std::string remarks;
     for (const spirv::PrivateArray& array : rewrite.arrays) {
         if (!remarks.empty()) remarks += ", ";
-        remarks += text("{} {} ({} bytes)", array.moved ? "moved" : "left", array.name,
-                        array.bytes_per_item);
+        remarks += fmt::format("{} {} ({} bytes)", array.moved ? "moved" : "left", array.name,
+                               array.bytes_per_item);
         if (!array.moved) remarks += ": " + array.reason;
     }
     return remarks.empty() ? "it has no private array" : remarks;

@@ -1,6 +1,7 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "formats/text.hpp"
 #include "policies/rebuild/proposals.hpp"
 
 namespace zeshim {
@@ -64,14 +65,15 @@ Reason why_no_register_size(const KernelCase& kernel) {
         return {"disabled", "large_grf.enabled is false"};
     }
     if (kernel.register_pin) {
-        return {"pinned", text("the application set the size by {}", *kernel.register_pin)};
+        return {"pinned", fmt::format("the application set the size by {}", *kernel.register_pin)};
     }
     if (demanded && !contains(sizes, *demanded)) {
-        return {"size_unsupported", text("the device has no mode with {} registers", *demanded)};
+        return {"size_unsupported",
+                fmt::format("the device has no mode with {} registers", *demanded)};
     }
     if (sizes.back() <= kernel.registers()) {
-        return {"no_larger_size",
-                text("the device has no mode with more than {} registers", kernel.registers())};
+        return {"no_larger_size", fmt::format("the device has no mode with more than {} registers",
+                                              kernel.registers())};
     }
     return {"forbidden", "registers.force or registers.forbid rules out the other sizes"};
 }

@@ -1,8 +1,9 @@
 #include "policies/rebuild/search.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "formats/text.hpp"
 #include "policies/rebuild/proposals.hpp"
 
 namespace zeshim {
@@ -26,14 +27,15 @@ bool is_futile(const KernelCase& kernel, const Recipe& recipe) {
 }
 
 std::string spill_change(const KernelCase& kernel, const Trial& trial) {
-    return text("{} spills {} bytes, the original {}", trial.recipe.label(), spill_of(trial),
-                kernel.spill());
+    return fmt::format("{} spills {} bytes, the original {}", trial.recipe.label(), spill_of(trial),
+                       kernel.spill());
 }
 
 Reason why_healthy(const KernelCase& kernel) {
     if (kernel.spill() == 0) return {"no_spill", "it does not spill"};
-    return {"below_threshold", text("it spills {} bytes, and large_grf.spill_threshold is {}",
-                                    kernel.spill(), kernel.settings.large_grf.spill_threshold)};
+    return {"below_threshold",
+            fmt::format("it spills {} bytes, and large_grf.spill_threshold is {}", kernel.spill(),
+                        kernel.settings.large_grf.spill_threshold)};
 }
 
 // Moved arrays have a slot for only so many work-items, whatever the driver would take.
@@ -57,8 +59,8 @@ Reason why_skipped(const KernelCase& kernel) {
 
 std::string Recipe::label() const {
     std::string parts;
-    if (registers != 0) parts += text("+grf{}", registers);
-    if (simd != 0) parts += text("+simd{}", simd);
+    if (registers != 0) parts += fmt::format("+grf{}", registers);
+    if (simd != 0) parts += fmt::format("+simd{}", simd);
     if (moves_arrays()) parts += "+slm";
     return parts.empty() ? "original" : parts.substr(1);
 }
@@ -117,7 +119,7 @@ void judge(const KernelCase& kernel, Trial& trial) {
     const Figures& got = trial.figures;
     const auto conclude = [&](Outcome outcome, const std::string& why) {
         trial.outcome = outcome;
-        trial.detail = trial.detail.empty() ? why : text("{}; {}", why, trial.detail);
+        trial.detail = trial.detail.empty() ? why : fmt::format("{}; {}", why, trial.detail);
     };
     const std::uint32_t wanted_registers = trial.recipe.registers;
     const std::uint32_t wanted_simd =
@@ -127,14 +129,16 @@ void judge(const KernelCase& kernel, Trial& trial) {
 
     if (wanted_registers != 0 && wanted_registers != kernel.registers() && got.registers &&
         got.registers == kernel.before.registers) {
-        conclude(Outcome::registers_unchanged, text("asked for {} registers, the compiler kept {}",
-                                                    wanted_registers, *got.registers));
+        conclude(Outcome::registers_unchanged,
+                 fmt::format("asked for {} registers, the compiler kept {}", wanted_registers,
+                             *got.registers));
     } else if (got.simd.value_or(0) != wanted_simd) {
         conclude(Outcome::simd_changed,
-                 text("it became SIMD{}, not SIMD{}", got.simd.value_or(0), wanted_simd));
+                 fmt::format("it became SIMD{}, not SIMD{}", got.simd.value_or(0), wanted_simd));
     } else if (got.max_group_items.value_or(0) < needed_items) {
-        conclude(Outcome::group_too_small, text("it takes groups of {}, and the kernel requires {}",
-                                                got.max_group_items.value_or(0), needed_items));
+        conclude(Outcome::group_too_small,
+                 fmt::format("it takes groups of {}, and the kernel requires {}",
+                             got.max_group_items.value_or(0), needed_items));
     } else {
         const bool gains = demanded || spill_of(trial) < kernel.spill();
         conclude(gains ? Outcome::usable : Outcome::no_gain, spill_change(kernel, trial));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/hash.hpp"
+#include "base/hash.hpp"
 #include "formats/log/records.hpp"
 #include "policies/rebuild/case.hpp"
 

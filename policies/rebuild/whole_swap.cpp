@@ -1,9 +1,10 @@
 #include "policies/rebuild/whole_swap.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <unordered_set>
 
-#include "formats/text.hpp"
 #include "policies/rebuild/proposals.hpp"
 #include "policies/rebuild/search.hpp"
 
@@ -16,14 +17,16 @@ std::optional<Reason> why_launches_may_not_fit(const KernelCase& kernel, std::ui
     }
     const std::uint32_t items = kernel.known_group_items();
     if (items == 0) {
-        return Reason{"group_size_unknown",
-                      text("the module has shared state, and a large build takes groups of only "
-                           "{}; set max_group_size if no launch is larger",
-                           limit)};
+        return Reason{
+            "group_size_unknown",
+            fmt::format("the module has shared state, and a large build takes groups of only "
+                        "{}; set max_group_size if no launch is larger",
+                        limit)};
     }
     if (items <= limit) return std::nullopt;
-    return Reason{"group_too_small",
-                  text("a large build takes groups of {}, and launches reach {}", limit, items)};
+    return Reason{
+        "group_too_small",
+        fmt::format("a large build takes groups of {}, and launches reach {}", limit, items)};
 }
 
 // Anything else would need quoting, which the compiler's option parser does not have.
@@ -78,8 +81,8 @@ std::string swap_options(std::span<const std::string> all_kernels,
                    (contains(name, target->name) && !fits_in_option(name));
         });
         if (clash == regular.end()) return false;
-        target->obstacle =
-            Reason{"name_clash", text("the compiler's option cannot tell it from {}", *clash)};
+        target->obstacle = Reason{
+            "name_clash", fmt::format("the compiler's option cannot tell it from {}", *clash)};
         return true;
     };
     do {
@@ -89,7 +92,7 @@ std::string swap_options(std::span<const std::string> all_kernels,
     std::string options;
     for (const KernelCase* target : targets) options += " -ze-opt-large-grf-kernel " + target->name;
     for (const std::string_view name : regular) {
-        options += text(" -ze-opt-regular-grf-kernel {}", name);
+        options += fmt::format(" -ze-opt-regular-grf-kernel {}", name);
     }
     return options;
 }

@@ -1,12 +1,13 @@
 #include "shim/driver/devices.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
-#include "formats/text.hpp"
+#include "base/handle_map.hpp"
 #include "shim/driver/raw_handles.hpp"
-#include "shim/runtime/handle_map.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
@@ -50,7 +51,8 @@ Driver& register_driver(const Api& api, ze_driver_handle_t handle) {
     Driver& driver = *made;
     driver.handle = handle;
     const std::uint32_t version = properties.driverVersion;
-    driver.version = text("{}.{}.{}", version >> 24, (version >> 16) & 0xff, version & 0xffff);
+    driver.version =
+        fmt::format("{}.{}.{}", version >> 24, (version >> 16) & 0xff, version & 0xffff);
     ze_api_version_t api_version{};
     api.zeDriverGetApiVersion(handle, &api_version);
     driver.api_version = api_version;

@@ -3,9 +3,9 @@
 #include <array>
 #include <atomic>
 
+#include "base/lock.hpp"
 #include "policies/device.hpp"
 #include "shim/driver/api.hpp"
-#include "shim/runtime/lock.hpp"
 
 // Drivers and devices live as long as the process, and so does their state.
 namespace zeshim {

@@ -1,11 +1,12 @@
 #include "shim/driver/module_build.hpp"
 
+#include <fmt/core.h>
+
 #include <cstring>
 
-#include "formats/module_descriptor.hpp"
+#include "base/signal_mask.hpp"
 #include "formats/spirv/module.hpp"
-#include "formats/text.hpp"
-#include "shim/runtime/signal_mask.hpp"
+#include "shim/driver/module_descriptor.hpp"
 
 namespace zeshim {
 namespace {
@@ -43,17 +44,18 @@ std::vector<InputView> input_views(const ze_module_desc_t& descriptor) {
 std::optional<Reason> why_not_copied(const ze_module_desc_t& descriptor, std::size_t bytes) {
     if (descriptor.format != ZE_MODULE_FORMAT_IL_SPIRV &&
         descriptor.format != ZE_MODULE_FORMAT_NATIVE) {
-        return Reason{"no_spirv", text("the module's format is {}",
-                                       static_cast<std::uint32_t>(descriptor.format))};
+        return Reason{"no_spirv", fmt::format("the module's format is {}",
+                                              static_cast<std::uint32_t>(descriptor.format))};
     }
     const ze_module_program_exp_desc_t* program = program_descriptor(descriptor);
     if (const void* unknown = program ? program->pNext : descriptor.pNext) {
         const auto type = static_cast<const NumberExtension*>(unknown)->stype;
-        return Reason{"unknown_extension", text("the descriptor has an extension {:#x}", type)};
+        return Reason{"unknown_extension",
+                      fmt::format("the descriptor has an extension {:#x}", type)};
     }
     if (bytes > max_module_bytes) {
-        return Reason{"module_too_large",
-                      text("the module has {} bytes; the limit is {}", bytes, max_module_bytes)};
+        return Reason{"module_too_large", fmt::format("the module has {} bytes; the limit is {}",
+                                                      bytes, max_module_bytes)};
     }
     return std::nullopt;
 }
@@ -70,7 +72,8 @@ std::vector<SpecConstant> read_constants(const InputView& input) {
         SpecConstant constant{.id = given->pConstantIds[i]};
         const auto size = module.spec_constant_size(constant.id);
         if (!size || *size > sizeof constant.value || !given->pConstantValues[i]) {
-            throw FormatError(text("specialisation constant {} cannot be read", constant.id));
+            throw FormatError(
+                fmt::format("specialisation constant {} cannot be read", constant.id));
         }
         std::memcpy(&constant.value, given->pConstantValues[i], *size);
         constants.push_back(constant);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "formats/hash.hpp"
+#include "base/hash.hpp"
 #include "formats/module_source.hpp"
 #include "policies/rebuild/case.hpp"
 #include "shim/driver/api.hpp"

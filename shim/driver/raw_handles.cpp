@@ -1,7 +1,7 @@
 #include "shim/driver/raw_handles.hpp"
 
+#include "base/handle_map.hpp"
 #include "shim/interpose/loader.hpp"
-#include "shim/runtime/handle_map.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim::raw_handles {

@@ -1,6 +1,6 @@
 #include <dlfcn.h>
+#include <fmt/core.h>
 
-#include "formats/text.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/interpose/entry_points.hpp"
 #include "shim/interpose/loader.hpp"
@@ -33,9 +33,10 @@ void note_if_second_loader(void* handle, std::string_view name) {
         return;
     }
     guarded("noting a second loader", [&] {
-        const log::Note note{.level = "warning",
-                             .reason = "second_loader",
-                             .detail = text("calls through {} are not seen", other.dli_fname)};
+        const log::Note note{
+            .level = "warning",
+            .reason = "second_loader",
+            .detail = fmt::format("calls through {} are not seen", other.dli_fname)};
         if (runtime().log.is_news(Hash().add(note.detail))) runtime().log.write(note);
     });
 }

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <vector>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
+#include "base/lock.hpp"
 #include "formats/signature.hpp"
 #include "shim/driver/api.hpp"
-#include "shim/runtime/lock.hpp"
 
 namespace zeshim {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/signal_mask.hpp"
 #include "shim/launch/statistics.hpp"
 #include "shim/runtime/runtime.hpp"
-#include "shim/runtime/signal_mask.hpp"
 
 namespace zeshim {
 namespace {

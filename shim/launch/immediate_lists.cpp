@@ -1,6 +1,6 @@
 #include "shim/launch/immediate_lists.hpp"
 
-#include "shim/runtime/handle_map.hpp"
+#include "base/handle_map.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim::immediate_lists {

@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
+#include "base/handle_map.hpp"
 #include "formats/signature.hpp"
 #include "shim/driver/devices.hpp"
 #include "shim/launch/deferred_arguments.hpp"
 #include "shim/launch/statistics.hpp"
-#include "shim/runtime/handle_map.hpp"
 
 namespace zeshim {
 

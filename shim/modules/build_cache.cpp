@@ -1,11 +1,12 @@
 #include "shim/modules/build_cache.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <system_error>
 
-#include "formats/text.hpp"
 #include "policies/rebuild/search.hpp"
 #include "shim/modules/toolchain.hpp"
 #include "shim/runtime/runtime.hpp"
@@ -96,7 +97,7 @@ void BuildCache::use(Action action) {
     } catch (const std::system_error& error) {
         disk_.reset();
         if (given_up.exchange(true)) return;
-        warn(text("no cache: {}", error.what()));
+        warn(fmt::format("no cache: {}", error.what()));
         module_.note({.level = "warning", .reason = "cache_unusable", .detail = error.what()});
     }
 }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "formats/disk_cache.hpp"
+#include "base/disk_cache.hpp"
 #include "shim/modules/module_state.hpp"
 
 namespace zeshim {

@@ -1,10 +1,11 @@
 #include "shim/modules/kernel_creation.hpp"
 
-#include "formats/text.hpp"
+#include <fmt/core.h>
+
+#include "base/clock.hpp"
 #include "policies/rebuild/search.hpp"
 #include "shim/launch/kernel_state.hpp"
 #include "shim/modules/sibling_search.hpp"
-#include "shim/runtime/clock.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
@@ -18,8 +19,9 @@ std::string kernel_id(const ModuleState& module, const std::string& name) {
 void describe_rescue(ze_result_t first_error, log::Kernel& record) {
     record.decision = "rebuilt";
     record.reason = "build_failed_at_default";
-    record.detail = text("the application's build failed with {:#x}; the whole module is large",
-                         static_cast<std::uint32_t>(first_error));
+    record.detail =
+        fmt::format("the application's build failed with {:#x}; the whole module is large",
+                    static_cast<std::uint32_t>(first_error));
     record.build = Recipe{.registers = large_registers}.label();
     record.method = "module";
     record.error_code = first_error;

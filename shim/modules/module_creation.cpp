@@ -1,8 +1,9 @@
 #include "shim/modules/module_creation.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "formats/text.hpp"
 #include "policies/module_edits.hpp"
 #include "policies/rebuild/candidate.hpp"
 #include "policies/rebuild/retry.hpp"
@@ -41,7 +42,7 @@ public:
         }
         if (const auto kernel = observed_kernel()) {
             note("info", "edit_withheld",
-                 text("the module stays as it is: {} is observed", *kernel));
+                 fmt::format("the module stays as it is: {} is observed", *kernel));
             return {};
         }
 
@@ -95,7 +96,8 @@ public:
         std::shared_ptr<Sibling> swapped;
         if (variable) {
             guarded("swapping a module", [&] { swapped = find_swap(); });
-            module_.obstacle = Reason{"shared_state", text("the kernels share {}", *variable)};
+            module_.obstacle =
+                Reason{"shared_state", fmt::format("the kernels share {}", *variable)};
         }
         module_.drop_index();
 
@@ -142,7 +144,7 @@ private:
             if (!program) throw FormatError(module_.obstacle.value_or(Reason{}).detail);
             return replace_code(*program, read_file(path, max_module_bytes));
         } catch (const std::runtime_error& error) {
-            note("warning", "replace_refused", text("{}: {}", path, error.what()));
+            note("warning", "replace_refused", fmt::format("{}: {}", path, error.what()));
             return std::nullopt;
         }
     }

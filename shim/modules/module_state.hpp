@@ -3,12 +3,12 @@
 #include <memory>
 #include <unordered_map>
 
+#include "base/handle_map.hpp"
 #include "formats/log/records.hpp"
 #include "formats/program.hpp"
 #include "policies/config.hpp"
 #include "shim/driver/built_module.hpp"
 #include "shim/driver/module_build.hpp"
-#include "shim/runtime/handle_map.hpp"
 
 namespace zeshim {
 

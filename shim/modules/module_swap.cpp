@@ -1,13 +1,14 @@
 #include "shim/modules/module_swap.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "formats/text.hpp"
+#include "base/clock.hpp"
 #include "policies/rebuild/search.hpp"
 #include "policies/rebuild/whole_swap.hpp"
 #include "shim/modules/build_cache.hpp"
 #include "shim/modules/trials.hpp"
-#include "shim/runtime/clock.hpp"
 
 namespace zeshim {
 namespace {
@@ -53,7 +54,7 @@ private:
         }
         for (const std::string& name : names) {
             if (auto doubt = module_.why_not_its_source(name)) {
-                doubt->detail += text(" ({}, in a module that is swapped whole)", name);
+                doubt->detail += fmt::format(" ({}, in a module that is swapped whole)", name);
                 return doubt;
             }
         }
@@ -136,7 +137,7 @@ private:
             for (Decision* target : targets_) {
                 Trial& trial = target->kernel.trials.back();
                 trial.outcome = Outcome::not_possible;
-                trial.detail = text("the rebuild changed {} too", changed->kernel.name);
+                trial.detail = fmt::format("the rebuild changed {} too", changed->kernel.name);
                 target->sibling.reset();
             }
         }

@@ -9,7 +9,7 @@
 #include <array>
 #include <memory>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 
 namespace zeshim {
 namespace {

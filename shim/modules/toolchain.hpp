@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/hash.hpp"
+#include "base/hash.hpp"
 #include "policies/device.hpp"
 
 namespace zeshim {

@@ -1,10 +1,11 @@
 #include "shim/modules/trials.hpp"
 
-#include "formats/text.hpp"
+#include <fmt/core.h>
+
+#include "base/clock.hpp"
 #include "policies/rebuild/provenance.hpp"
 #include "policies/rebuild/search.hpp"
 #include "shim/modules/dumps.hpp"
-#include "shim/runtime/clock.hpp"
 
 namespace zeshim {
 namespace {
@@ -46,7 +47,7 @@ bool run_trial(ModuleState& module, std::span<Decision* const> decisions, const 
     if (built && module.source.native) {
         if (const auto option = injected_option(candidate.source, sibling->built.native_binary())) {
             shared.detail =
-                text("the driver added {}, which the binary was built without", *option);
+                fmt::format("the driver added {}, which the binary was built without", *option);
             sibling.reset();
         }
     }

@@ -1,5 +1,6 @@
 #include "shim/runtime/log_file.hpp"
 
+#include <fmt/core.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -8,9 +9,8 @@
 #include <system_error>
 #include <utility>
 
-#include "formats/text.hpp"
+#include "base/clock.hpp"
 #include "policies/environment.hpp"
-#include "shim/runtime/clock.hpp"
 #include "shim/runtime/log_folder.hpp"
 #include "shim/runtime/warning.hpp"
 
@@ -74,9 +74,9 @@ File LogFile::open_file() {
             line(process_) + warning_line("log_gap", "the earlier part of this log was removed");
         forget_recent();
     }
-    return file_.create(folder,
-                        text("{}.{}.{}", stamp_.run, safe_file_name(process_.host), stamp_.pid),
-                        first_lines);
+    return file_.create(
+        folder, fmt::format("{}.{}.{}", stamp_.run, safe_file_name(process_.host), stamp_.pid),
+        first_lines);
 }
 
 void LogFile::write_waiting() {
@@ -84,7 +84,8 @@ void LogFile::write_waiting() {
     file_.write_waiting(file);
     if (lost_records_ == 0) return;
     file_.add(warning_line(
-        "log_gap", text("{} records were lost while the log could not be written", lost_records_)));
+        "log_gap",
+        fmt::format("{} records were lost while the log could not be written", lost_records_)));
     lost_records_ = 0;
     forget_recent();
     file_.write_waiting(file);
@@ -103,7 +104,7 @@ void LogFile::flush() {
         // An application that is out of descriptors usually frees some at once.
         const bool is_brief = error.code() == std::errc::too_many_files_open && !finished_;
         if (!is_brief && !std::exchange(warned_, true)) {
-            warn(text("no log while this lasts: {}", error.what()));
+            warn(fmt::format("no log while this lasts: {}", error.what()));
         }
     }
 }

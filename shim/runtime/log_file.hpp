@@ -4,11 +4,11 @@
 #include <atomic>
 #include <string>
 
-#include "formats/hash.hpp"
+#include "base/hash.hpp"
+#include "base/line_file.hpp"
+#include "base/lock.hpp"
 #include "formats/log/writer.hpp"
 #include "policies/running_jobs.hpp"
-#include "shim/runtime/line_file.hpp"
-#include "shim/runtime/lock.hpp"
 
 namespace zeshim {
 

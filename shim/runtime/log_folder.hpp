@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 
 namespace zeshim {
 

@@ -1,11 +1,11 @@
 #include "shim/runtime/runtime.hpp"
 
+#include <fmt/core.h>
 #include <pthread.h>
 
 #include <cerrno>
 #include <cstdlib>
 
-#include "formats/text.hpp"
 #include "policies/environment.hpp"
 #include "shim/driver/api.hpp"
 #include "shim/launch/statistics.hpp"
@@ -43,7 +43,7 @@ std::unique_ptr<Runtime> make_runtime() {
 
     process.mode = made->settings.mode == Mode::observe ? "observe" : "enforce";
     process.rules = made->config.rule_origins();
-    if (process.config_error) warn(text("{}; all policies are off", *process.config_error));
+    if (process.config_error) warn(fmt::format("{}; all policies are off", *process.config_error));
     if (made->settings.log.enabled) {
         made->log.open(environment::log_dir(), std::uint64_t{made->settings.log.max_size_mb} << 20,
                        std::move(process));
@@ -103,7 +103,7 @@ void log_failure(const char* what, const std::exception& error) noexcept {
     try {
         log::Note note{.level = "warning",
                        .reason = "internal_error",
-                       .detail = text("{} failed: {}", what, error.what())};
+                       .detail = fmt::format("{} failed: {}", what, error.what())};
         if (const auto* refusal = dynamic_cast<const DriverError*>(&error)) {
             note.error_code = refusal->code;
         }

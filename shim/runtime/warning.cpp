@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <string>
 
-#include "shim/runtime/signal_mask.hpp"
+#include "base/signal_mask.hpp"
 
 namespace zeshim {
 

@@ -1,4 +1,5 @@
 // `zeshim report` over 1,000,000 records from 1,000 ranks, against the same aggregation in jq.
+#include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <catch2/catch_test_macros.hpp>
@@ -6,7 +7,6 @@
 #include <cstdio>
 #include <map>
 
-#include "formats/text.hpp"
 #include "tests/cli/logs.hpp"
 #include "tests/support/stacks.hpp"
 
@@ -33,9 +33,9 @@ constexpr const char* jq_program = R"(
 std::vector<log::Kernel> make_kernels() {
     std::vector<log::Kernel> all;
     for (std::uint32_t i = 0; i < kernels; ++i) {
-        const std::string name = text("_ZTSN6solver7stencil11ApplyFluxesILi{}EdEE", i);
+        const std::string name = fmt::format("_ZTSN6solver7stencil11ApplyFluxesILi{}EdEE", i);
         all.push_back(i % 5 == 0 ? rebuilt(name, 4096 + 64 * i, i % 10 * 64) : healthy(name));
-        all.back().kernel_id = text("{:016x}", (i + 1) * 0x9e3779b97f4a7c15ULL);
+        all.back().kernel_id = fmt::format("{:016x}", (i + 1) * 0x9e3779b97f4a7c15ULL);
     }
     return all;
 }

@@ -1,4 +1,4 @@
-#include "formats/disk_cache.hpp"
+#include "base/disk_cache.hpp"
 
 #include <fcntl.h>
 

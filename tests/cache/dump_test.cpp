@@ -5,7 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <system_error>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 #include "tests/cache/child.hpp"
 #include "tests/support/files.hpp"
 

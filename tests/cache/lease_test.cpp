@@ -2,7 +2,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include "formats/disk_cache.hpp"
+#include "base/disk_cache.hpp"
 #include "tests/cache/child.hpp"
 #include "tests/support/files.hpp"
 

@@ -1,5 +1,6 @@
 // Under `zeshim run` a program gets the signals and descriptors that it gets when started directly.
 
+#include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -7,14 +8,15 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <csignal>
 
-#include "formats/text.hpp"
 #include "tests/cli/logs.hpp"
 #include "tests/support/stacks.hpp"
 
 namespace zeshim::test {
 namespace {
 
-bool is_stopped(int pid) { return contains(read_file(text("/proc/{}/status", pid)), "State:\tT"); }
+bool is_stopped(int pid) {
+    return contains(read_file(fmt::format("/proc/{}/status", pid)), "State:\tT");
+}
 
 std::vector<int> children_of(int pid) {
     std::vector<int> children;
@@ -24,7 +26,7 @@ std::vector<int> children_of(int pid) {
     return children;
 }
 
-std::string got(int signal, int value = 0) { return text("got {}:{}\n", signal, value); }
+std::string got(int signal, int value = 0) { return fmt::format("got {}:{}\n", signal, value); }
 
 class Counted {
 public:
@@ -32,7 +34,8 @@ public:
         : process(box.command(joined({"run", "--", build_path("bin/signal_counter")}, arguments))) {
         process.wait_for_output("ready");
         REQUIRE(eventually([&] { return (children = children_of(process.pid())).size() == 2; }));
-        const bool is_first = read_file(text("/proc/{}/comm", children[0])) == "signal_counter\n";
+        const bool is_first =
+            read_file(fmt::format("/proc/{}/comm", children[0])) == "signal_counter\n";
         program = children[is_first ? 0 : 1];
     }
 
@@ -196,7 +199,7 @@ TEST_CASE("the program alone holds its descriptors") {
 TEST_CASE("with no summary to give, the command becomes the program") {
     const Sandbox box;
     Process process(box.command({"run", "--quiet", "--", "sh", "-c", "echo $$"}));
-    const std::string pid = text("{}\n", process.pid());
+    const std::string pid = fmt::format("{}\n", process.pid());
     CHECK(process.wait().out == pid);
     CHECK(box.zeshim({"run", "--quiet", "--", "./missing"}).status == 127);
 }

@@ -1,7 +1,7 @@
 // `zeshim config` and `zeshim cache`, as a user runs them.
 #include <sys/stat.h>
 
-#include "formats/disk_cache.hpp"
+#include "base/disk_cache.hpp"
 #include "tests/tools/user.hpp"
 
 namespace zeshim::test {

@@ -1,7 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <set>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 #include "tests/config/helpers.hpp"
 
 namespace zeshim::test {

@@ -1,7 +1,8 @@
+#include <fmt/core.h>
+
 #include <catch2/catch_test_macros.hpp>
 
-#include "formats/file.hpp"
-#include "formats/text.hpp"
+#include "base/file.hpp"
 #include "policies/config/options.hpp"
 #include "tests/config/helpers.hpp"
 #include "tests/support/files.hpp"
@@ -65,7 +66,7 @@ TEST_CASE("conf/zeshim.toml and the manual list every key at its default") {
     for (const auto& setting : reference.explain({}).settings) {
         INFO(setting.key);
         CHECK(setting.origin != "default");
-        CHECK(contains(manual, text("| `{}` | `{}` |", setting.key, setting.value)));
+        CHECK(contains(manual, fmt::format("| `{}` | `{}` |", setting.key, setting.value)));
     }
 }
 

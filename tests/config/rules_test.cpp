@@ -1,6 +1,6 @@
 #include <catch2/catch_test_macros.hpp>
 
-#include "formats/demangle.hpp"
+#include "base/demangle.hpp"
 #include "tests/config/helpers.hpp"
 
 namespace zeshim::test {

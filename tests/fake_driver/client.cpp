@@ -1,12 +1,11 @@
 #include "tests/fake_driver/client.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
-
-#include "formats/text.hpp"
 
 namespace zeshim::fake {
 namespace {
@@ -30,7 +29,7 @@ Driver& load_driver(int index) {
 }
 
 void select_drivers(int count) {
-    const std::string both = text("{},{}", driver_paths[0], driver_paths[1]);
+    const std::string both = fmt::format("{},{}", driver_paths[0], driver_paths[1]);
     setenv("ZE_ENABLE_ALT_DRIVERS", count == 1 ? driver_paths[0] : both.c_str(), 1);
 }
 
@@ -58,7 +57,8 @@ Api api_by_table(void* loader, std::uint32_t minor_version) {
 
 void check(ze_result_t result, std::string_view what) {
     if (result == ZE_RESULT_SUCCESS) return;
-    throw std::runtime_error(text("{} gave {:#x}", what, static_cast<std::uint32_t>(result)));
+    throw std::runtime_error(
+        fmt::format("{} gave {:#x}", what, static_cast<std::uint32_t>(result)));
 }
 
 Client::Client(const Api& api, std::uint32_t driver_index) : ze(api) {

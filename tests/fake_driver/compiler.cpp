@@ -1,9 +1,8 @@
 #include "tests/fake_driver/compiler.hpp"
 
-#include <spirv/unified1/spirv.hpp>
-
 #include <cstring>
 #include <span>
+#include <spirv/unified1/spirv.hpp>
 #include <sstream>
 
 namespace zeshim::fake {

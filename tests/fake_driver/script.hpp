@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 #include "tests/fake_driver/calls.hpp"
 
 // How a test steers the fake driver, and what it can see afterwards. Touch either only while no

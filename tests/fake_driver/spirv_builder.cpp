@@ -1,9 +1,8 @@
 #include "tests/fake_driver/spirv_builder.hpp"
 
-#include <spirv/unified1/spirv.hpp>
-
 #include <cstring>
 #include <map>
+#include <spirv/unified1/spirv.hpp>
 
 namespace zeshim::fake {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 #include "tests/fake_driver/argument_type.hpp"
 #include "tests/fake_driver/calls.hpp"
 

@@ -1,5 +1,5 @@
 // make_text_seeds LOG CONFIG ZE_INFO: writes one seed of each kind.
-#include "formats/file.hpp"
+#include "base/file.hpp"
 #include "formats/log/writer.hpp"
 
 namespace {

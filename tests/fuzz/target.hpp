@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 
 namespace zeshim::fuzz {
 

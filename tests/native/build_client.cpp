@@ -1,19 +1,19 @@
 // build_client SPIRV FLAGS OUTPUT [ID VALUE]
 // Builds a module, saves its native binary, and prints the driver's figures for each kernel:
 // "kernel NAME SIMD SPILL PRIVATE LOCAL".
+#include <fmt/core.h>
 #include <level_zero/ze_api.h>
 
 #include <cstdio>
 #include <string>
 
-#include "formats/file.hpp"
-#include "formats/text.hpp"
+#include "base/file.hpp"
 
 namespace {
 
 void check(ze_result_t result) {
     if (result == ZE_RESULT_SUCCESS) return;
-    throw std::runtime_error(zeshim::text("driver error {:#x}", static_cast<unsigned>(result)));
+    throw std::runtime_error(fmt::format("driver error {:#x}", static_cast<unsigned>(result)));
 }
 
 ze_module_handle_t build(const ze_module_desc_t& description) {

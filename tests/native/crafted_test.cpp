@@ -1,10 +1,10 @@
 // Binaries that no compiler here produces: other versions, other generators, and damage.
 #include <elf.h>
+#include <fmt/core.h>
 
 #include <catch2/catch_test_macros.hpp>
 
 #include "formats/native/binary.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::test {
 namespace {
@@ -55,7 +55,7 @@ constexpr std::uint32_t misc = 0xff000014;
 std::string archive(const std::vector<std::string>& members) {
     std::string bytes = "!<arch>\n";
     const auto add = [&](std::string_view name, const std::string& content) {
-        bytes += text("{:48}{:<10}`\n", name, content.size()) + content;
+        bytes += fmt::format("{:48}{:<10}`\n", name, content.size()) + content;
         if (content.size() % 2 != 0) bytes += '\n';
     };
     for (const std::string& member : members) {
@@ -69,8 +69,8 @@ std::string archive(const std::vector<std::string>& members) {
 std::string zebin(const std::string& rest, const std::string& version = "1.73",
                   const std::string& environment = "simd_size: 16") {
     return elf({{ze_info,
-                 text("version: '{}'\nkernels:\n- name: k\n  execution_env: {{{}}}\n{}\n", version,
-                      environment, rest),
+                 fmt::format("version: '{}'\nkernels:\n- name: k\n  execution_env: {{{}}}\n{}\n",
+                             version, environment, rest),
                  ".ze_info"}});
 }
 
@@ -81,8 +81,9 @@ native::Kernel only_kernel(const std::string& binary) {
 }
 
 std::string by_value(int index, int size, int source_offset = 0) {
-    return text("  - {{arg_type: arg_byvalue, arg_index: {}, size: {}, source_offset: {}}}\n",
-                index, size, source_offset);
+    return fmt::format(
+        "  - {{arg_type: arg_byvalue, arg_index: {}, size: {}, source_offset: {}}}\n", index, size,
+        source_offset);
 }
 
 std::string patch_tokens(const std::string& tokens) {

@@ -1,10 +1,11 @@
 // Binaries from the real compilers, judged by the kernels' source and by the driver's own figures.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
 #include "formats/native/binary.hpp"
-#include "formats/text.hpp"
 #include "tests/support/stacks.hpp"
 
 namespace zeshim::test {
@@ -83,9 +84,9 @@ TEST_CASE("a binary's figures are the driver's") {
     const Built module = built(stack, "dg2", spirv, large ? "-ze-opt-large-register-file" : "");
     for (const std::string name : {"arrays", "spills"}) {
         const Figures figures = kernel_in(module.binary, name).figures;
-        const std::string line =
-            text("kernel {} {} {} {} {}\n", name, figures.simd.value(), figures.spill_bytes.value(),
-                 figures.private_bytes.value(), figures.local_bytes.value());
+        const std::string line = fmt::format(
+            "kernel {} {} {} {} {}\n", name, figures.simd.value(), figures.spill_bytes.value(),
+            figures.private_bytes.value(), figures.local_bytes.value());
         INFO(line << "is not in\n" << module.figures);
         CHECK(contains(module.figures, line));
         CHECK(figures.registers == (large ? 256 : 128));

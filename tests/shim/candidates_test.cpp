@@ -29,7 +29,9 @@ Bytes with_private_array() {
         {{{.name = "spilling", .arguments = mixed_arguments(), .private_words = array_words}}});
 }
 
-std::string shape(const Launch& launch) { return text("{}/simd{}", launch.registers, launch.simd); }
+std::string shape(const Launch& launch) {
+    return fmt::format("{}/simd{}", launch.registers, launch.simd);
+}
 
 }  // namespace
 

@@ -190,7 +190,7 @@ TEST_CASE("a symbolic link in place of the log file is not followed") {
     const auto plant_link = [&](Script&) {
         std::array<char, 256> host{};
         gethostname(host.data(), host.size());
-        const std::string name = text("logs/run.{}.{}.jsonl", host.data(), getpid());
+        const std::string name = fmt::format("logs/run.{}.{}.jsonl", host.data(), getpid());
         REQUIRE(symlink(target.c_str(), (dir / name).c_str()) == 0);
     };
     scenario({.env = {{"ZESHIM_LOG_DIR", dir / "logs"}, {"ZESHIM_RUN_ID", "run"}},
@@ -219,7 +219,7 @@ TEST_CASE("the log stops at its size limit, and says so") {
     scenario({.settings = "log.max_size_mb=1", .env = {{"ZESHIM_LOG_DIR", dir.path()}}},
              [](App& app) {
                  for (int i = 0; i < 150; ++i) {
-                     const std::string name = text("{}{}", std::string(10'000, 'k'), i);
+                     const std::string name = fmt::format("{}{}", std::string(10'000, 'k'), i);
                      app.kernel(app.build(spirv_with({name})), name);
                  }
                  CHECK(app.run_kernel(mixed_module(), "spilling").registers == 256);

@@ -99,7 +99,7 @@ if __name__ == "__main__":
 )");
     const Outcome outcome =
         run_ok({{require_tool("python3"), script, PLUGIN}, host_environment(dir)});
-    CHECK(outcome.out == text("{0}{0}{0}", workload_output));
+    CHECK(outcome.out == fmt::format("{0}{0}{0}", workload_output));
     CHECK(list_files(dir / "logs").size() == 3);
     CHECK(read_logs(dir / "logs").launches("spilling").sum("launches") == 6);
 }

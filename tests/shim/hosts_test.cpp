@@ -59,8 +59,8 @@ TEST_CASE("the loader can be closed and loaded again") {
 
 TEST_CASE("a second interposer may come before or after the shim") {
     const bool first = GENERATE(false, true);
-    Environment env{{"LD_PRELOAD", first ? text("{}:{}", INTERPOSER, shim_library())
-                                         : text("{}:{}", shim_library(), INTERPOSER)}};
+    Environment env{{"LD_PRELOAD", first ? fmt::format("{}:{}", INTERPOSER, shim_library())
+                                         : fmt::format("{}:{}", shim_library(), INTERPOSER)}};
     if (GENERATE(false, true)) env["INTERPOSER_ASKS_LOADER"] = "1";
     const Outcome outcome = expect_workloads({LINKED_HOST, "plugin"}, env, 1);
     if (first) CHECK(outcome.err == "interposed\n");

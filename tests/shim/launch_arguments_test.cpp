@@ -221,9 +221,9 @@ TEST_CASE("with the fallback off or in observe mode, the application sees the ba
     CAPTURE(setup.settings, setup.loader, setup.profile);
     same_as_bare(setup, [](App& app) {
         for (const LaunchCall call : {app.ze.launch_with_arguments, by_extension_address(app)}) {
-            app.transcript += call == nullptr
-                                  ? "absent\n"
-                                  : text("{:#x}\n", +Call{app.list, app.mixed_kernel()}(call));
+            app.transcript +=
+                call == nullptr ? "absent\n"
+                                : fmt::format("{:#x}\n", +Call{app.list, app.mixed_kernel()}(call));
         }
     });
 }
@@ -267,7 +267,7 @@ TEST_CASE("with the fallback off, a refused call leaves a rebuilt kernel as it w
     same_as_bare(setup, [](App& app) {
         ze_kernel_handle_t kernel = app.mixed_kernel();
         const LaunchCall launch = app.ze.launch_with_arguments;
-        app.transcript += text(
+        app.transcript += fmt::format(
             "{:#x} {:#x}\n", +Call{app.list, kernel}(launch),
             +launch(app.list, kernel, one_group, {1, 1, 1}, nullptr, nullptr, nullptr, 0, nullptr));
         app.launch(kernel);
@@ -368,7 +368,7 @@ TEST_CASE("bad input gets the native call's code and appends nothing") {
               parameters(app.list, kernel, &one_group, nullptr, nullptr, 1, nullptr),
               Call{.list = app.list, .kernel = kernel, .local_bytes = 1 << 20}(launch)}) {
             CHECK(result != ZE_RESULT_SUCCESS);
-            app.transcript += text("{:#x}\n", +result);
+            app.transcript += fmt::format("{:#x}\n", +result);
         }
     });
 }

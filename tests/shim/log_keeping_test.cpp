@@ -22,7 +22,7 @@ void run_named(App& app, const std::string& name) { app.run_kernel(spirv_with({n
 // As many runs as the default folder keeps, all later than any file there.
 void add_later_runs(const std::string& folder) {
     for (int i = 0; i < 100; ++i) {
-        const std::string path = text("{}/later-{}.host.1.jsonl", folder, i);
+        const std::string path = fmt::format("{}/later-{}.host.1.jsonl", folder, i);
         write_file(path, "");
         const timespec later{time(nullptr) + 60 + i};
         const std::array times{later, later};
@@ -69,7 +69,7 @@ TEST_CASE("a log says how many records found no room in memory either") {
     scenario({.env = {{"ZESHIM_LOG_DIR", dir.path()}}}, [](App& app) {
         limit_files_to(read_file(own_log()).size());
         for (std::uint64_t i = 0; i < kernels; ++i) {
-            const std::string name = text("{}{}", std::string(40'000, 'k'), i);
+            const std::string name = fmt::format("{}{}", std::string(40'000, 'k'), i);
             app.kernel(app.build(spirv_with({name})), name);
         }
         limit_files_to(RLIM_INFINITY);

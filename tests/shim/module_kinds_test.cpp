@@ -285,7 +285,7 @@ TEST_CASE("bad module and kernel requests get the driver's own answer") {
              {app.try_build(as_bytes("not a module at all, of any kind")),
               app.try_build(ByteView{}), app.try_build(ByteView(code).first(24)),
               app.try_build(as_bytes("\177ELF")), app.try_build(code, "", {{99, 1}})}) {
-            app.transcript += text("{:#x} {}\n", +built.result, built.log);
+            app.transcript += fmt::format("{:#x} {}\n", +built.result, built.log);
         }
         ze_module_handle_t module = nullptr;
         ze_kernel_handle_t kernel = nullptr;
@@ -303,7 +303,7 @@ TEST_CASE("bad module and kernel requests get the driver's own answer") {
               app.ze.launch(app.list, nullptr, &one_group, nullptr, 0, nullptr),
               app.ze.launch_cooperative(app.list, app.mixed_kernel(), nullptr, nullptr, 0,
                                         nullptr)}) {
-            app.transcript += text("{:#x}\n", +result);
+            app.transcript += fmt::format("{:#x}\n", +result);
         }
     });
 }

@@ -10,16 +10,16 @@ namespace zeshim::test {
 namespace {
 
 std::string rule(const std::string& match, const std::string& setting) {
-    return text("[[rule]]\nmatch = {{ {} }}\n{}\n", match, setting);
+    return fmt::format("[[rule]]\nmatch = {{ {} }}\n{}\n", match, setting);
 }
 
 Setup replacing(const TempDir& dir, ByteView replacement) {
     const std::string hash = scenario({}, [](App& app) { app.mixed_kernel("healthy"); })
                                  .log.kernel("healthy")
                                  .text("module_hash");
-    return {.config =
-                rule(text("module = \"{}\"", hash),
-                     text("replace.spirv = \"{}\"", dir.write("new.spv", as_text(replacement))))};
+    return {.config = rule(
+                fmt::format("module = \"{}\"", hash),
+                fmt::format("replace.spirv = \"{}\"", dir.write("new.spv", as_text(replacement))))};
 }
 
 std::string random_setting(Random& random) {
@@ -45,7 +45,8 @@ std::string effects_of(const std::string& config) {
     std::string effects = run.transcript;
     for (const Json& record : run.log) {
         if (!record.has("reason")) continue;
-        effects += text("{} by {} rules\n", record.text("reason"), record["rules"].items().size());
+        effects +=
+            fmt::format("{} by {} rules\n", record.text("reason"), record["rules"].items().size());
     }
     return effects;
 }

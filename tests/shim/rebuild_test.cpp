@@ -41,7 +41,8 @@ TEST_CASE("many spilling kernels share one build") {
     scenario({}, [](App& app) {
         Strings names;
         for (int i = 0; i < 20; ++i) {
-            app.script.kernels[names.emplace_back(text("k{}", i))] = spills(64, i == 7 ? 128 : 0);
+            app.script.kernels[names.emplace_back(fmt::format("k{}", i))] =
+                spills(64, i == 7 ? 128 : 0);
         }
         ze_module_handle_t module = app.build(spirv_with(joined(names, {"healthy"})));
         for (const std::string& name : joined(names, {"healthy"})) {
@@ -55,11 +56,11 @@ TEST_CASE("many spilling kernels share one build") {
 
 TEST_CASE("only a spill above the threshold is rebuilt") {
     const int threshold = GENERATE(4095, 4096);
-    const Run run =
-        scenario({.settings = text("large_grf.spill_threshold={}", threshold)}, [&](App& app) {
-            CHECK(app.run_kernel(mixed_module(), "spilling").registers ==
-                  (threshold == 4095 ? 256 : 128));
-        });
+    const Run run = scenario({.settings = fmt::format("large_grf.spill_threshold={}", threshold)},
+                             [&](App& app) {
+                                 CHECK(app.run_kernel(mixed_module(), "spilling").registers ==
+                                       (threshold == 4095 ? 256 : 128));
+                             });
     CHECK(run.log.verdict("spilling") ==
           (threshold == 4095 ? "rebuilt/spills_less" : "healthy/below_threshold"));
 }
@@ -164,7 +165,8 @@ TEST_CASE("a device without large registers is not tried again and again") {
                           script.pci_id = 0;
                       }};
     scenario(setup, [&](App& app) {
-        for (int i = 0; i < 10; ++i) app.run_kernel(mixed_module(), "spilling", text("-DN={}", i));
+        for (int i = 0; i < 10; ++i)
+            app.run_kernel(mixed_module(), "spilling", fmt::format("-DN={}", i));
         CHECK(app.compiles() <= (setup.profile == Profile::old ? 12 : 10));
     });
 }

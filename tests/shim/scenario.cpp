@@ -5,10 +5,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <catch2/reporters/catch_reporter_event_listener.hpp>
 #include <catch2/reporters/catch_reporter_registrars.hpp>
-
-#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -101,7 +100,9 @@ std::string play(const Setup& setup, void* loader, const std::function<void(App&
     return transcript;
 }
 
-std::string dimensions(const Dim3& size) { return text("{}x{}x{}", size[0], size[1], size[2]); }
+std::string dimensions(const Dim3& size) {
+    return fmt::format("{}x{}x{}", size[0], size[1], size[2]);
+}
 
 }  // namespace
 
@@ -117,14 +118,15 @@ Bytes mixed_module() {
 
 std::string describe(const Launch& launch) {
     const KernelState& state = launch.state;
-    std::string line = text(
+    std::string line = fmt::format(
         "{} group={} count={} offset={} cooperative={} indirect={} cache={} hint={}", launch.kernel,
         dimensions(state.group), dimensions(launch.count), dimensions(state.offset),
         launch.cooperative, state.indirect_access, state.cache_config, state.scheduling_hint);
-    for (const auto& [id, value] : launch.constants) line += text(" constant{}={}", id, value);
+    for (const auto& [id, value] : launch.constants)
+        line += fmt::format(" constant{}={}", id, value);
     for (const Bytes& argument : state.arguments) {
         line += " arg=";
-        for (const std::uint8_t byte : argument) line += text("{:02x}", byte);
+        for (const std::uint8_t byte : argument) line += fmt::format("{:02x}", byte);
     }
     return line;
 }
@@ -149,7 +151,7 @@ Launch App::run_kernel(ByteView code, const std::string& name, const std::string
 Strings App::ran() const {
     Strings builds;
     for (const Launch& one : record.launches)
-        builds.push_back(text("{}/{}", one.kernel, one.registers));
+        builds.push_back(fmt::format("{}/{}", one.kernel, one.registers));
     return builds;
 }
 

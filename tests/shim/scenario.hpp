@@ -1,12 +1,12 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <catch2/catch_message.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
-
 #include <cstring>
 
-#include "formats/text.hpp"
 #include "tests/fake_driver/client.hpp"
 #include "tests/fake_driver/spirv_builder.hpp"
 #include "tests/support/log.hpp"

@@ -33,7 +33,7 @@ private:
     };
 
     void note(std::string_view what, std::uint64_t value) {
-        app_.transcript += text("{} {:#x}\n", what, value);
+        app_.transcript += fmt::format("{} {:#x}\n", what, value);
     }
     ze_kernel_handle_t any_kernel() { return kernels_[random_.below(kernels_.size())].kernel; }
 
@@ -183,8 +183,8 @@ TEST_CASE("for random calls the driver sees the same launches with the shim as w
     std::uint64_t sent_back = 0;
     for (std::uint64_t seed = 1; seed <= 36; ++seed) {
         const bool current = seed % 3 != 0;
-        const Setup setup{.settings = text("timing.enabled={}\nlaunch_fallback.mode={}",
-                                           seed % 2 == 0, seed % 3 == 1 ? "always" : "auto"),
+        const Setup setup{.settings = fmt::format("timing.enabled={}\nlaunch_fallback.mode={}",
+                                                  seed % 2 == 0, seed % 3 == 1 ? "always" : "auto"),
                           .loader = current ? Loader::current : Loader::system,
                           .profile = current ? Profile::current : Profile::old,
                           .route = static_cast<Route>(seed / 3 % 3),

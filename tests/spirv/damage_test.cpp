@@ -1,9 +1,10 @@
 // Input that no compiler wrote. These tests tell most under the sanitizers.
+#include <fmt/core.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <cstring>
 
 #include "formats/spirv/instruction.hpp"
-#include "formats/text.hpp"
 #include "tests/spirv/generator.hpp"
 #include "tests/spirv/modules.hpp"
 
@@ -41,7 +42,7 @@ Bytes chain_of_kernels(Word count) {
     out.set_word(spirv::bound_word, function_id(count));
     for (Word number = 0; number < count; ++number) {
         out.add(spv::OpEntryPoint, {spv::ExecutionModelKernel, function_id(number)},
-                spirv::encode_string(text("k{}", number)));
+                spirv::encode_string(fmt::format("k{}", number)));
     }
     out.add(spv::OpTypeVoid, {void_type});
     out.add(spv::OpTypeFunction, {function_type, void_type});

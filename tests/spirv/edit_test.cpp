@@ -1,7 +1,8 @@
+#include <fmt/core.h>
+
 #include <catch2/catch_test_macros.hpp>
 
 #include "formats/spirv/instruction.hpp"
-#include "formats/text.hpp"
 #include "tests/spirv/modules.hpp"
 
 namespace zeshim::test {
@@ -53,7 +54,7 @@ TEST_CASE("a literal that equals a function's id does not keep it") {
     const Bytes plain = assemble(two_kernels());
     const std::uint32_t other = Module(plain).find_kernel("other")->function_id;
     Assembly assembly = two_kernels("%x = OpIAdd %uint %same %same");
-    assembly.globals = text("%same = OpConstant %uint {}", other);
+    assembly.globals = fmt::format("%same = OpConstant %uint {}", other);
     const Bytes code = assemble(assembly);
     REQUIRE(Module(code).find_kernel("other")->function_id == other);
     CHECK(count_opcode(cut(code, "k"), spv::OpFunction) == 1);

@@ -1,11 +1,12 @@
 // Edited modules, really executed on the CPU OpenCL runtime beside their originals.
+#include <fmt/core.h>
+
 #include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <cstdlib>
 
 #include "formats/spirv/index.hpp"
-#include "formats/text.hpp"
 #include "tests/spirv/generator.hpp"
 #include "tests/spirv/modules.hpp"
 
@@ -21,7 +22,7 @@ class Comparison {
 public:
     void add(const std::string& kernel, ByteView original, ByteView edited,
              const std::vector<Group>& groups) {
-        const std::string stem = text("{}.{}", kernel, pairs_.size());
+        const std::string stem = fmt::format("{}.{}", kernel, pairs_.size());
         const std::string before = save(dir_, stem + ".before.spv", original);
         const std::string after = save(dir_, stem + ".after.spv", edited);
         for (const Group& group : groups) {
@@ -50,9 +51,9 @@ public:
 private:
     static std::string add_job(Arguments& jobs, const std::string& module,
                                const std::string& kernel, const Group& group) {
-        std::string output = text("{}.{}x{}x{}", module, group[0], group[1], group[2]);
-        jobs.insert(jobs.end(), {module, kernel, text("{}", group[0]), text("{}", group[1]),
-                                 text("{}", group[2]), output});
+        std::string output = fmt::format("{}.{}x{}x{}", module, group[0], group[1], group[2]);
+        jobs.insert(jobs.end(), {module, kernel, fmt::format("{}", group[0]),
+                                 fmt::format("{}", group[1]), fmt::format("{}", group[2]), output});
         return output;
     }
 
@@ -130,12 +131,12 @@ TEST_CASE("generated kernels compute the same with their arrays in local memory"
         {{24, 1, 1}, {7, 1, 1}, {6, 4, 1}, {3, 5, 1}, {4, 2, 3}, {1, 3, 7}}};
     std::string source = generator_prelude();
     for (unsigned seed = first; seed < first + count; ++seed)
-        source += generate_kernel(text("seed{}", seed), seed);
+        source += generate_kernel(fmt::format("seed{}", seed), seed);
     const Bytes module = compile(compiler, source);
     Comparison comparison;
     Tally tally;
     for (unsigned seed = first; seed < first + count; ++seed) {
-        const std::string kernel = text("seed{}", seed);
+        const std::string kernel = fmt::format("seed{}", seed);
         INFO(compiler << ", " << kernel);
         const Bytes original = with_full_interface(cut(module, kernel));
         // Every third budget is too small for all of the arrays.

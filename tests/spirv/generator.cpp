@@ -1,9 +1,10 @@
 #include "tests/spirv/generator.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <vector>
 
-#include "formats/text.hpp"
 #include "tests/spirv/modules.hpp"
 
 namespace zeshim::test {
@@ -49,9 +50,10 @@ public:
             statement(random_.pick(arrays_));
         body_ += "barrier(CLK_LOCAL_MEM_FENCE);\n}\n";
         for (const Array& array : arrays_) {
-            each(array, text("x = x * 31 + GET_{}({});", array.element.name, current(array)));
+            each(array,
+                 fmt::format("x = x * 31 + GET_{}({});", array.element.name, current(array)));
         }
-        return text(
+        return fmt::format(
             "{}kernel void {}(global uint* out, global const uint* in, int rounds) {{\n"
             "const size_t id = get_global_linear_id();\nuint x = in[id];\n{}out[id] = x;\n}}\n",
             helpers_, name_, body_);
@@ -59,24 +61,24 @@ public:
 
 private:
     void declare(unsigned number) {
-        Array array{text("a{}", number), random_.pick(elements),
+        Array array{fmt::format("a{}", number), random_.pick(elements),
                     random_.below(2) * (2 + random_.below(3)), 4 * (1 + random_.below(2))};
         if (number > 0 && random_.below(3) == 0) array.element = arrays_.back().element;
         if (array.element.scalar) array.columns *= 4;
-        body_ += text("{} {}{}[{}]", array.element.name, array.name,
-                      array.rows == 0 ? "" : text("[{}]", array.rows), array.columns);
+        body_ += fmt::format("{} {}{}[{}]", array.element.name, array.name,
+                             array.rows == 0 ? "" : fmt::format("[{}]", array.rows), array.columns);
         const unsigned initialiser = random_.below(4);
         if (initialiser == 0) {
             body_ += " = {};\n";
         } else if (initialiser == 1 && array.element.scalar) {
             body_ += " = {";
             for (unsigned left = array.columns; left > 0; --left)
-                body_ += text("{},", random_.below(200));
+                body_ += fmt::format("{},", random_.below(200));
             body_ += "};\n";
         } else {
             body_ += ";\n";
-            each(array,
-                 text("SET_{}({}, in[id + 8 * r + c]);", array.element.name, current(array)));
+            each(array, fmt::format("SET_{}({}, in[id + 8 * r + c]);", array.element.name,
+                                    current(array)));
         }
         arrays_.push_back(array);
     }
@@ -86,22 +88,22 @@ private:
     }
 
     void each(const Array& array, const std::string& statement) {
-        body_ += text("for (int r = 0; r < {}; ++r) for (int c = 0; c < {}; ++c) {{ {} }}\n",
-                      std::max(array.rows, 1U), array.columns, statement);
+        body_ += fmt::format("for (int r = 0; r < {}; ++r) for (int c = 0; c < {}; ++c) {{ {} }}\n",
+                             std::max(array.rows, 1U), array.columns, statement);
     }
 
     std::string index(unsigned limit) {
-        if (random_.below(4) == 0) return text("{}", random_.below(limit));
-        return text("(x >> {}) % {}", random_.below(20), limit);
+        if (random_.below(4) == 0) return fmt::format("{}", random_.below(limit));
+        return fmt::format("(x >> {}) % {}", random_.below(20), limit);
     }
 
     std::string row(const Array& array) {
-        return array.rows == 0 ? array.name : text("{}[{}]", array.name, index(array.rows));
+        return array.rows == 0 ? array.name : fmt::format("{}[{}]", array.name, index(array.rows));
     }
 
     std::string element(const Array& array) {
         const std::string first = row(array);
-        return text("{}[{}]", first, index(array.columns));
+        return fmt::format("{}[{}]", first, index(array.columns));
     }
 
     Array like(const Array& array) {
@@ -120,9 +122,9 @@ private:
             if (field == 'R') out += row(array);
             if (field == 'E') out += element(array);
             if (field == 'O') out += element(like(array));
-            if (field == 'N') out += text("{}", array.columns);
-            if (field == 'H') out += text("{}_helper{}", name_, helper_count_);
-            if (field == 'S') out += text("{}", random_.below(20));
+            if (field == 'N') out += fmt::format("{}", array.columns);
+            if (field == 'H') out += fmt::format("{}_helper{}", name_, helper_count_);
+            if (field == 'S') out += fmt::format("{}", random_.below(20));
         }
         return out;
     }

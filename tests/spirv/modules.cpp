@@ -1,9 +1,10 @@
 #include "tests/spirv/modules.hpp"
 
+#include <fmt/core.h>
+
 #include <stdexcept>
 
 #include "formats/spirv/index.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::test {
 namespace {
@@ -38,7 +39,7 @@ constexpr std::string_view common_globals = R"(
 }  // namespace
 
 Bytes assemble(const Assembly& assembly) {
-    const std::string source = text(
+    const std::string source = fmt::format(
         "{}\n{}\nOpMemoryModel {} OpenCL\n{}\nOpSource OpenCL_C 200000\nOpSourceExtension "
         "\"\"\n{}\n{}\n{}\n{}\n",
         capabilities, assembly.imports, assembly.addressing, assembly.entry_points,
@@ -51,7 +52,7 @@ Bytes assemble(const Assembly& assembly) {
 }
 
 std::string function(const std::string& name, const std::string& body) {
-    return text(
+    return fmt::format(
         "\n%{0} = OpFunction %void None %plain\n%{0}_entry = "
         "OpLabel\n{1}\nOpReturn\nOpFunctionEnd\n",
         name, body);
@@ -71,7 +72,7 @@ std::string buffer_kernel(const std::string& body) {
 std::string validation_errors(ByteView code) {
     const Outcome outcome =
         run({.argv = {require_tool("spirv-val"), "-"}, .input = std::string(as_text(code))});
-    return outcome.status == 0 ? "" : text("status {}: {}", outcome.status, outcome.err);
+    return outcome.status == 0 ? "" : fmt::format("status {}: {}", outcome.status, outcome.err);
 }
 
 std::size_t count_opcode(ByteView code, std::uint32_t opcode) {
@@ -104,7 +105,7 @@ spirv::SlmRewrite move_arrays(ByteView code, const std::string& kernel, spirv::S
 
 SyclKernel sycl_kernel(const std::string& class_name) {
     require_stack_file("sycl/bin/icpx");
-    const std::string name = text("_ZTS{}{}", class_name.size(), class_name);
+    const std::string name = fmt::format("_ZTS{}{}", class_name.size(), class_name);
     for (const std::string& file : list_files(build_path("kernels/sycl_modules"))) {
         Bytes code = load(file);
         if (spirv::Module(code).find_kernel(name) != nullptr) return {std::move(code), name};

@@ -1,7 +1,8 @@
+#include <fmt/core.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
-#include "formats/text.hpp"
 #include "tests/spirv/modules.hpp"
 
 namespace zeshim::test {
@@ -57,10 +58,10 @@ Assembly wrapped_kernel() {
 
 bool has_shared_variable(const std::string& storage, const std::string& annotations = "",
                          const std::string& use = "%x = OpLoad %uint %v") {
-    const Bytes code =
-        assemble({.annotations = "OpName %v \"state\"\n" + annotations,
-                  .globals = text("%t = OpTypePointer {0} %uint\n%v = OpVariable %t {0}", storage),
-                  .functions = function("k", use)});
+    const Bytes code = assemble(
+        {.annotations = "OpName %v \"state\"\n" + annotations,
+         .globals = fmt::format("%t = OpTypePointer {0} %uint\n%v = OpVariable %t {0}", storage),
+         .functions = function("k", use)});
     return Module(code).traits().shared_variable.has_value();
 }
 
@@ -124,8 +125,8 @@ TEST_CASE("a type whose size is open, too large or too deep is unknown") {
     const auto nested = [](unsigned depth) {
         std::string types = "%s0 = OpTypeFloat 16\n";
         for (unsigned level = 1; level < depth; ++level)
-            types += text("%s{} = OpTypeStruct %s{}\n", level, level - 1);
-        return argument_of(types + text("%t = OpTypeStruct %s{}", depth - 1));
+            types += fmt::format("%s{} = OpTypeStruct %s{}\n", level, level - 1);
+        return argument_of(types + fmt::format("%t = OpTypeStruct %s{}", depth - 1));
     };
     CHECK(nested(spirv::max_type_nesting) == value(2));
     CHECK(nested(spirv::max_type_nesting + 1) == Argument{});
@@ -134,9 +135,9 @@ TEST_CASE("a type whose size is open, too large or too deep is unknown") {
 TEST_CASE("what is said of a wrapper or of the function it wraps holds for the kernel") {
     const std::string holder = GENERATE("k", "real");
     Assembly assembly = wrapped_kernel();
-    assembly.entry_points += text(
+    assembly.entry_points += fmt::format(
         "\nOpExecutionMode %{0} LocalSize 8 4 2\nOpExecutionMode %{0} SubgroupSize 16", holder);
-    assembly.annotations = text(
+    assembly.annotations = fmt::format(
         "OpDecorate %{0}_p FuncParamAttr ByVal\nOpDecorate %{0} UserSemantic \"num-thread-per-eu "
         "4\"",
         holder);
@@ -236,7 +237,7 @@ TEST_CASE("sub-group built-ins and imports fix the SIMD width") {
     const auto calling = [](const std::string& name) {
         return dependence_on(
             "%x = OpFunctionCall %void %import",
-            {.annotations = text("OpDecorate %import LinkageAttributes \"{}\" Import", name),
+            {.annotations = fmt::format("OpDecorate %import LinkageAttributes \"{}\" Import", name),
              .functions = "%import = OpFunction %void None %plain\nOpFunctionEnd"});
     };
     CHECK(calling("llvm.genx.GenISA.WaveAll") ==

@@ -1,10 +1,11 @@
 #include "formats/spirv/slm/placement.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "formats/spirv/slm/access.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::spirv::slm {
 namespace {
@@ -114,9 +115,9 @@ std::string reason_to_stay(const Family& family, const Candidate& candidate, Wor
     if (!family.obstacle.empty()) return family.obstacle;
     if (candidate.item_bytes < smallest_array) return "it is too small to matter";
     if (candidate.group_bytes <= free_bytes) return {};
-    return text("it needs {} bytes of local memory{}, and {} are left", candidate.group_bytes,
-                family.arrays.size() > 1 ? " with the arrays that share its pointers" : "",
-                free_bytes);
+    return fmt::format(
+        "it needs {} bytes of local memory{}, and {} are left", candidate.group_bytes,
+        family.arrays.size() > 1 ? " with the arrays that share its pointers" : "", free_bytes);
 }
 
 }  // namespace

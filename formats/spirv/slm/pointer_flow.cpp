@@ -1,11 +1,12 @@
 #include "formats/spirv/slm/pointer_flow.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <tuple>
 
 #include "formats/spirv/slm/access.hpp"
-#include "formats/text.hpp"
 
 namespace zeshim::spirv::slm {
 namespace {
@@ -129,7 +130,7 @@ private:
         if (!layout) refuse(id, "its size is not known before specialisation");
         if (!in_first_block) refuse(id, "it is allocated at run time");
         if (!std::has_single_bit(alignment) || alignment > largest_alignment) {
-            refuse(id, text("it is aligned to {} bytes", alignment));
+            refuse(id, fmt::format("it is aligned to {} bytes", alignment));
         }
     }
 
@@ -225,17 +226,18 @@ private:
         } else if (user.opcode() == spv::OpCopyMemory && !decode_copy(index_, user).bytes) {
             refuse(pointer, "it is copied as a type of unknown size");
         } else if (!is_copy(user) && pointer_position(index_, user) == 0) {
-            refuse(pointer, is_extended(user)
-                                ? text("its address goes to extended instruction {}", user[4])
-                                : text("its address goes to SPIR-V instruction {}", user.opcode()));
+            refuse(pointer,
+                   is_extended(user)
+                       ? fmt::format("its address goes to extended instruction {}", user[4])
+                       : fmt::format("its address goes to SPIR-V instruction {}", user.opcode()));
         }
     }
 
     void follow_argument(Id pointer, const Function& callee, Word number) {
         const Attributes& said = index_.attributes(callee.id);
         if (!callee.has_body) {
-            refuse(pointer, text("its address goes to the imported function {}",
-                                 shorten(said.linkage_name)));
+            refuse(pointer, fmt::format("its address goes to the imported function {}",
+                                        shorten(said.linkage_name)));
         } else if (said.entry_point || number >= callee.parameters.size()) {
             refuse(pointer, "its address goes to a kernel");
         } else if (index_.attributes(callee.parameters[number]).by_value) {

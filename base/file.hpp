@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/bytes.hpp"
+#include "base/bytes.hpp"
 
 // Files, as a guest in someone else's process may use them. A failure throws std::system_error,
 // whose message names the path.

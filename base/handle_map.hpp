@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "shim/runtime/lock.hpp"
+#include "base/lock.hpp"
 
 namespace zeshim {
 

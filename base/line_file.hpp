@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/file.hpp"
+#include "base/file.hpp"
 
 namespace zeshim {
 

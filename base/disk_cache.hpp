@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "formats/bytes.hpp"
-#include "formats/file.hpp"
-#include "formats/hash.hpp"
+#include "base/bytes.hpp"
+#include "base/file.hpp"
+#include "base/hash.hpp"
 
 namespace zeshim {
 

@@ -1,10 +1,9 @@
-#include "formats/hash.hpp"
+#include "base/hash.hpp"
 
+#include <fmt/core.h>
 #include <xxhash.h>
 
 #include <array>
-
-#include "formats/text.hpp"
 
 namespace zeshim {
 
@@ -21,8 +20,8 @@ Hash& Hash::add(std::uint64_t number) {
     return add(ByteView{reinterpret_cast<const std::uint8_t*>(&number), sizeof number});
 }
 
-std::string Hash::hex() const { return text("{:016x}{:016x}", low_, high_); }
+std::string Hash::hex() const { return fmt::format("{:016x}{:016x}", low_, high_); }
 
-std::string Hash::short_hex() const { return text("{:016x}", low_); }
+std::string Hash::short_hex() const { return fmt::format("{:016x}", low_); }
 
 }  // namespace zeshim

@@ -1,6 +1,7 @@
-#include "formats/disk_cache.hpp"
+#include "base/disk_cache.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,8 +11,6 @@
 #include <tuple>
 #include <utility>
 #include <vector>
-
-#include "formats/text.hpp"
 
 // The folder holds `<key>.entry` files, at most 256 empty `<xx>.lock` files, and `growth`, whose
 // length is the number of blocks stored since the last sweep. Appending to it is atomic among
@@ -38,12 +37,12 @@ bool is_entry_name(std::string_view name) {
 
 // Follows the payload, and is of one length.
 std::string seal(const Hash& key, ByteView payload) {
-    return text("\nzeshim cache {} {}", cache_version, Hash().add(key).add(payload).hex());
+    return fmt::format("\nzeshim cache {} {}", cache_version, Hash().add(key).add(payload).hex());
 }
 
 [[noreturn]] void distrust(const std::string& path, std::string_view cause) {
     throw std::system_error(EPERM, std::generic_category(),
-                            text("{} is not trusted, as {}", path, cause));
+                            fmt::format("{} is not trusted, as {}", path, cause));
 }
 
 // Empty if it does not exist.

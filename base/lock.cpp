@@ -1,4 +1,4 @@
-#include "shim/runtime/lock.hpp"
+#include "base/lock.hpp"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>

@@ -1,7 +1,8 @@
-#include "formats/file.hpp"
+#include "base/file.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -13,8 +14,6 @@
 #include <memory>
 #include <system_error>
 #include <utility>
-
-#include "formats/text.hpp"
 
 namespace zeshim {
 namespace {
@@ -53,7 +52,8 @@ struct CloseFolder {
 
 void throw_errno(std::string_view action, const std::string& path) {
     const int code = errno;
-    throw std::system_error(code, std::generic_category(), text("cannot {} {}", action, path));
+    throw std::system_error(code, std::generic_category(),
+                            fmt::format("cannot {} {}", action, path));
 }
 
 File::File(std::string path, int flags) : path_(std::move(path)) {
@@ -89,7 +89,7 @@ struct stat File::status() const {
 Bytes File::read_all(std::size_t max_bytes) const {
     const auto refuse_past_limit = [&](std::size_t size) {
         if (size <= max_bytes) return;
-        throw FormatError(text("{} is larger than the limit of {} bytes", path_, max_bytes));
+        throw FormatError(fmt::format("{} is larger than the limit of {} bytes", path_, max_bytes));
     };
     const struct stat info = status();
     const auto expected = S_ISREG(info.st_mode) ? static_cast<std::size_t>(info.st_size) : 0;
@@ -161,7 +161,7 @@ void write_file_atomically(const std::string& path, ByteView bytes) {
 std::string temporary_name() {
     timespec now{};
     ::clock_gettime(CLOCK_REALTIME, &now);
-    return text(".zeshim-{}-{:x}{:08x}.tmp", ::gettid(), now.tv_sec, now.tv_nsec);
+    return fmt::format(".zeshim-{}-{:x}{:08x}.tmp", ::gettid(), now.tv_sec, now.tv_nsec);
 }
 
 bool is_temporary_name(std::string_view name) {

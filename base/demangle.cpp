@@ -1,4 +1,4 @@
-#include "formats/demangle.hpp"
+#include "base/demangle.hpp"
 
 #include <cxxabi.h>
 

@@ -1,13 +1,12 @@
-#include "shim/runtime/line_file.hpp"
+#include "base/line_file.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
 #include <utility>
-
-#include "formats/text.hpp"
 
 namespace zeshim {
 namespace {
@@ -30,7 +29,7 @@ File LineFile::create(const File& folder, const std::string& stem, std::string_v
     constexpr int max_files_for_one_stem = 1000;
     for (int number = 0;; ++number) {
         try {
-            const std::string name = number == 0 ? stem : text("{}.{}", stem, number);
+            const std::string name = number == 0 ? stem : fmt::format("{}.{}", stem, number);
             File file(folder, name + ".jsonl", append_flags | O_CREAT | O_EXCL);
             inode_ = file.status().st_ino;
             path_ = file.path();

@@ -1,4 +1,4 @@
-#include "formats/utf8.hpp"
+#include "base/utf8.hpp"
 
 namespace zeshim::utf8 {
 
