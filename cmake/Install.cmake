@@ -1,12 +1,13 @@
 # The installed tree holds no absolute path: the command finds the library relative to itself.
 install(TARGETS zeshim_shim zeshim_cli)
 install(DIRECTORY conf/ DESTINATION ${CMAKE_INSTALL_DATADIR}/zeshim FILES_MATCHING PATTERN *.toml)
-install(FILES cli/share/zeshim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES cli/share/zeshim.bash RENAME zeshim
+install(FILES ${PROJECT_BINARY_DIR}/share/zeshim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/share/zeshim.bash RENAME zeshim
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 # Debian's zsh searches only the second under /usr, and only the first under /usr/local.
 foreach(folder site-functions vendor-completions)
-  install(FILES cli/share/_zeshim DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+  install(FILES ${PROJECT_BINARY_DIR}/share/_zeshim
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
 endforeach()
 install(FILES LICENSE RENAME copyright TYPE DOC)
 install(FILES README.md TYPE DOC)

@@ -1,5 +1,6 @@
 #include "policies/config/options.hpp"
 
+#include <algorithm>
 #include <array>
 #include <type_traits>
 
@@ -13,33 +14,63 @@ constexpr std::array<std::string_view, 3> fallback_modes{"auto", "always", "off"
 constexpr std::uint32_t mebi = 1U << 20;
 
 // A key and the member of Settings that has the same name.
-#define KEY(member) #member, [](Settings & settings) -> Field { return &settings.member; }
+#define KEY(member) \
+    .key = #member, .field = [](Settings& settings) -> Field { return &settings.member; }
 
 constexpr std::array all_options{
-    Option{KEY(mode), Scope::kernel, Type::choice, 0, 0, modes},
-    Option{KEY(max_group_size), Scope::kernel, Type::number, 0, 65536},
-    Option{KEY(large_grf.enabled), Scope::kernel, Type::flag},
-    Option{KEY(large_grf.spill_threshold), Scope::kernel, Type::number, 0, 1024 * mebi},
-    Option{KEY(large_grf.narrow_simd), Scope::kernel, Type::flag},
-    Option{KEY(registers.force), Scope::kernel, Type::register_size},
-    Option{KEY(registers.forbid), Scope::kernel, Type::register_sizes},
-    Option{KEY(private_to_slm.enabled), Scope::kernel, Type::flag},
-    Option{KEY(private_to_slm.budget_bytes), Scope::kernel, Type::number, 0, 16 * mebi},
-    Option{KEY(launch_fallback.mode), Scope::driver, Type::choice, 0, 0, fallback_modes},
-    Option{KEY(timing.enabled), Scope::kernel, Type::flag},
-    Option{KEY(build.add_options), Scope::module, Type::build_options},
-    Option{KEY(build.remove_options), Scope::module, Type::build_options},
-    Option{KEY(dump.enabled), Scope::module, Type::flag},
-    Option{KEY(dump.dir), Scope::module, Type::path},
-    Option{KEY(replace.spirv), Scope::module, Type::path},
-    Option{KEY(cache.enabled), Scope::process, Type::flag},
-    Option{KEY(cache.max_size_mb), Scope::process, Type::number, 1, mebi},
-    Option{KEY(log.enabled), Scope::process, Type::flag},
-    Option{KEY(log.max_size_mb), Scope::process, Type::number, 1, mebi},
-    Option{KEY(log.flush_seconds), Scope::process, Type::number, 1, 86400},
+    Option{KEY(mode), .scope = Scope::kernel, .type = Type::choice, .choices = modes,
+           .description = "Whether to act on each decision, or only to log it"},
+    Option{KEY(max_group_size), .scope = Scope::kernel, .type = Type::number, .min = 0,
+           .max = 65536,
+           .description = "Your promise of the most work-items in a group; 0 promises nothing"},
+    Option{KEY(large_grf.enabled), .scope = Scope::kernel, .type = Type::flag,
+           .description = "Rebuild a kernel that spills with more registers"},
+    Option{KEY(large_grf.spill_threshold), .scope = Scope::kernel, .type = Type::number, .min = 0,
+           .max = 1024 * mebi,
+           .description = "Rebuild only above this spill, in bytes for one hardware thread"},
+    Option{KEY(large_grf.narrow_simd), .scope = Scope::kernel, .type = Type::flag,
+           .description = "Where the large build still spills, also try a narrower SIMD width"},
+    Option{KEY(registers.force), .scope = Scope::kernel, .type = Type::register_size,
+           .description = "Build with this many registers, spill or not; 0 forces nothing"},
+    Option{KEY(registers.forbid), .scope = Scope::kernel, .type = Type::register_sizes,
+           .description = "Never rebuild with these numbers of registers"},
+    Option{KEY(private_to_slm.enabled), .scope = Scope::kernel, .type = Type::flag,
+           .description = "Also try a spilling kernel with its private arrays in local memory"},
+    Option{KEY(private_to_slm.budget_bytes), .scope = Scope::kernel, .type = Type::number, .min = 0,
+           .max = 16 * mebi,
+           .description =
+               "The local memory that this may add to one group; 0 is all that the device has"},
+    Option{KEY(launch_fallback.mode), .scope = Scope::driver, .type = Type::choice,
+           .choices = fallback_modes,
+           .description = "When to emulate the newer launch calls; auto is where they are missing"},
+    Option{KEY(timing.enabled), .scope = Scope::kernel, .type = Type::flag,
+           .description = "Log each kernel's device time"},
+    Option{KEY(build.add_options), .scope = Scope::module, .type = Type::build_options,
+           .description = "Options to add to the application's own"},
+    Option{KEY(build.remove_options), .scope = Scope::module, .type = Type::build_options,
+           .description = "Options to take out of the application's own"},
+    Option{KEY(dump.enabled), .scope = Scope::module, .type = Type::flag,
+           .description = "Save each module with all that is needed to repeat its build"},
+    Option{KEY(dump.dir), .scope = Scope::module, .type = Type::path,
+           .description = "The folder for dumps; empty is ZESHIM_DUMP_DIR"},
+    Option{KEY(replace.spirv), .scope = Scope::module, .type = Type::path,
+           .description = "A SPIR-V file to build instead; only in a rule with match.module"},
+    Option{KEY(cache.enabled), .scope = Scope::process, .type = Type::flag,
+           .description = "Keep rebuilt kernels and verdicts on disk"},
+    Option{KEY(cache.max_size_mb), .scope = Scope::process, .type = Type::number, .min = 1,
+           .max = mebi, .description = "The most that the cache holds, in MiB"},
+    Option{KEY(log.enabled), .scope = Scope::process, .type = Type::flag,
+           .description = "Write a log"},
+    Option{KEY(log.max_size_mb), .scope = Scope::process, .type = Type::number, .min = 1,
+           .max = mebi, .description = "The most that one process logs, in MiB"},
+    Option{KEY(log.flush_seconds), .scope = Scope::process, .type = Type::number, .min = 1,
+           .max = 86400, .description = "The longest wait before launch counts are written"},
 };
 
 #undef KEY
+
+static_assert(std::ranges::none_of(all_options, &std::string_view::empty, &Option::description),
+              "each option needs a description");
 
 template <typename Member>
 using Held = std::conditional_t<std::is_enum_v<Member>, std::uint32_t, Member>;

@@ -9,7 +9,8 @@
 
 #include "policies/settings.hpp"
 
-// The table of options, from which parsing, validation and `zeshim config show` follow.
+// The table of options, from which parsing, validation, `zeshim config show`, the man page and the
+// completions follow.
 namespace zeshim::config {
 
 // What an option acts on, and so how narrowly a rule may set it.
@@ -45,6 +46,7 @@ struct Option {
     std::uint32_t min = 0;
     std::uint32_t max = 0;
     std::span<const std::string_view> choices;
+    std::string_view description;  // one line of plain text, with no full stop
 
     Value get(Settings settings) const;
     void set(Settings& settings, const Value& value) const;

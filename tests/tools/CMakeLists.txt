@@ -5,9 +5,8 @@ add_library(broken_driver MODULE broken_driver.cpp)
 
 zeshim_add_test(tools_tests LABELS cli
   SOURCES doctor_test.cpp manual_test.cpp tune_test.cpp
-    ${PROJECT_SOURCE_DIR}/cli/tune/verdict.cpp
-  LIBRARIES zeshim_fake_client
-  DEPENDS zeshim_cli tuned_app broken_driver zeshim_fake_app)
+  LIBRARIES zeshim_commands zeshim_fake_client zeshim_manual_writers
+  DEPENDS zeshim_cli zeshim_manual tuned_app broken_driver zeshim_fake_app)
 
 zeshim_add_test(inspect_tests LABELS cli real SOURCES inspect_test.cpp
   DEPENDS zeshim_cli client_linked test_kernels spirv_kernels)

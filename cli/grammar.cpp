@@ -1,0 +1,425 @@
+// CLI11 is slow to compile, so no other source file includes it.
+#include "cli/grammar.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "cli/cache_command.hpp"
+#include "cli/check_command.hpp"
+#include "cli/command.hpp"
+#include "cli/config_command.hpp"
+#include "cli/diff_command.hpp"
+#include "cli/doctor_command.hpp"
+#include "cli/inspect_command.hpp"
+#include "cli/manual/cli11_syntax.hpp"
+#include "cli/report_command.hpp"
+#include "cli/run_command.hpp"
+#include "cli/terminal.hpp"
+#include "cli/tune/verdict.hpp"
+#include "cli/tune_command.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+// The chosen command, bound to its options.
+using Action = std::function<int()>;
+
+using manual::files;
+using manual::remark;
+using manual::suggests;
+using manual::Words;
+
+Words device_families() {
+    return {"tgllp", "dg2", "pvc", "mtl", "arl", "bmg", "lnl", "ptl", "nvl"};
+}
+
+// Makes `run` the action when `command` is chosen, and returns the options to be filled.
+template <typename Options>
+Options& bind_command(CLI::App& command, Action& action, int (*run)(const Options&)) {
+    auto options = std::make_shared<Options>();
+    command.callback(
+        [&action, options, run] { action = [options, run] { return run(*options); }; });
+    return *options;
+}
+
+// The same for a command that ends in `[--] APP...`. `tail` is what follows "--", with the "--".
+template <typename Options>
+Options& bind_launcher(CLI::App& command, Action& action, const Words& tail,
+                       int (*run)(const Options&)) {
+    auto options = std::make_shared<Options>();
+    command.prefix_command();
+    command.callback([&command, &action, &tail, options, run] {
+        Words& words = options->application = command.remaining();
+        if (!words.empty() && words.front().starts_with('-')) throw CLI::ExtrasError({words[0]});
+        const bool skips_dashes = words.empty() && !tail.empty();
+        words.insert(words.end(), tail.begin() + (skips_dashes ? 1 : 0), tail.end());
+        if (words.empty()) throw CLI::RequiredError("A program after --");
+        action = [options, run] { return run(*options); };
+    });
+    return *options;
+}
+
+// One value each time that it is given, so that it swallows no path.
+CLI::Option* add_repeatable(CLI::App& command, const char* name, Words& values, const char* kind,
+                            const char* help) {
+    return command.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+}
+
+void limit_to(const Words& choices, CLI::Option* option) {
+    option->type_name(joined(choices, "|"))
+        ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""));
+}
+
+CLI::Validator between(double least, double most) {
+    const auto complaint = [least, most](const std::string& typed) {
+        double value = 0;
+        const bool fits =
+            CLI::detail::lexical_cast(typed, value) && value >= least && value <= most;
+        return fits ? ""
+                    : fmt::format("expected a number from {} to {}, not {}", least, most, typed);
+    };
+    return {complaint, ""};
+}
+
+void add_config_flags(CLI::App& command, ConfigFlags& flags) {
+    command.add_option("--config", flags.file, "A configuration file, over the site's and yours")
+        ->type_name("FILE")
+        ->check(files("*.toml"));
+    add_repeatable(command, "--set", flags.assignments, "KEY=VALUE", "A setting, over all files");
+}
+
+void add_observe_flag(CLI::App& command, ConfigFlags& flags) {
+    command.add_flag("--observe", flags.observe, "Decide and log, but change no launch");
+}
+
+void add_simulate_flag(CLI::App& command, std::string& device, const char* help) {
+    command.add_option("--simulate", device, help)
+        ->type_name("DEVICE")
+        ->check(suggests(device_families()))
+        ->check(
+            remark("Intel's driver then compiles for one of " + joined(device_families(), ", ")));
+}
+
+void add_log_input(CLI::App& command, LogInput& input) {
+    command.add_option("PATH", input.paths, "Log files and folders (default: the newest run)")
+        ->type_name("")
+        ->check(files());
+    command.add_option("--run", input.run, "Only this run: an id, latest or previous")
+        ->type_name("RUN")
+        ->check(suggests({"latest", "previous"}));
+    add_repeatable(command, "--rank", input.ranks, "LIST", "Only these ranks, such as 0-3,7");
+    command.add_option("--app", input.app, "Only programs of this name")->type_name("GLOB");
+}
+
+void add_kernel_filter(CLI::App& command, KernelFilter& filter) {
+    const CLI::Validator either_name = remark("The name may be mangled or demangled");
+    add_repeatable(command, "--kernel", filter.kernels, "GLOB", "Only kernels of this name")
+        ->check(either_name);
+    add_repeatable(command, "--exclude", filter.excluded, "GLOB", "No kernels of this name")
+        ->check(either_name);
+}
+
+void add_device_filter(CLI::App& command, KernelFilter& filter) {
+    add_repeatable(command, "--device", filter.devices, "GLOB", "Only this family, name or PCI id")
+        ->delimiter(',')
+        ->check(suggests(device_families()));
+}
+
+void add_report_style(CLI::App& command, ReportStyle& style) {
+    add_kernel_filter(command, style.filter);
+    limit_to({"healthy", "rebuilt", "kept", "skipped"},
+             add_repeatable(command, "--decision", style.filter.decisions, "", "Only this decision")
+                 ->delimiter(','));
+    command
+        .add_option("--min-spill", style.filter.min_spill, "Only kernels that spilled this much")
+        ->type_name("BYTES")
+        ->check(remark("The kernel's own build counts, not a rebuilt one"));
+    command.add_flag("--still-spilling", style.filter.still_spilling,
+                     "Only kernels that still spill");
+    limit_to(sort_keys(), command.add_option("--sort", style.sort,
+                                             "The order (default: impact, spill times launches)"));
+    command
+        .add_option("--top", style.top, "Only the first N rows; 0 is all (a table's default: 20)")
+        ->type_name("N");
+    limit_to({"table", "json", "csv", "html"},
+             command.add_option("--format", style.format,
+                                "The format (default: by the ending of --output, else table)"));
+    command.add_flag("--wide", style.wide, "All rows and columns, whole names, each build tried");
+    command.add_option("-o,--output", style.output, "Write to this file")->type_name("FILE");
+}
+
+void add_run(CLI::App& app, Action& action, const Words& tail) {
+    CLI::App& command = *app.add_subcommand("run", "Run a program under zeshim: run -- APP...");
+    RunOptions& options = bind_launcher(command, action, tail, run_application);
+    add_config_flags(command, options.config);
+    add_observe_flag(command, options.config);
+    command.add_option("--log-dir", options.log_dir, "The folder for the logs")->type_name("DIR");
+    add_simulate_flag(command, options.simulate,
+                      "Use the driver's no-GPU mode, such as bmg; kernels do not execute");
+    command.add_flag("-q,--quiet", options.quiet, "Print no summary");
+}
+
+void add_report(CLI::App& app, Action& action) {
+    CLI::App& command = *app.add_subcommand("report", "Show what spills, and what to do about it");
+    ReportOptions& options = bind_command(command, action, run_report);
+    add_log_input(command, options.input);
+    add_device_filter(command, options.style.filter);
+    command.add_flag("--launched", options.style.filter.launched,
+                     "Only kernels that were launched");
+    add_report_style(command, options.style);
+    command.add_flag("--list-runs", options.list_runs, "List the runs instead")
+        ->excludes("--format", "--output");
+}
+
+void add_diff(CLI::App& app, Action& action) {
+    CLI::App& command = *app.add_subcommand("diff", "Compare the kernels of two runs");
+    DiffOptions& options = bind_command(command, action, run_diff);
+    command.add_option("BEFORE", options.before, "A log file, folder or run (default: previous)")
+        ->type_name("")
+        ->check(files());
+    command.add_option("AFTER", options.after, "The same (default: latest)")
+        ->type_name("")
+        ->check(files());
+    add_kernel_filter(command, options.filter);
+    add_device_filter(command, options.filter);
+    limit_to({"table", "json"},
+             command.add_option("--format", options.format, "The format (default: table)"));
+    command.add_flag("--wide", options.wide, "Unchanged kernels too, and whole names");
+}
+
+void add_check(CLI::App& app, Action& action) {
+    CLI::App& command = *app.add_subcommand("check", "Fail if launched kernels spill too much");
+    command.footer("Exit status: 0 pass, 1 violation, 2 error.");
+    CheckOptions& options = bind_command(command, action, run_check);
+    command.add_option("--max-spill", options.max_spill, "The most that a kernel may spill")
+        ->type_name("BYTES");
+    command.add_option("--baseline", options.baseline, "No more than in this log, folder or run")
+        ->type_name("PATH");
+    command.add_option("--tolerance", options.tolerance, "Growth over the baseline that passes")
+        ->type_name("BYTES")
+        ->needs("--baseline");
+    command.add_flag("--include-unlaunched", options.include_unlaunched,
+                     "Also check kernels that were never launched");
+    add_log_input(command, options.input);
+    add_kernel_filter(command, options.filter);
+    add_device_filter(command, options.filter);
+}
+
+void add_inspect(CLI::App& app, Action& action) {
+    CLI::App& command =
+        *app.add_subcommand("inspect", "Report on a module, with no GPU or program");
+    InspectOptions& options = bind_command(command, action, run_inspect);
+    command.add_option("FILE", options.file, "SPIR-V, a native binary or a dump")
+        ->type_name("")
+        ->check(files())
+        ->required();
+    add_repeatable(command, "--device", options.devices, "LIST",
+                   "Such as pvc,bmg (default: a dump's own, or this machine's GPU)")
+        ->delimiter(',')
+        ->check(suggests(device_families()))
+        ->check(remark("These devices are simulated; of this machine's GPUs, the first counts"));
+    command
+        .add_option("--build-options", options.build_options, "The application's compiler options")
+        ->type_name("OPTIONS");
+    command.add_option("--app", options.app, "The program's name, for rules that match on it")
+        ->type_name("NAME");
+    add_config_flags(command, options.config);
+    add_report_style(command, options.style);
+}
+
+void add_tune(CLI::App& app, Action& action, const Words& tail) {
+    CLI::App& command = *app.add_subcommand(
+        "tune", "Time each policy and write rules for the wins: tune -- APP...");
+    command.footer("Exit status: 0 rules written or nothing spills, 1 no build won, 2 error.");
+    TuneOptions& options = bind_launcher(command, action, tail, run_tune);
+    command.add_option("--repeat", options.repeats, "Timed runs for each policy (default: 7)")
+        ->type_name("N")
+        ->check(between(min_repeats, max_repeats))
+        ->check(remark(fmt::format("From {} to {}", min_repeats, max_repeats)));
+    command
+        .add_option("--min-gain", options.min_gain_percent,
+                    "The least gain that counts (default: 2)")
+        ->type_name("PERCENT")
+        ->check(between(0, 100));
+    command.add_option("-o,--output", options.output, "The rules (default: zeshim-tuned.toml)")
+        ->type_name("FILE");
+    command.add_option("--log-dir", options.log_dir, "Keep the logs here; all nodes must share it")
+        ->type_name("DIR")
+        ->check(remark("Each run's logs and output go to a new folder in it"));
+    add_config_flags(command, options.config);
+}
+
+void add_doctor(CLI::App& app, Action& action) {
+    CLI::App& command =
+        *app.add_subcommand("doctor", "Examine the drivers, GPUs and configuration");
+    command.footer("Exit status: 0 healthy, 1 a problem was found, 2 error.");
+    DoctorOptions& options = bind_command(command, action, run_doctor);
+    add_config_flags(command, options.config);
+    add_simulate_flag(command, options.simulate, "Examine the driver's no-GPU mode, such as bmg");
+    command
+        .add_option("--timeout", options.timeout_seconds, "For the driver; 0 is none (default: 60)")
+        ->type_name("SECONDS")
+        ->check(remark("This is how long the driver may take"));
+}
+
+void add_config_explain(CLI::App& parent, Action& action) {
+    CLI::App& command = *parent.add_subcommand("explain", "Say which rules hit a kernel, and why");
+    ConfigExplainOptions& options = bind_command(command, action, run_config_explain);
+    command.add_option("KERNEL", options.kernel, "Its name, mangled or demangled")
+        ->type_name("")
+        ->required();
+    command.add_option("--app", options.app, "The program's name")->type_name("NAME");
+    command.add_option("--device", options.device, "A family, name or PCI id")
+        ->type_name("DEVICE")
+        ->check(suggests(device_families()));
+    command.add_option("--driver", options.driver, "The driver's version")->type_name("VERSION");
+    command.add_option("--module", options.module, "The module's hash")->type_name("HASH");
+    add_config_flags(command, options.config);
+    add_observe_flag(command, options.config);
+}
+
+void add_config(CLI::App& app, Action& action) {
+    CLI::App& parent = *app.add_subcommand("config", "Check, show or explain the configuration");
+    parent.require_subcommand(1);
+
+    CLI::App& check = *parent.add_subcommand("check", "Validate configuration files");
+    check
+        .add_option("FILE", bind_command(check, action, run_config_check).files,
+                    "The files (default: the layers in force)")
+        ->type_name("")
+        ->check(files("*.toml"));
+
+    CLI::App& show = *parent.add_subcommand("show", "Print each value in force, with its origin");
+    ConfigFlags& flags = bind_command(show, action, run_config_show).config;
+    add_config_flags(show, flags);
+    add_observe_flag(show, flags);
+
+    add_config_explain(parent, action);
+}
+
+void add_cache(CLI::App& app, Action& action) {
+    CLI::App& command = *app.add_subcommand("cache", "Show or clear the cache of rebuilt kernels");
+    limit_to({"show", "clear"},
+             command.add_option("ACTION", bind_command(command, action, run_cache).action,
+                                "What to do (default: show)"));
+}
+
+// An empty value is an unset shell variable, and CLI11 would read 0100 as octal.
+void guard_values(CLI::App& command) {
+    for (CLI::Option* option : command.get_options()) {
+        const std::string kind = option->get_type_name();
+        if (option->get_expected_min() == 0 || kind == "OPTIONS") continue;
+        const bool is_count = kind == "BYTES" || kind == "N" || kind == "SECONDS";
+        const auto guard = [is_count](std::string& value) {
+            if (value.empty()) return "the value is empty";
+            if (is_count) value.erase(0, std::min(value.find_first_not_of('0'), value.size() - 1));
+            return "";
+        };
+        option->transform(CLI::Validator(guard, ""));
+    }
+    for (CLI::App* inner : command.get_subcommands({})) guard_values(*inner);
+}
+
+// CLI11 would act on an application's words, such as "[a,b]", so it never sees them.
+Words take_application(CLI::App& app, Words& words) {
+    const auto launches = [&](const CLI::App* command) {
+        return command->get_prefix_command() && command->check_name(words.front());
+    };
+    if (words.empty() || app.get_subcommands(launches).empty()) return {};
+    const auto dashes = std::ranges::find(words, "--");
+    Words tail(dashes, words.end());
+    words.erase(dashes, words.end());
+    return tail;
+}
+
+// CLI11 reads "--flag=" as "--flag", and takes the next word for its value. This makes it two
+// words, up to where the application's begin.
+Words with_empty_values(const CLI::App& app, const Words& words) {
+    Words result;
+    const CLI::App* command = &app;
+    const auto takes_value = [&](const std::string& flag) {
+        const CLI::Option* option = command->get_option_no_throw(flag);
+        return option != nullptr && option->get_expected_min() > 0;
+    };
+    auto word = words.begin();
+    for (; word != words.end() && *word != "--"; ++word) {
+        const bool is_flag = word->starts_with('-');
+        if (!is_flag && command->get_prefix_command()) break;
+        const std::string before_last = word->substr(0, word->size() - 1);
+        if (word->starts_with("--") && word->ends_with('=') && takes_value(before_last)) {
+            result.insert(result.end(), {before_last, ""});
+            continue;
+        }
+        result.push_back(*word);
+        if (is_flag && takes_value(*word) && word + 1 != words.end()) {
+            result.push_back(*++word);
+            continue;
+        }
+        const auto named = [&](const CLI::App* inner) { return inner->check_name(*word); };
+        if (const auto inner = command->get_subcommands(named); !inner.empty()) command = inner[0];
+    }
+    result.insert(result.end(), word, words.end());
+    return result;
+}
+
+std::string mistake_text(const CLI::App* app, const CLI::Error& error) {
+    std::string command = "zeshim";
+    while (!app->get_subcommands().empty()) {
+        app = app->get_subcommands().front();
+        command += ' ' + app->get_name();
+    }
+    Words choices;
+    for (const CLI::App* choice : app->get_subcommands({})) choices.push_back(choice->get_name());
+    const std::string cause =
+        choices.empty() ? error.what() : "expected one of " + joined(choices, ", ");
+    return fmt::format("zeshim: {}\n`{} --help` says more.\n", printable(cause), command);
+}
+
+void add_commands(CLI::App& app, Action& action, const Words& tail) {
+    app.name("zeshim");
+    app.description("Finds and cures register spills in unmodified Level Zero programs.");
+    app.set_version_flag("--version", "zeshim " ZESHIM_VERSION);
+    app.require_subcommand(1);
+    app.failure_message(mistake_text);
+    add_run(app, action, tail);
+    add_report(app, action);
+    add_diff(app, action);
+    add_check(app, action);
+    add_inspect(app, action);
+    add_tune(app, action, tail);
+    add_doctor(app, action);
+    add_config(app, action);
+    add_cache(app, action);
+    guard_values(app);
+}
+
+}  // namespace
+
+int parse_and_run(Words words) {
+    CLI::App app;
+    Action action;
+    Words tail;
+    add_commands(app, action, tail);
+    tail = take_application(app, words);
+    words = with_empty_values(app, words);
+    try {
+        app.parse(Words(words.rbegin(), words.rend()));
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? exit_success : exit_error;
+    }
+    return action();
+}
+
+manual::Command command_syntax() {
+    CLI::App app;
+    Action action;
+    const Words tail;
+    add_commands(app, action, tail);
+    return manual::syntax_of(app);
+}
+
+}  // namespace zeshim::cli

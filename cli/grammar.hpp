@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/manual/syntax.hpp"
+
+// The command line's grammar, from which --help, the man page and the completions follow.
+namespace zeshim::cli {
+
+// `words` are those after the program's name. Returns the exit status.
+int parse_and_run(std::vector<std::string> words);
+
+manual::Command command_syntax();
+
+}  // namespace zeshim::cli

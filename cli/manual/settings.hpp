@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/manual/syntax.hpp"
+
+namespace zeshim::cli::manual {
+
+// An option of the configuration, as its reader sees it.
+struct Setting {
+    std::string key;
+    std::string description;
+    std::string default_value;  // in TOML
+    std::string values;         // in words
+    std::string scope;
+    Argument value;  // what follows `--set KEY=`
+};
+
+using SettingList = std::vector<Setting>;
+
+SettingList declared_settings();
+
+}  // namespace zeshim::cli::manual

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "cli/manual/settings.hpp"
+#include "cli/manual/syntax.hpp"
+#include "cli/manual/template.hpp"
+
+namespace zeshim::cli::manual {
+
+// What each template in cli/share/ is filled with.
+Parts man_page_parts(const Command& top, const SettingList& settings);
+Parts bash_parts(const Command& top, const SettingList& settings);
+Parts zsh_parts(const Command& top, const SettingList& settings);
+
+// The table of options in docs/configuration.md.
+std::string markdown_table(const SettingList& settings);
+
+}  // namespace zeshim::cli::manual
