@@ -10,9 +10,12 @@ inline double milliseconds(clockid_t clock = CLOCK_MONOTONIC) {
     return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
 }
 
-// To the microsecond, which keeps the log short.
-inline double milliseconds_since(double start) {
-    return static_cast<double>(static_cast<long>((milliseconds() - start) * 1e3)) / 1e3;
+inline double milliseconds_since(double start) { return milliseconds() - start; }
+
+inline timespec to_timespec(double ms) {
+    constexpr long ns_per_second = 1'000'000'000;
+    const auto ns = static_cast<long>(ms * 1e6);
+    return {ns / ns_per_second, ns % ns_per_second};
 }
 
 }  // namespace zeshim

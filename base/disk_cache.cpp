@@ -145,57 +145,7 @@ std::optional<Bytes> read_entry(const File& folder, const Hash& key) {
     return bytes;
 }
 
-std::uint64_t monotonic_ms() {
-    timespec now{};
-    ::clock_gettime(CLOCK_MONOTONIC, &now);
-    return static_cast<std::uint64_t>(now.tv_sec * 1000 + now.tv_nsec / 1'000'000);
-}
-
 }  // namespace
-
-// Polled, since F_SETLKW has no timeout and a holder may sit in a debugger.
-DiskCache::Lease::Lease(File file, const Hash& key, std::uint32_t timeout_ms)
-    : file_(std::move(file)) {
-    constexpr long longest_pause_ns = 50'000'000;
-    const struct stat status = file_.status();
-    device_ = status.st_dev;
-    inode_ = status.st_ino;
-    // A byte of its own for each key, so keys that share a file do not wait for each other.
-    struct flock range {};
-    range.l_type = F_WRLCK;
-    range.l_start = static_cast<off_t>(key.low() & 0x3fffffff);
-    range.l_len = 1;
-
-    const std::uint64_t deadline = monotonic_ms() + timeout_ms;
-    timespec pause{0, 1'000'000};
-    while (owns_descriptor()) {
-        held_ = ::fcntl(file_.descriptor(), F_SETLK, &range) == 0;
-        const bool busy = !held_ && (errno == EACCES || errno == EAGAIN || errno == EINTR);
-        if (!busy || monotonic_ms() >= deadline) return;
-        ::nanosleep(&pause, nullptr);
-        pause.tv_nsec = std::min(2 * pause.tv_nsec, longest_pause_ns);
-    }
-}
-
-DiskCache::Lease& DiskCache::Lease::operator=(Lease&& other) noexcept {
-    Lease previous(std::move(other));
-    std::swap(file_, previous.file_);
-    std::swap(device_, previous.device_);
-    std::swap(inode_, previous.inode_);
-    std::swap(held_, previous.held_);
-    return *this;
-}
-
-DiskCache::Lease::~Lease() {
-    if (!owns_descriptor()) file_.release();
-}
-
-// The application may have closed it, and opened a file of its own under the same number.
-bool DiskCache::Lease::owns_descriptor() const {
-    struct stat status {};
-    return file_ && ::fstat(file_.descriptor(), &status) == 0 && status.st_dev == device_ &&
-           status.st_ino == inode_;
-}
 
 DiskCache::DiskCache(std::string dir, std::uint64_t max_bytes)
     : dir_(std::move(dir)), max_bytes_(max_bytes) {
@@ -230,11 +180,9 @@ void DiskCache::store(const Hash& key, ByteView payload) const {
     sweep(folder, max_bytes_ - headroom);
 }
 
-// Closing a file drops all of a process's locks on it. With 256 files, two threads' leases
-// rarely share one; when they do, the cost is at most one build done twice.
-DiskCache::Lease DiskCache::lease(const Hash& key, std::uint32_t timeout_ms) const {
-    const std::string name = key.hex().substr(0, 2) + ".lock";
-    return {open_bookkeeping(create_folder(dir_), name), key, timeout_ms};
+std::optional<FileLock> DiskCache::try_lease(const Hash& key) const {
+    const File file = open_bookkeeping(create_folder(dir_), key.hex().substr(0, 2) + ".lock");
+    return FileLock::try_lock(file, key, FileLock::Kind::exclusive);
 }
 
 DiskCache::Usage DiskCache::usage() const {

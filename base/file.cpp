@@ -65,6 +65,13 @@ File::File(const File& folder, const std::string& name, int flags)
     descriptor_ = open_at(folder.descriptor_, name, flags, path_);
 }
 
+File File::adopt(int descriptor, std::string name) {
+    File file;
+    file.descriptor_ = descriptor;
+    file.path_ = std::move(name);
+    return file;
+}
+
 File::File(File&& other) noexcept : descriptor_(other.release()), path_(std::move(other.path_)) {}
 
 File& File::operator=(File&& other) noexcept {

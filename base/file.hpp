@@ -16,7 +16,7 @@ namespace zeshim {
 // Throws for the current errno: "cannot <action> <path>: <cause>".
 [[noreturn]] void throw_errno(std::string_view action, const std::string& path);
 
-// Owns a descriptor, which is never 0, 1 or 2: the application may have closed those.
+// Owns a descriptor. One that it opens is never 0, 1 or 2: the application may have closed those.
 class File {
 public:
     File() = default;
@@ -24,6 +24,8 @@ public:
     File(std::string path, int flags);
     // The same, relative to an open folder.
     File(const File& folder, const std::string& name, int flags);
+    // A descriptor that the program was started with. Messages call it `name`.
+    static File adopt(int descriptor, std::string name);
     File(File&& other) noexcept;
     File& operator=(File&& other) noexcept;
     ~File();

@@ -22,6 +22,11 @@ public:
 
     bool operator==(const Hash&) const = default;
 
+    static void fields(auto& self, auto&& field) {
+        field("low", self.low_);
+        field("high", self.high_);
+    }
+
 private:
     std::uint64_t low_ = 0;
     std::uint64_t high_ = 0;

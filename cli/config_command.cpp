@@ -28,7 +28,7 @@ std::string assignment(const Explanation::Setting& setting) {
     return setting.key + " = " + setting.value;
 }
 
-std::string verdict(const Explanation::Rule& rule, const ConfigExplainOptions& options) {
+std::string match_text(const Explanation::Rule& rule, const ConfigExplainOptions& options) {
     if (rule.unmet.empty()) return "matches";
     const bool not_given = (rule.unmet == "app" && options.app.empty()) ||
                            (rule.unmet == "device" && options.device.empty()) ||
@@ -41,7 +41,7 @@ std::string explained_rules(const Explanation& explanation, const ConfigExplainO
     if (explanation.rules.empty()) return "There are no rules.\n";
     Table table({{"RULE"}, {"RESULT"}, {"MATCH"}});
     for (const Explanation::Rule& rule : explanation.rules) {
-        table.add({rule.origin, verdict(rule, options), rule.match});
+        table.add({rule.origin, match_text(rule, options), rule.match});
     }
     return table.render();
 }

@@ -16,6 +16,7 @@
 #include "cli/probe/empty_kernel.hpp"
 #include "cli/probe/probe.hpp"
 #include "cli/terminal.hpp"
+#include "engine/worker.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -160,6 +161,19 @@ void describe_launch_path(const log::LaunchPath& path) {
     Findings::fact("Launches", fmt::format("with arguments: {} ({})", path.path, path.detail));
 }
 
+void describe_worker(const Job& job) {
+    for (const CountedNote& counted_note : job.notes) {
+        if (counted_note.note.reason != "no_worker") continue;
+        Findings::fact("Builds", "on a thread of the application's, while its call waits");
+        return Findings::fact("", "no worker can start: " + counted_note.note.detail);
+    }
+    const bool has_built = std::ranges::any_of(
+        job.kernels, [](const KernelRow& row) { return row.record.built_by.has_value(); });
+    Findings::fact("Builds",
+                   fmt::format("in a worker process, {}{}", engine::worker_path(find_library()),
+                               has_built ? "" : " (not tried)"));
+}
+
 void describe_devices(Findings& findings, const Job& job, std::uint32_t gpus) {
     for (const log::Device& device : job.devices) {
         Findings::fact("Device", device_text(device) + (job.simulated ? ", simulated" : ""));
@@ -168,6 +182,7 @@ void describe_devices(Findings& findings, const Job& job, std::uint32_t gpus) {
         }
     }
     if (gpus > job.devices.size()) Findings::fact("GPUs", fmt::format("{} in all", gpus));
+    if (!job.kernels.empty()) describe_worker(job);
     std::ranges::for_each(job.launch_paths, describe_launch_path);
 }
 

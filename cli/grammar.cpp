@@ -15,11 +15,12 @@
 #include "cli/diff_command.hpp"
 #include "cli/doctor_command.hpp"
 #include "cli/inspect_command.hpp"
+#include "cli/launch/simulation.hpp"
 #include "cli/manual/cli11_syntax.hpp"
 #include "cli/report_command.hpp"
 #include "cli/run_command.hpp"
 #include "cli/terminal.hpp"
-#include "cli/tune/verdict.hpp"
+#include "cli/tune/contest.hpp"
 #include "cli/tune_command.hpp"
 
 namespace zeshim::cli {
@@ -32,10 +33,6 @@ using manual::files;
 using manual::remark;
 using manual::suggests;
 using manual::Words;
-
-Words device_families() {
-    return {"tgllp", "dg2", "pvc", "mtl", "arl", "bmg", "lnl", "ptl", "nvl"};
-}
 
 // Makes `run` the action when `command` is chosen, and returns the options to be filled.
 template <typename Options>
@@ -99,9 +96,9 @@ void add_observe_flag(CLI::App& command, ConfigFlags& flags) {
 void add_simulate_flag(CLI::App& command, std::string& device, const char* help) {
     command.add_option("--simulate", device, help)
         ->type_name("DEVICE")
-        ->check(suggests(device_families()))
-        ->check(
-            remark("Intel's driver then compiles for one of " + joined(device_families(), ", ")));
+        ->check(suggests(simulated_families()))
+        ->check(remark("Intel's driver then compiles for one of " +
+                       joined(simulated_families(), ", ")));
 }
 
 void add_log_input(CLI::App& command, LogInput& input) {
@@ -126,7 +123,7 @@ void add_kernel_filter(CLI::App& command, KernelFilter& filter) {
 void add_device_filter(CLI::App& command, KernelFilter& filter) {
     add_repeatable(command, "--device", filter.devices, "GLOB", "Only this family, name or PCI id")
         ->delimiter(',')
-        ->check(suggests(device_families()));
+        ->check(suggests(simulated_families()));
 }
 
 void add_report_style(CLI::App& command, ReportStyle& style) {
@@ -220,7 +217,7 @@ void add_inspect(CLI::App& app, Action& action) {
     add_repeatable(command, "--device", options.devices, "LIST",
                    "Such as pvc,bmg (default: a dump's own, or this machine's GPU)")
         ->delimiter(',')
-        ->check(suggests(device_families()))
+        ->check(suggests(simulated_families()))
         ->check(remark("These devices are simulated; of this machine's GPUs, the first counts"));
     command
         .add_option("--build-options", options.build_options, "The application's compiler options")
@@ -275,7 +272,7 @@ void add_config_explain(CLI::App& parent, Action& action) {
     command.add_option("--app", options.app, "The program's name")->type_name("NAME");
     command.add_option("--device", options.device, "A family, name or PCI id")
         ->type_name("DEVICE")
-        ->check(suggests(device_families()));
+        ->check(suggests(simulated_families()));
     command.add_option("--driver", options.driver, "The driver's version")->type_name("VERSION");
     command.add_option("--module", options.module, "The module's hash")->type_name("HASH");
     add_config_flags(command, options.config);

@@ -69,13 +69,19 @@ std::vector<Target> targets_for(const InspectOptions& options, const Dump& input
 void create_kernels(LevelZero& level_zero, const ModuleSource& source) {
     const std::vector<LevelZero::Gpu> gpus = level_zero.gpus();
     const auto module = level_zero.create_module(gpus.front(), source);
+    std::vector<std::string> created;
     std::vector<std::string> errors;
     for (const std::string& name : level_zero.kernel_names(module.get())) {
         try {
             level_zero.create_kernel(module.get(), name);
+            created.push_back(name);
         } catch (const CommandError& error) {
             errors.emplace_back(error.what());
         }
+    }
+    // Only now, so that their searches have run side by side.
+    for (const std::string& name : created) {
+        level_zero.wait_for_decision(level_zero.create_kernel(module.get(), name).get());
     }
     if (!errors.empty()) throw CommandError(joined(errors, "\n"));
 }

@@ -12,8 +12,8 @@
 #include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/terminal.hpp"
+#include "cli/tune/contest.hpp"
 #include "cli/tune/experiment.hpp"
-#include "cli/tune/verdict.hpp"
 #include "policies/environment.hpp"
 
 namespace zeshim::cli {
@@ -22,10 +22,10 @@ namespace {
 struct Result {
     const KernelKey* key;
     const TunedKernel* kernel;
-    Verdict verdict;
+    Contest contest;
 
     bool compared() const { return kernel->contenders.size() > 1; }
-    bool won() const { return verdict.winner != nullptr; }
+    bool won() const { return contest.winner != nullptr; }
 
     std::string name() const {
         return shown_name(demangle(key->name)) + (key->module.empty() ? "" : " in " + key->module);
@@ -34,8 +34,8 @@ struct Result {
     std::string outcome() const {
         if (!compared()) return "no other build to compare";
         if (!won()) return "inconclusive";
-        return fmt::format("{:.0f}% less time than {}", verdict.gain_percent(),
-                           verdict.loser->build);
+        return fmt::format("{:.0f}% less time than {}", contest.gain_percent(),
+                           contest.loser->build);
     }
 };
 
@@ -72,10 +72,10 @@ std::string result_table(const std::vector<Result>& results, bool several_device
     for (const Result& result : results) {
         for (const Contender& each : result.kernel->contenders) {
             const bool first = &each == result.kernel->contenders.data();
-            const bool has_verdict = result.won() ? &each == result.verdict.winner : first;
+            const bool shows_outcome = result.won() ? &each == result.contest.winner : first;
             table.add({first ? result.name() : "",
                        first && several_devices ? result.key->device : "", each.build, each.spill,
-                       median_text(each), range_text(each), has_verdict ? result.outcome() : ""});
+                       median_text(each), range_text(each), shows_outcome ? result.outcome() : ""});
         }
     }
     return table.render();
@@ -87,7 +87,7 @@ std::string rule_for(const Result& result) {
     const TunedKernel& kernel = *result.kernel;
     std::string toml =
         '\n' + comment(fmt::format("{} on {}: {}{}", result.name(), result.key->device,
-                                   result.won() ? result.verdict.winner->build + " takes " : "",
+                                   result.won() ? result.contest.winner->build + " takes " : "",
                                    result.outcome()));
     for (const Contender& each : kernel.contenders) {
         const std::string times =
@@ -101,7 +101,7 @@ std::string rule_for(const Result& result) {
     toml += comment("  group sizes seen: " + joined(groups, ", "));
     if (!result.won()) return toml;
 
-    const Contender& winner = *result.verdict.winner;
+    const Contender& winner = *result.contest.winner;
     toml += fmt::format("[[rule]]\n{}\n{}\n", result.key->match(),
                         joined(winner.policy->assignments(), "\n"));
     if (winner.needs_group_size) {

@@ -16,6 +16,16 @@ struct Figures {
     std::optional<std::uint32_t> max_group_items;
 
     bool operator==(const Figures&) const = default;
+
+    static void fields(auto& self, auto&& field) {
+        field("registers", self.registers);
+        field("simd", self.simd);
+        field("spill_bytes", self.spill_bytes);
+        field("private_bytes", self.private_bytes);
+        field("local_bytes", self.local_bytes);
+        field("threads_per_eu", self.threads_per_eu);
+        field("max_group_items", self.max_group_items);
+    }
 };
 
 }  // namespace zeshim

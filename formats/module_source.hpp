@@ -13,12 +13,23 @@ struct SpecConstant {
     std::uint64_t value = 0;  // zero-extended
 
     bool operator==(const SpecConstant&) const = default;
+
+    static void fields(auto& self, auto&& field) {
+        field("id", self.id);
+        field("value", self.value);
+    }
 };
 
 struct ModuleInput {
     Bytes code;
     std::string flags;  // the program descriptor's flags for this input
     std::vector<SpecConstant> constants;
+
+    static void fields(auto& self, auto&& field) {
+        field("code", self.code);
+        field("flags", self.flags);
+        field("constants", self.constants);
+    }
 };
 
 // All that a zeModuleCreate call says about a module.
@@ -32,6 +43,13 @@ struct ModuleSource {
         std::string all = flags;
         for (const ModuleInput& input : inputs) all += input.flags;
         return all;
+    }
+
+    static void fields(auto& self, auto&& field) {
+        field("native", self.native);
+        field("program", self.program);
+        field("flags", self.flags);
+        field("inputs", self.inputs);
     }
 };
 

@@ -23,6 +23,8 @@ struct DeviceInfo {
     std::uint32_t eus_per_subslice = 0;
     std::uint32_t max_group_items = 0;
     std::uint32_t max_local_bytes = 0;
+    std::uint32_t hardware_threads = 0;         // of the whole device
+    std::optional<std::uint64_t> memory_bytes;  // empty where the driver does not tell
 };
 
 // "tgllp", "dg1", "dg2", "pvc", "mtl", "arl", "bmg", "lnl", "ptl" and so on, or "unknown".

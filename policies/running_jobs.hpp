@@ -1,10 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "base/file.hpp"
+#include "base/file_lock.hpp"
 
 // Which runs of the default log folder are still going, so that pruning spares them. A run's
 // processes share a lock on one byte of a file beside that folder. Unlike a process id, a lock is
@@ -21,13 +20,10 @@ public:
     // Holds nothing if that fails, or if logs go to another folder, which is never pruned.
     RunningMark(const std::string& log_dir, const std::string& run);
 
-    explicit operator bool() const { return mapping_ != nullptr; }
+    explicit operator bool() const { return lock_.held(); }
 
 private:
-    struct Unmap {
-        void operator()(void* mapping) const;
-    };
-    std::unique_ptr<void, Unmap> mapping_;
+    FileLock lock_;
 };
 
 class RunningJobs {

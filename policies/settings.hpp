@@ -7,12 +7,20 @@
 namespace zeshim {
 
 enum class Mode : std::uint8_t { enforce, observe };
+enum class Wait : std::uint8_t { launch, never };
 enum class LaunchFallbackMode : std::uint8_t { automatic, always, off };
 
 // Every option's value for one subject. Members are named after their TOML keys.
 struct Settings {
     Mode mode = Mode::enforce;
     std::uint32_t max_group_size = 0;  // the user's promise, in work-items; 0 is none
+
+    struct {
+        Wait wait = Wait::launch;
+        std::uint32_t timeout_seconds = 120;
+        std::uint32_t max_memory_percent = 5;
+        std::uint32_t max_workers = 0;  // 0 is as many as there are free cores
+    } rebuild;
 
     struct {
         bool enabled = true;

@@ -34,11 +34,10 @@ std::string result_of(const KernelRow& row, const log::Candidate& candidate) {
 
 // The other reasons for skipping a kernel lie in its module, and stop every policy.
 bool policies_can_act(const KernelRow& row) {
-    constexpr std::array<std::string_view, 6> of_registers{"disabled",       "pinned",
-                                                           "no_larger_size", "size_unsupported",
-                                                           "forbidden",      "group_size_unknown"};
-    return row.record.decision != "skipped" ||
-           std::ranges::count(of_registers, row.record.reason) > 0;
+    constexpr std::array<std::string_view, 8> elsewhere{
+        "disabled",           "pinned",    "no_larger_size", "size_unsupported", "forbidden",
+        "group_size_unknown", "no_worker", "unfinished"};
+    return row.record.decision != "skipped" || std::ranges::count(elsewhere, row.record.reason) > 0;
 }
 
 std::string on_decision(const KernelRow& row) {

@@ -12,17 +12,31 @@
 
 namespace zeshim::cli {
 
-SimulatedDevice simulated_device(const std::string& name) {
-    constexpr std::array<std::string_view, 9> known{"tgllp", "dg2",   "pvc",   "mtl-h", "arl-h",
-                                                    "bmg",   "lnl-m", "ptl-h", "nvl-p"};
-    const std::string wanted = config::lowered(config::trimmed(name));
+namespace {
+
+constexpr std::array<std::string_view, 9> simulated_names{
+    "tgllp", "dg2", "pvc", "mtl-h", "arl-h", "bmg", "lnl-m", "ptl-h", "nvl-p"};
+
+std::string simulated_family(std::string_view name) {
+    return std::string(name.substr(0, name.find('-')));
+}
+
+}  // namespace
+
+std::vector<std::string> simulated_families() {
     std::vector<std::string> families;
-    for (const std::string_view device : known) {
-        const std::string& family = families.emplace_back(device.substr(0, device.find('-')));
+    for (const std::string_view name : simulated_names) families.push_back(simulated_family(name));
+    return families;
+}
+
+SimulatedDevice simulated_device(const std::string& name) {
+    const std::string wanted = config::lowered(config::trimmed(name));
+    for (const std::string_view device : simulated_names) {
+        const std::string family = simulated_family(device);
         if (wanted == device || wanted == family) return {std::string(device), family};
     }
-    throw CommandError(
-        fmt::format("cannot simulate \"{}\": choose from {}", name, joined(families, ", ")));
+    throw CommandError(fmt::format("cannot simulate \"{}\": choose from {}", name,
+                                   joined(simulated_families(), ", ")));
 }
 
 void simulate(const SimulatedDevice& device) {

@@ -97,6 +97,10 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     object["ranks"] = row.ranks.list();
     object["ranks_disagree"] = row.ranks_disagree;
     object["advice"] = advice_for(row, device);
+    log::Kernel::added_fields(row.record, [&](const char* key, const auto& field) {
+        object.erase(key);
+        object[key] = json_of(field);
+    });
     return object;
 }
 

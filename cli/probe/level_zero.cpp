@@ -158,6 +158,12 @@ Owned<ze_kernel_handle_t> LevelZero::create_kernel(ze_module_handle_t module,
     return own(kernel, "zeKernelDestroy");
 }
 
+// The shim answers this query for the build that would run, and so must know which.
+void LevelZero::wait_for_decision(ze_kernel_handle_t kernel) {
+    std::uint32_t side = 0;
+    ZE(zeKernelSuggestGroupSize)(kernel, 1, 1, 1, &side, &side, &side);
+}
+
 void LevelZero::append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel) {
     // Old headers lack the call and its group size, which is laid out like a group count.
     using Launch = ze_result_t(ze_command_list_handle_t, ze_kernel_handle_t, ze_group_count_t,

@@ -33,6 +33,7 @@ public:
     Owned<ze_module_handle_t> create_module(const Gpu& gpu, const ModuleSource& source);
     std::vector<std::string> kernel_names(ze_module_handle_t module);
     Owned<ze_kernel_handle_t> create_kernel(ze_module_handle_t module, const std::string& name);
+    void wait_for_decision(ze_kernel_handle_t kernel);
 
     // For a kernel with no arguments, on a list that is never executed. A refusal is no failure.
     void append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel);

@@ -38,7 +38,8 @@ void prepare_child(const Probe::Plan& plan, const std::string& folder) {
     ::unsetenv("ZESHIM_DISABLE");
     set_variable("ZESHIM_LOG_DIR", folder + "/logs");
     ConfigFlags flags{.assignments = {"log.enabled=true", "log.max_size_mb=1024",
-                                      "cache.enabled=false", "timing.enabled=false"}};
+                                      "cache.enabled=false", "timing.enabled=false",
+                                      "rebuild.wait=launch"}};
     for (const std::string& line : plan.assignments) flags.assignments.push_back(line);
     apply(flags);
     if (plan.device) simulate(*plan.device);

@@ -61,7 +61,8 @@ void Runner::prepare_child(const Policy& policy, const std::string& run) const {
     rewind_input(input_start_);
     set_variable("ZESHIM_CONFIG", folder_ + "/config.toml");
     set_variable("ZESHIM_SET", joined(policy.assignments(), "\n") +
-                                   "\ntiming.enabled=true\nlog.enabled=true\ndump.enabled=false");
+                                   "\ntiming.enabled=true\nlog.enabled=true\ndump.enabled=false"
+                                   "\nrebuild.wait=launch");
     set_variable("ZESHIM_LOG_DIR", fmt::format("{}/{}", folder_, run));
     set_variable("ZESHIM_RUN_ID", run);
     capture_output(output_file(run));

@@ -76,6 +76,7 @@ struct Device {
     std::uint32_t eus_per_subslice = 0;
     std::uint32_t max_group_items = 0;
     std::uint32_t max_local_bytes = 0;
+    std::optional<std::uint64_t> memory_bytes;
 
     static void fields(auto& self, auto&& field) {
         field("device", self.device);
@@ -88,6 +89,7 @@ struct Device {
         field("eus_per_subslice", self.eus_per_subslice);
         field("max_group_items", self.max_group_items);
         field("max_local_bytes", self.max_local_bytes);
+        field("memory_bytes", self.memory_bytes);
     }
 };
 
@@ -105,16 +107,18 @@ struct Kernel {
     std::string decision;  // "healthy", "rebuilt", "kept" (tried in vain) or "skipped" (not tried)
     std::string reason;    // a stable code; docs/log-format.md lists them
     std::string detail;    // the reason in words
-    std::vector<std::string> rules;     // "file:line" of the rules that matched
-    bool applied = false;               // launches use the "after" build; false in observe mode
-    std::string build;                  // "original", or such as "grf256" and "grf256+simd16+slm"
-    std::optional<std::string> method;  // "sibling" or "module"
-    std::optional<std::string> cache;   // "hit" or "miss"
+    std::vector<std::string> rules;       // "file:line" of the rules that matched
+    bool applied = false;                 // launches use the "after" build; false in observe mode
+    std::string build;                    // "original", or such as "grf256" and "grf256+simd16+slm"
+    std::optional<std::string> method;    // "sibling" or "module"
+    std::optional<std::string> cache;     // "hit" or "miss"
+    std::optional<std::string> built_by;  // "worker" or "thread"
     std::optional<std::uint32_t> error_code;  // the driver's ze_result_t
     double cost_ms = 0;
     bool spill_rounded = false;  // up to a power of two, and may include private arrays
     std::optional<std::uint32_t> required_group_items;
-    std::optional<bool> simd_fixed;  // requires or can observe its sub-group size
+    std::optional<bool> simd_fixed;                   // requires or can observe its sub-group size
+    std::optional<std::uint64_t> added_memory_bytes;  // on the device, for each kernel handle
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -153,6 +157,13 @@ struct Kernel {
         field("after_local_bytes", self.after.local_bytes);
         field("after_threads_per_eu", self.after.threads_per_eu);
         field("after_max_group_items", self.after.max_group_items);
+        added_fields(self, field);
+    }
+
+    // Those that the first release lacked. A report's CSV has them last, so that no column moves.
+    static void added_fields(auto& self, auto&& field) {
+        field("built_by", self.built_by);
+        field("added_memory_bytes", self.added_memory_bytes);
     }
 };
 
@@ -162,8 +173,7 @@ struct Candidate {
     std::string kernel_id;
     std::string name;
     std::string build;
-    // "chosen", "beaten", "no_gain", "simd_changed", "registers_unchanged", "group_too_small",
-    // "build_failed" or "not_possible"
+    // "chosen", "beaten", or why it was rejected
     std::string outcome;
     std::string detail;
     std::optional<std::uint32_t> error_code;
@@ -178,13 +188,7 @@ struct Candidate {
         field("detail", self.detail);
         field("error_code", self.error_code);
         field("cost_ms", self.cost_ms);
-        field("registers", self.figures.registers);
-        field("simd", self.figures.simd);
-        field("spill_bytes", self.figures.spill_bytes);
-        field("private_bytes", self.figures.private_bytes);
-        field("local_bytes", self.figures.local_bytes);
-        field("threads_per_eu", self.figures.threads_per_eu);
-        field("max_group_items", self.figures.max_group_items);
+        Figures::fields(self.figures, field);
     }
 };
 

@@ -87,6 +87,7 @@ void keep_what_agrees(Kernel& kernel, const Kernel& other) {
     }
     if (kernel.signature != other.signature) kernel.signature.reset();
     kernel.spill_rounded = kernel.spill_rounded || other.spill_rounded;
+    kernel.handle_private_bytes = std::max(kernel.handle_private_bytes, other.handle_private_bytes);
 }
 
 std::optional<std::vector<SpecConstant>> constants_of(const Parts& parts) {
@@ -140,6 +141,16 @@ std::vector<Kernel> read_kernels(ByteView binary) {
                 keep_what_agrees(kernels[position->second], kernel);
             }
         }
+    }
+    return kernels;
+}
+
+std::map<std::string, Kernel> kernels_by_name(ByteView binary) {
+    std::map<std::string, Kernel> kernels;
+    try {
+        for (const Kernel& kernel : read_kernels(binary)) kernels[kernel.name] = kernel;
+    } catch (const FormatError&) {
+        return {};
     }
     return kernels;
 }

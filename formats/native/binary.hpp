@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ struct Kernel {
     Figures figures;  // as far as the binary records them
     std::optional<Signature> signature;
     bool spill_rounded = false;  // older compilers record only the scratch space, a power of two
+    // For one hardware thread: the private memory that each handle gets, outside scratch space.
+    std::uint64_t handle_private_bytes = 0;
 };
 
 // Whether it starts like one. SPIR-V does not.
@@ -29,6 +32,9 @@ bool is_native(ByteView binary);
 
 // The real kernels, without the symbol table's pseudo-kernel.
 std::vector<Kernel> read_kernels(ByteView binary);
+
+// The same, or none for a binary that cannot be read, such as another vendor's.
+std::map<std::string, Kernel> kernels_by_name(ByteView binary);
 
 // What a binary was built from. The view points into the binary.
 struct Origin {

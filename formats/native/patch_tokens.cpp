@@ -64,7 +64,8 @@ public:
             tokens = tokens.subspan(header.bytes);
         }
         scratch_.fill(figures_);
-        return {std::string(name), figures_, arguments_.signature(false), scratch_.first_slot != 0};
+        return {std::string(name), figures_, arguments_.signature(false), scratch_.first_slot != 0,
+                scratch_.global_bytes(figures_)};
     }
 
 private:

@@ -14,10 +14,14 @@ struct Scratch {
     std::uint32_t global = 0;       // private arrays that are not in scratch space
     bool global_is_per_item = false;
 
-    // As zeKernelGetProperties reports them. `figures.simd` must be set first.
+    // For both, `figures.simd` must be set first.
+    std::uint64_t global_bytes(const Figures& figures) const {
+        return std::uint64_t{global} * (global_is_per_item ? figures.simd.value_or(1) : 1);
+    }
+
+    // As zeKernelGetProperties reports them.
     void fill(Figures& figures) const {
-        const std::uint64_t items = global_is_per_item ? figures.simd.value_or(1) : 1;
-        const std::uint64_t private_bytes = second_slot != 0 ? second_slot : global * items;
+        const std::uint64_t private_bytes = second_slot != 0 ? second_slot : global_bytes(figures);
         figures.spill_bytes = first_slot;
         if (private_bytes <= std::numeric_limits<std::uint32_t>::max()) {
             figures.private_bytes = static_cast<std::uint32_t>(private_bytes);

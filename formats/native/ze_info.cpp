@@ -154,6 +154,7 @@ private:
             kernel.spill_rounded = scratch.first_slot != 0;
         }
         scratch.fill(figures);
+        kernel.handle_private_bytes = scratch.global_bytes(figures);
         return kernel;
     }
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::array<std::string_view, 2> modes{"enforce", "observe"};
 constexpr std::array<std::string_view, 3> fallback_modes{"auto", "always", "off"};
+constexpr std::array<std::string_view, 2> waits{"launch", "never"};
 constexpr std::uint32_t mebi = 1U << 20;
 
 // A key and the member of Settings that has the same name.
@@ -23,6 +24,17 @@ constexpr std::array all_options{
     Option{KEY(max_group_size), .scope = Scope::kernel, .type = Type::number, .min = 0,
            .max = 65536,
            .description = "Your promise of the most work-items in a group; 0 promises nothing"},
+    Option{KEY(rebuild.wait), .scope = Scope::kernel, .type = Type::choice, .choices = waits,
+           .description = "Whether a launch waits for its rebuild, or runs the original meanwhile"},
+    Option{KEY(rebuild.timeout_seconds), .scope = Scope::kernel, .type = Type::number, .min = 1,
+           .max = 86400,
+           .description = "The longest search for one kernel, waiting for another rank included"},
+    Option{KEY(rebuild.max_memory_percent), .scope = Scope::kernel, .type = Type::number, .min = 0,
+           .max = 100,
+           .description = "The share of a device's memory that a process's rebuilds may add"},
+    Option{KEY(rebuild.max_workers), .scope = Scope::process, .type = Type::number, .min = 0,
+           .max = 64,
+           .description = "Builds at once that no launch waits for; 0 follows the free cores"},
     Option{KEY(large_grf.enabled), .scope = Scope::kernel, .type = Type::flag,
            .description = "Rebuild a kernel that spills with more registers"},
     Option{KEY(large_grf.spill_threshold), .scope = Scope::kernel, .type = Type::number, .min = 0,
@@ -56,7 +68,7 @@ constexpr std::array all_options{
     Option{KEY(replace.spirv), .scope = Scope::module, .type = Type::path,
            .description = "A SPIR-V file to build instead; only in a rule with match.module"},
     Option{KEY(cache.enabled), .scope = Scope::process, .type = Type::flag,
-           .description = "Keep rebuilt kernels and verdicts on disk"},
+           .description = "Keep the results of searches on disk"},
     Option{KEY(cache.max_size_mb), .scope = Scope::process, .type = Type::number, .min = 1,
            .max = mebi, .description = "The most that the cache holds, in MiB"},
     Option{KEY(log.enabled), .scope = Scope::process, .type = Type::flag,

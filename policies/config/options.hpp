@@ -35,7 +35,7 @@ using Numbers = std::vector<std::uint32_t>;
 using Strings = std::vector<std::string>;
 // A choice is held as its index, which is also its enumerator's value.
 using Value = std::variant<bool, std::uint32_t, std::string, Numbers, Strings>;
-using Field = std::variant<bool*, std::uint32_t*, std::string*, Numbers*, Strings*, Mode*,
+using Field = std::variant<bool*, std::uint32_t*, std::string*, Numbers*, Strings*, Mode*, Wait*,
                            LaunchFallbackMode*>;
 
 struct Option {

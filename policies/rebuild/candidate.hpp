@@ -16,17 +16,24 @@ void study_kernel(const Program& program, KernelCase& kernel);
 
 struct Candidate {
     ModuleSource source;
-    std::string remarks;  // for the log: what was moved, left or not cut
+    std::vector<std::string> kernels;  // that it is made for
+    bool is_whole = true;              // it holds the program's other kernels too
+    std::string remarks;               // for the log: what was moved, left or not cut
 };
 
-// A sibling with these kernels. Throws FormatError if the recipe cannot be applied.
-Candidate make_sibling(const Program& program, std::span<const std::string> kernels,
+class StepError : public FormatError {
+public:
+    StepError(std::size_t failed, const FormatError& cause) : FormatError(cause), index(failed) {}
+    std::size_t index;  // among the recipe's steps
+};
+
+// A sibling with these kernels. Throws StepError if the recipe cannot be applied.
+Candidate make_sibling(const Program& program, std::vector<std::string> kernels,
                        const Recipe& recipe);
 
-// The whole program as it is, but for one more option.
-ModuleSource with_option(const Program& program, std::string_view option);
+// The whole program as it is.
+ModuleSource whole_source(const Program& program);
 
-// The whole program at one register size.
-ModuleSource with_registers(const Program& program, std::uint32_t registers);
+void set_registers(const Program& program, std::uint32_t registers, ModuleSource& source);
 
 }  // namespace zeshim

@@ -1,56 +1,50 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "formats/figures.hpp"
 #include "policies/device.hpp"
+#include "policies/launch_fit.hpp"
+#include "policies/reason.hpp"
+#include "policies/rebuild/recipe.hpp"
 #include "policies/settings.hpp"
 
 namespace zeshim {
 
-// How a candidate differs from the application's build. Zero leaves a thing as it was.
-struct Recipe {
-    std::uint32_t registers = 0;
-    std::uint32_t simd = 0;
-    std::uint32_t slm_group_items = 0;
-    std::uint32_t slm_budget_bytes = 0;
+enum class Outcome : std::uint8_t { chosen, beaten, rejected };
 
-    bool moves_arrays() const { return slm_group_items != 0; }
-    std::string label() const;
+constexpr auto names_of(Outcome /*unused*/) {
+    return std::to_array<std::string_view>({"chosen", "beaten", "rejected"});
+}
 
-    auto operator<=>(const Recipe&) const = default;
-};
-
-enum class Outcome : std::uint8_t {
-    usable,
-    no_gain,
-    simd_changed,
-    registers_unchanged,
-    group_too_small,
-    build_failed,
-    not_possible,
-};
-
-std::string_view outcome_name(Outcome outcome);
-
+// One recipe, tried on one kernel.
 struct Trial {
     Recipe recipe;
-    Outcome outcome = Outcome::not_possible;
+    Outcome outcome = Outcome::rejected;
+    Reason reason;
+    std::optional<Step> futile_step;  // which would fail any other recipe too
     Figures figures;
+    LaunchLimits limits;
+    std::uint64_t handle_memory_bytes = 0;  // on the device, for each handle of the kernel
     std::optional<std::uint32_t> error_code;
-    double cost_ms = 0;
-    std::string detail;
-};
+    std::uint64_t cost_us = 0;
 
-// A stable code for the log, and the same in words.
-struct Reason {
-    std::string code;
-    std::string detail;
+    std::uint32_t spill() const { return figures.spill_bytes.value_or(0); }
+
+    static void fields(auto& self, auto&& field) {
+        field("recipe", self.recipe);
+        field("outcome", self.outcome);
+        field("reason", self.reason);
+        field("futile_step", self.futile_step);
+        field("figures", self.figures);
+        field("limits", self.limits);
+        field("handle_memory_bytes", self.handle_memory_bytes);
+        field("error_code", self.error_code);
+        field("cost_us", self.cost_us);
+    }
 };
 
 // One kernel on its way to a decision: all that the policies may look at.
@@ -68,10 +62,21 @@ struct KernelCase {
 
     std::uint32_t spill() const { return before.spill_bytes.value_or(0); }
     std::uint32_t registers() const { return before.registers.value_or(default_registers); }
-    bool spills() const { return spill() > settings.large_grf.spill_threshold; }
+    bool enforced() const { return settings.mode == Mode::enforce; }
     // The largest group that it will be launched with, or 0 if nobody says.
     std::uint32_t known_group_items() const {
         return required_group_items.value_or(settings.max_group_size);
+    }
+
+    const Trial* chosen() const {
+        for (const Trial& trial : trials) {
+            if (trial.outcome == Outcome::chosen) return &trial;
+        }
+        return nullptr;
+    }
+    // In the best build so far.
+    bool still_spills() const {
+        return (chosen() ? chosen()->spill() : spill()) > settings.large_grf.spill_threshold;
     }
 };
 

@@ -1,19 +1,22 @@
 #pragma once
 
+#include "base/hash.hpp"
 #include "policies/rebuild/case.hpp"
 
-// The policies that propose candidates. Each adds to the list of those before it, mildest first.
+// Which candidates a kernel should get.
 namespace zeshim {
 
-// The size that registers.force or registers.forbid demands in place of the kernel's own.
-std::optional<std::uint32_t> demanded_registers(const KernelCase& kernel);
-void propose_register_sizes(const KernelCase& kernel, std::vector<Recipe>& recipes);
-bool may_go_large(const KernelCase& kernel);  // whether 256 is among those sizes
-Reason why_no_register_size(const KernelCase& kernel);
+// Needs only the settings and the figures, so a healthy kernel costs no look at its module.
+bool needs_attention(const KernelCase& kernel);
 
-void propose_narrow_simd(const KernelCase& kernel, std::vector<Recipe>& recipes);
+// In the order in which to try them; each trial can change the rest. Empty when the kernel is cured
+// or nothing is left.
+std::vector<Recipe> untried_recipes(const KernelCase& kernel);
 
-void propose_private_to_slm(const KernelCase& kernel, std::vector<Recipe>& recipes);
-std::optional<Reason> why_no_private_to_slm(const KernelCase& kernel);
+// For a kernel that needs attention and has no trial.
+Reason why_nothing_tried(const KernelCase& kernel);
+
+// All in a case that can change its trials.
+Hash case_hash(const KernelCase& kernel);
 
 }  // namespace zeshim

@@ -24,20 +24,23 @@ std::optional<Reason> why_not_its_source(const Program& program, std::string_vie
                                          const native::Kernel* recorded) {
     if (!program.from_native) return std::nullopt;
     const auto entry = program.find_kernel(name);
-    if (!entry) return Reason{"edited_binary", "the binary has a kernel that its SPIR-V lacks"};
+    if (!entry)
+        return Reason{ReasonCode::edited_binary, "the binary has a kernel that its SPIR-V lacks"};
     const spirv::Module& module = entry->part->module;
     if (module.reaches_inline_assembly(*entry->kernel)) {
         return Reason{
-            "inline_assembly",
+            ReasonCode::inline_assembly,
             "inline assembly in a native binary may hold the place of other machine code"};
     }
     if (program.code_resized) {
-        return Reason{"edited_binary", "the machine code changed in size after it was compiled"};
+        return Reason{ReasonCode::edited_binary,
+                      "the machine code changed in size after it was compiled"};
     }
     // The vector back end passes arguments in ways of its own.
     if (recorded && recorded->signature && recorded->figures.simd != 1U &&
         !same_arguments(module.signature(*entry->kernel), *recorded->signature)) {
-        return Reason{"edited_binary", "the binary and its SPIR-V differ in a kernel's arguments"};
+        return Reason{ReasonCode::edited_binary,
+                      "the binary and its SPIR-V differ in a kernel's arguments"};
     }
     return std::nullopt;
 }

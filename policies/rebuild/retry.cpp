@@ -5,7 +5,7 @@
 #include "policies/build_options.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/rebuild/candidate.hpp"
-#include "policies/rebuild/proposals.hpp"
+#include "policies/rebuild/register_sizes.hpp"
 
 namespace zeshim {
 
@@ -28,7 +28,7 @@ bool may_retry_large(const Program& program, const DeviceInfo& device,
         const KernelCase kernel{.settings = settings_of(name),
                                 .device = &device,
                                 .register_pin = program.find_kernel(name)->kernel->register_pin};
-        return kernel.settings.mode == Mode::enforce && may_go_large(kernel);
+        return kernel.enforced() && may_go_large(kernel);
     });
 }
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "policies/rebuild/judgement.hpp"
 #include "policies/rebuild/proposals.hpp"
-#include "policies/rebuild/search.hpp"
+#include "policies/rebuild/register_sizes.hpp"
 
 namespace zeshim {
 namespace {
@@ -18,14 +19,14 @@ std::optional<Reason> why_launches_may_not_fit(const KernelCase& kernel, std::ui
     const std::uint32_t items = kernel.known_group_items();
     if (items == 0) {
         return Reason{
-            "group_size_unknown",
+            ReasonCode::group_size_unknown,
             fmt::format("the module has shared state, and a large build takes groups of only "
                         "{}; set max_group_size if no launch is larger",
                         limit)};
     }
     if (items <= limit) return std::nullopt;
     return Reason{
-        "group_too_small",
+        ReasonCode::group_too_small,
         fmt::format("a large build takes groups of {}, and launches reach {}", limit, items)};
 }
 
@@ -59,13 +60,13 @@ std::vector<std::string_view> bystanders(std::span<const std::string> all_kernel
 
 std::optional<Reason> swap_obstacle(const KernelCase& kernel) {
     if (!may_go_large(kernel)) {
-        if (!next_recipe(kernel)) return why_no_register_size(kernel);
-        return Reason{"shared_state",
+        if (untried_recipes(kernel).empty()) return why_no_register_size(kernel);
+        return Reason{ReasonCode::shared_state,
                       "in a module with shared state a kernel can only go to 256 "
                       "registers"};
     }
     if (!fits_in_option(kernel.name)) {
-        return Reason{"name_clash", "the name cannot stand in a compiler option"};
+        return Reason{ReasonCode::name_clash, "the name cannot stand in a compiler option"};
     }
     return why_launches_may_not_fit(
         kernel, group_limit(*kernel.device, {large_registers, kernel.before.simd.value_or(0)}));
@@ -81,8 +82,9 @@ std::string swap_options(std::span<const std::string> all_kernels,
                    (contains(name, target->name) && !fits_in_option(name));
         });
         if (clash == regular.end()) return false;
-        target->obstacle = Reason{
-            "name_clash", fmt::format("the compiler's option cannot tell it from {}", *clash)};
+        target->obstacle =
+            Reason{ReasonCode::name_clash,
+                   fmt::format("the compiler's option cannot tell it from {}", *clash)};
         return true;
     };
     do {
@@ -98,11 +100,12 @@ std::string swap_options(std::span<const std::string> all_kernels,
 }
 
 void judge_swap(const KernelCase& kernel, Trial& trial) {
+    trial.handle_memory_bytes = 0;  // the build stands in for the original
     judge(kernel, trial);
-    if (trial.outcome != Outcome::usable) return;
-    if (auto why = why_launches_may_not_fit(kernel, trial.figures.max_group_items.value_or(0))) {
-        trial.outcome = Outcome::group_too_small;
-        trial.detail = std::move(why->detail);
+    if (trial.outcome == Outcome::rejected) return;
+    if (auto reason = why_launches_may_not_fit(kernel, trial.limits.max_group_items)) {
+        trial.outcome = Outcome::rejected;
+        trial.reason = {ReasonCode::group_too_small, std::move(reason->detail)};
     }
 }
 

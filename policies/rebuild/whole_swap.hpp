@@ -8,8 +8,6 @@
 // large only if all of its launches are known to fit.
 namespace zeshim {
 
-inline constexpr Recipe swap_recipe{.registers = large_registers};
-
 // Why a kernel that needs attention cannot go large in this way.
 std::optional<Reason> swap_obstacle(const KernelCase& kernel);
 

@@ -5,8 +5,9 @@
 namespace zeshim {
 
 DriverError::DriverError(const char* call, ze_result_t result)
-    : std::runtime_error(
-          fmt::format("{} returned {:#x}", call, static_cast<std::uint32_t>(result))),
-      code(result) {}
+    : BackendError(
+          fmt::format("{} returned {:#x}", call, static_cast<std::uint32_t>(result)), result,
+          result == ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION ? ReasonCode::group_too_small
+                                                                 : ReasonCode::build_failed) {}
 
 }  // namespace zeshim

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "engine/backend.hpp"
 #include "shim/driver/functions.hpp"
 #include "shim/driver/level_zero.hpp"
 
@@ -64,10 +65,9 @@ Owned<Handle> own(Handle handle, const Function<ze_result_t(Handle)>& destroy) {
 }
 
 // A call of the shim's own that the driver refused.
-class DriverError : public std::runtime_error {
+class DriverError : public engine::BackendError {
 public:
     DriverError(const char* call, ze_result_t result);
-    ze_result_t code;
 };
 
 inline void check(ze_result_t result, const char* call) {

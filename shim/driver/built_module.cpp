@@ -12,6 +12,14 @@ Bytes BuiltModule::native_binary() const {
     return binary;
 }
 
+std::optional<Hash> BuiltModule::binary_hash() const {
+    try {
+        return Hash().add(native_binary());
+    } catch (const DriverError&) {
+        return std::nullopt;
+    }
+}
+
 Owned<ze_kernel_handle_t> BuiltModule::create_kernel(const std::string& name,
                                                      ze_kernel_flags_t flags) const {
     const ze_kernel_desc_t descriptor{
@@ -21,8 +29,8 @@ Owned<ze_kernel_handle_t> BuiltModule::create_kernel(const std::string& name,
     return own(kernel, api_->zeKernelDestroy);
 }
 
-Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::string& name,
-                                 std::uint32_t assumed_registers) {
+engine::Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::string& name,
+                                         std::uint32_t assumed_registers) {
     NumberExtension max_group{.stype = stype_kernel_max_group};
     NumberExtension registers{.stype = stype_kernel_registers};
     ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
@@ -32,13 +40,14 @@ Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::string& n
         check(api_->zeKernelGetProperties(kernel, &properties), "zeKernelGetProperties");
     }
 
-    Measurement measured{.figures = {.simd = properties.maxSubgroupSize,
-                                     .spill_bytes = properties.spillMemSize,
-                                     .private_bytes = properties.privateMemSize,
-                                     .local_bytes = properties.localMemSize},
-                         .argument_count = properties.numKernelArgs,
-                         // The drivers that leave the queries untouched are those that round.
-                         .spill_rounded = registers.number == 0};
+    engine::Measurement measured{
+        .figures = {.simd = properties.maxSubgroupSize,
+                    .spill_bytes = properties.spillMemSize,
+                    .private_bytes = properties.privateMemSize,
+                    .local_bytes = properties.localMemSize},
+        .argument_count = properties.numKernelArgs,
+        // The drivers that leave the queries untouched are those that round.
+        .spill_rounded = registers.number == 0};
     if (properties.requiredGroupSizeX != 0) {
         measured.required_group_items = properties.requiredGroupSizeX *
                                         std::max(properties.requiredGroupSizeY, 1U) *
@@ -55,38 +64,37 @@ Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::string& n
     } else if (const native::Kernel* record = recorded(name)) {
         figures.registers = record->figures.registers;
     }
-    figures.threads_per_eu = threads_per_eu(device_->info, figures.registers.value_or(0));
+    figures.threads_per_eu = threads_per_eu(*device_, figures.registers.value_or(0));
     if (const native::Kernel* record = figures.threads_per_eu ? nullptr : recorded(name)) {
         figures.threads_per_eu = record->figures.threads_per_eu;
     }
     figures.max_group_items =
-        group_limit(device_->info, {.registers = figures.registers.value_or(assumed_registers),
-                                    .simd = properties.maxSubgroupSize,
-                                    .threads_per_eu = figures.threads_per_eu,
-                                    .driver_limit = max_group.number});
+        group_limit(*device_, {.registers = figures.registers.value_or(assumed_registers),
+                               .simd = properties.maxSubgroupSize,
+                               .threads_per_eu = figures.threads_per_eu,
+                               .driver_limit = max_group.number});
     return measured;
 }
 
-Measurement BuiltModule::measure(const std::string& name, std::uint32_t assumed_registers) {
+engine::Measurement BuiltModule::measure(const std::string& name, std::uint32_t assumed_registers) {
     return measure(create_kernel(name).get(), name, assumed_registers);
 }
 
-const std::map<std::string, native::Kernel>& BuiltModule::all_recorded() {
-    if (recorded_) return *recorded_;
-    std::map<std::string, native::Kernel> kernels;
-    try {
-        for (native::Kernel& kernel : native::read_kernels(native_binary())) {
-            kernels[kernel.name] = kernel;
-        }
-    } catch (const std::runtime_error&) {
-        kernels.clear();  // another vendor's format, or no binary: the figures stay unknown
-    }
-    return recorded_.emplace(std::move(kernels));
+// The driver reports private memory in scratch space too, which all kernels of a queue share.
+std::uint64_t BuiltModule::handle_memory_bytes(const std::string& name, const Figures& figures) {
+    const std::uint64_t reported = figures.private_bytes.value_or(0);
+    const native::Kernel* record = reported != 0 ? recorded(name) : nullptr;
+    return (record ? record->handle_private_bytes : reported) * device_->hardware_threads;
 }
 
 const native::Kernel* BuiltModule::recorded(const std::string& name) {
-    const auto found = all_recorded().find(name);
-    return found == all_recorded().end() ? nullptr : &found->second;
+    try {
+        if (!recorded_) recorded_ = native::kernels_by_name(native_binary());
+    } catch (const DriverError&) {
+        recorded_.emplace();  // the figures stay unknown
+    }
+    const auto found = recorded_->find(name);
+    return found == recorded_->end() ? nullptr : &found->second;
 }
 
 }  // namespace zeshim

@@ -15,6 +15,7 @@
     CALL(zeDeviceGetProperties,                            2, Device,          2,  0) \
     CALL(zeDeviceGetComputeProperties,                     2, Device,          3,  0) \
     CALL(zeDeviceGetModuleProperties,                      2, Device,          4,  0) \
+    CALL(zeDeviceGetMemoryProperties,                      3, Device,          6,  0) \
     HOOK(zeContextDestroy,                                 1, Context,         1,  0) \
     HOOK(zeCommandQueueExecuteCommandLists,                4, CommandQueue,    2,  0) \
     HOOK(zeCommandQueueSynchronize,                        2, CommandQueue,    3,  0) \
@@ -46,6 +47,8 @@
     CALL(zeEventQueryStatus,                               1, Event,           4,  0) \
     HOOK(zeEventHostReset,                                 1, Event,           5,  0) \
     CALL(zeEventQueryKernelTimestamp,                      2, Event,           6,  0) \
+    HOOK(zeImageDestroy,                                   1, Image,           2,  0) \
+    HOOK(zeSamplerDestroy,                                 1, Sampler,         1,  0) \
     HOOK(zeModuleCreate,                                   5, Module,          0,  0) \
     HOOK(zeModuleDestroy,                                  1, Module,          1,  0) \
     HOOK(zeModuleGetNativeBinary,                          3, Module,          3,  0) \
@@ -69,7 +72,7 @@
 #define ZESHIM_TABLES(TABLE)                                                          \
     TABLE(Driver) TABLE(Device) TABLE(Context) TABLE(CommandQueue) TABLE(CommandList) \
     TABLE(CommandListExp) TABLE(Fence) TABLE(EventPool) TABLE(Event) TABLE(Module)    \
-    TABLE(ModuleBuildLog) TABLE(Kernel) TABLE(KernelExp)
+    TABLE(ModuleBuildLog) TABLE(Kernel) TABLE(KernelExp) TABLE(Image) TABLE(Sampler)
 // clang-format on
 
 #define ZESHIM_IGNORE(...)

@@ -5,8 +5,10 @@
 #include <cstring>
 
 #include "base/signal_mask.hpp"
+#include "base/thread.hpp"
 #include "formats/spirv/module.hpp"
 #include "shim/driver/module_descriptor.hpp"
+#include "shim/driver/own_work.hpp"
 
 namespace zeshim {
 namespace {
@@ -44,18 +46,20 @@ std::vector<InputView> input_views(const ze_module_desc_t& descriptor) {
 std::optional<Reason> why_not_copied(const ze_module_desc_t& descriptor, std::size_t bytes) {
     if (descriptor.format != ZE_MODULE_FORMAT_IL_SPIRV &&
         descriptor.format != ZE_MODULE_FORMAT_NATIVE) {
-        return Reason{"no_spirv", fmt::format("the module's format is {}",
-                                              static_cast<std::uint32_t>(descriptor.format))};
+        return Reason{ReasonCode::no_spirv,
+                      fmt::format("the module's format is {}",
+                                  static_cast<std::uint32_t>(descriptor.format))};
     }
     const ze_module_program_exp_desc_t* program = program_descriptor(descriptor);
     if (const void* unknown = program ? program->pNext : descriptor.pNext) {
         const auto type = static_cast<const NumberExtension*>(unknown)->stype;
-        return Reason{"unknown_extension",
+        return Reason{ReasonCode::unknown_extension,
                       fmt::format("the descriptor has an extension {:#x}", type)};
     }
     if (bytes > max_module_bytes) {
-        return Reason{"module_too_large", fmt::format("the module has {} bytes; the limit is {}",
-                                                      bytes, max_module_bytes)};
+        return Reason{
+            ReasonCode::module_too_large,
+            fmt::format("the module has {} bytes; the limit is {}", bytes, max_module_bytes)};
     }
     return std::nullopt;
 }
@@ -96,8 +100,8 @@ ModuleSource copy_source(const ze_module_desc_t& descriptor, const std::vector<I
 
 }  // namespace
 
-Request read_descriptor(const ze_module_desc_t& descriptor) {
-    Request request;
+engine::ModuleRequest read_descriptor(const ze_module_desc_t& descriptor) {
+    engine::ModuleRequest request;
     const std::vector<InputView> views = input_views(descriptor);
     std::size_t bytes = 0;
     for (const InputView& input : views) {
@@ -109,7 +113,7 @@ Request read_descriptor(const ze_module_desc_t& descriptor) {
     try {
         request.source = copy_source(descriptor, views);
     } catch (const FormatError& error) {
-        request.obstacle = Reason{"unreadable", error.what()};
+        request.obstacle = Reason{ReasonCode::unreadable, error.what()};
     }
     return request;
 }
@@ -119,6 +123,7 @@ Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle
     // The compiler catches a crash of its own and leaves that signal blocked, so a second one would
     // kill the process. The shim's builds neither depend on that one chance nor use it up.
     const auto catchable = SignalMask::unblock({SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT});
+    const OwnWork scope;
     const ModuleDescriptor descriptor(source);
     ze_module_handle_t module = nullptr;
     ze_module_build_log_handle_t build_log = nullptr;
@@ -126,6 +131,22 @@ Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle
                                                   log == BuildLog::wanted ? &build_log : nullptr);
     return {result, own(result == ZE_RESULT_SUCCESS ? module : nullptr, api.zeModuleDestroy),
             own(build_log, api.zeModuleBuildLogDestroy)};
+}
+
+Build build_on_own_thread(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
+                          const ModuleSource& source, BuildLog log) {
+    Build made;
+    run_on_own_thread([&] { made = build_module(api, context, device, source, log); });
+    return made;
+}
+
+Build load_binary(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
+                  const Bytes& binary, BuildLog log) {
+    ModuleSource source{.native = true};
+    source.inputs.push_back({.code = binary});
+    Build made = build_on_own_thread(api, context, device, source, log);
+    check(made.result, "zeModuleCreate");
+    return made;
 }
 
 std::string read_build_log(const Api& api, ze_module_build_log_handle_t log) {

@@ -2,22 +2,14 @@
 
 #include <optional>
 
-#include "base/hash.hpp"
-#include "formats/module_source.hpp"
-#include "policies/rebuild/case.hpp"
+#include "engine/module.hpp"
 #include "shim/driver/api.hpp"
 
 // Between zeModuleCreate's descriptor and a ModuleSource, in both directions.
 namespace zeshim {
 
-struct Request {
-    ModuleSource source;  // with no input if there is an obstacle
-    Hash input;
-    std::optional<Reason> obstacle;
-};
-
 // Copies what the descriptor points to: the caller's buffers are its own again after the call.
-Request read_descriptor(const ze_module_desc_t& descriptor);
+engine::ModuleRequest read_descriptor(const ze_module_desc_t& descriptor);
 
 struct Build {
     ze_result_t result = ZE_RESULT_ERROR_UNKNOWN;
@@ -27,8 +19,16 @@ struct Build {
 
 enum class BuildLog : bool { unwanted, wanted };
 
+// On the calling thread.
 Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                    const ModuleSource& source, BuildLog log);
+
+// The caller's stack may be too small even for loading a binary.
+Build build_on_own_thread(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
+                          const ModuleSource& source, BuildLog log);
+// The same for a native binary. Throws DriverError.
+Build load_binary(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
+                  const Bytes& binary, BuildLog log);
 
 // Empty for a null handle.
 std::string read_build_log(const Api& api, ze_module_build_log_handle_t log);

@@ -1,6 +1,6 @@
-#include "shim/driver/devices.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/launch/newer_calls.hpp"
+#include "shim/runtime/devices.hpp"
 
 namespace zeshim::hooks {
 namespace {

@@ -3,7 +3,7 @@
 #include <type_traits>
 
 #include "shim/driver/api.hpp"
-#include "shim/hooks/hot.hpp"
+#include "shim/hooks/fast_launch.hpp"
 #include "shim/runtime/runtime.hpp"
 
 // One function for each HOOK row: the real functions of the caller's route, then its own

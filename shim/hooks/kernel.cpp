@@ -1,15 +1,17 @@
 #include "shim/hooks/hooks.hpp"
-#include "shim/launch/kernel_state.hpp"
-#include "shim/modules/kernel_creation.hpp"
+#include "shim/kernels/kernel_creation.hpp"
+#include "shim/kernels/kernel_state.hpp"
+#include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim::hooks {
 namespace {
 
-template <typename Setter, typename... Values>
-ze_result_t set_on_both(const Setter& set, ze_kernel_handle_t kernel, Values... values) {
-    KernelState* state = kernels.find(kernel);
-    if (!state) return set(kernel, values...);
-    return state->set_on_both([&](ze_kernel_handle_t each) { return set(each, values...); });
+// Passes on the result of a setter's call on the original, and records what that has taken.
+template <typename Change>
+ze_result_t recorded(ze_result_t result, ze_kernel_handle_t kernel, Change change) {
+    KernelState* state = result == ZE_RESULT_SUCCESS ? kernels.find(kernel) : nullptr;
+    if (state) change(state->state_to_change());
+    return result;
 }
 
 }  // namespace
@@ -27,11 +29,11 @@ ze_result_t zeKernelCreate(const Api& api, ze_module_handle_t module,
 ze_result_t zeKernelDestroy(const Api& api, ze_kernel_handle_t kernel) {
     auto state = kernels.extract(kernel);
     if (!state) return api.zeKernelDestroy(kernel);
-    state->forget_raw_handles();
+    raw_handles::forget(kernel);
     const ze_result_t result = api.zeKernelDestroy(kernel);
     guarded("destroying a kernel", [&] {
         if (result == ZE_RESULT_SUCCESS) return state.reset();
-        state->note_raw_handles();
+        raw_handles::note(ZEL_HANDLE_KERNEL, kernel);
         kernels.insert(kernel, std::move(state));
     });
     return result;
@@ -47,72 +49,73 @@ ze_result_t zeKernelSetGroupSize(const Api& api, ze_kernel_handle_t kernel, std:
 ze_result_t zeKernelSetArgumentValue(const Api& api, ze_kernel_handle_t kernel, std::uint32_t index,
                                      std::size_t size, const void* value) {
     KernelState* state = kernels.find(kernel);
-    if (state && (state->rebuilt() || !value)) return state->set_argument(api, index, size, value);
+    if (state && (state->may_run_rebuild() || !value)) {
+        return state->set_argument(api, index, size, value);
+    }
     return api.zeKernelSetArgumentValue(kernel, index, size, value);
 }
 
 ze_result_t zeKernelSetCacheConfig(const Api& api, ze_kernel_handle_t kernel,
                                    ze_cache_config_flags_t flags) {
-    return set_on_both(api.zeKernelSetCacheConfig, kernel, flags);
+    return recorded(api.zeKernelSetCacheConfig(kernel, flags), kernel,
+                    [&](RecordedState& state) { state.cache_config.set(flags); });
 }
 
+// Each call adds to the flags.
 ze_result_t zeKernelSetIndirectAccess(const Api& api, ze_kernel_handle_t kernel,
                                       ze_kernel_indirect_access_flags_t flags) {
-    return set_on_both(api.zeKernelSetIndirectAccess, kernel, flags);
+    return recorded(api.zeKernelSetIndirectAccess(kernel, flags), kernel,
+                    [&](RecordedState& state) {
+                        state.indirect_access.set(state.indirect_access.value.value_or(0) | flags);
+                    });
 }
 
 ze_result_t zeKernelSetGlobalOffsetExp(const Api& api, ze_kernel_handle_t kernel, std::uint32_t x,
                                        std::uint32_t y, std::uint32_t z) {
-    return set_on_both(api.zeKernelSetGlobalOffsetExp, kernel, x, y, z);
+    return recorded(api.zeKernelSetGlobalOffsetExp(kernel, x, y, z), kernel,
+                    [&](RecordedState& state) {
+                        state.global_offset.set({x, y, z});
+                    });
 }
 
 ze_result_t zeKernelSchedulingHintExp(const Api& api, ze_kernel_handle_t kernel,
                                       ze_scheduling_hint_exp_desc_t* hint) {
-    return set_on_both(api.zeKernelSchedulingHintExp, kernel, hint);
+    KernelState* with_extension = hint && hint->pNext ? kernels.find(kernel) : nullptr;
+    if (with_extension) with_extension->retire_rebuild();
+    return recorded(api.zeKernelSchedulingHintExp(kernel, hint), kernel,
+                    [&](RecordedState& state) { state.scheduling_hint.set(hint->flags); });
 }
 
-// The sibling's suggestion keeps launches on the sibling, where it can take them.
+// Advice, and so the one query that answers for the build that would run.
 ze_result_t zeKernelSuggestGroupSize(const Api& api, ze_kernel_handle_t kernel,
                                      std::uint32_t items_x, std::uint32_t items_y,
                                      std::uint32_t items_z, std::uint32_t* x, std::uint32_t* y,
                                      std::uint32_t* z) {
-    const auto ask = [&](ze_kernel_handle_t asked) {
-        return api.zeKernelSuggestGroupSize(asked, items_x, items_y, items_z, x, y, z);
-    };
-    KernelState* state = kernels.find(kernel);
-    if (!state || !state->rebuilt()) return ask(kernel);
-    if (state->sibling_has_local_room() && ask(kernel) == ZE_RESULT_SUCCESS) {
-        return ZE_RESULT_SUCCESS;
+    const ze_result_t result =
+        api.zeKernelSuggestGroupSize(kernel, items_x, items_y, items_z, x, y, z);
+    KernelState* state = result == ZE_RESULT_SUCCESS ? kernels.find(kernel) : nullptr;
+    if (const auto size =
+            state ? state->suggest_group_size(api, {items_x, items_y, items_z}) : std::nullopt) {
+        std::tie(*x, *y, *z) = std::tie(size->x, size->y, size->z);
     }
-    return ask(state->original());
+    return result;
 }
 
-// Limits are the original's, since it takes any launch that the sibling cannot.
 ze_result_t zeKernelSuggestMaxCooperativeGroupCount(const Api& api, ze_kernel_handle_t kernel,
                                                     std::uint32_t* count) {
     KernelState* state = kernels.find(kernel);
     if (state && !OwnWork::in_progress()) state->note_residency_query();
-    return api.zeKernelSuggestMaxCooperativeGroupCount(state ? state->original() : kernel, count);
+    return api.zeKernelSuggestMaxCooperativeGroupCount(kernel, count);
 }
 
-ze_result_t zeKernelGetProperties(const Api& api, ze_kernel_handle_t kernel,
-                                  ze_kernel_properties_t* properties) {
-    const KernelState* state = kernels.find(kernel);
-    const ze_result_t result =
-        api.zeKernelGetProperties(state ? state->original() : kernel, properties);
-    if (result != ZE_RESULT_SUCCESS || !state || !state->rebuilt()) return result;
+ze_result_t zeImageDestroy(const Api& api, ze_image_handle_t image) {
+    ++destroyed_argument_handles;
+    return api.zeImageDestroy(image);
+}
 
-    const Figures& rebuilt = state->rebuilt_figures();
-    // The driver never reports the vector back end's spills.
-    if (rebuilt.simd != 1U) properties->spillMemSize = rebuilt.spill_bytes.value_or(0);
-    for (auto* next = static_cast<NumberExtension*>(properties->pNext); next;
-         next = static_cast<NumberExtension*>(next->next)) {
-        // Only where the driver has answered the query.
-        if (next->stype == stype_kernel_registers && next->number == state->original_registers()) {
-            next->number = rebuilt.registers.value_or(next->number);
-        }
-    }
-    return result;
+ze_result_t zeSamplerDestroy(const Api& api, ze_sampler_handle_t sampler) {
+    ++destroyed_argument_handles;
+    return api.zeSamplerDestroy(sampler);
 }
 
 }  // namespace zeshim::hooks

@@ -23,51 +23,23 @@ ze_result_t launch(const Api& api,
     return append_on(kernel, signal);
 }
 
-// Calls `then` with a copy of the array in which each kernel is the one that `pick` gives.
-template <typename Pick, typename Then>
-ze_result_t with_picked(std::uint32_t count, ze_kernel_handle_t* given, Pick pick, Then then) {
-    std::vector<ze_kernel_handle_t> picked;
-    for (std::uint32_t i = 0; given && i < count; ++i) {
-        KernelState* state = kernels.find(given[i]);
-        ze_kernel_handle_t chosen = state ? pick(*state) : given[i];
-        if (chosen == given[i]) continue;
-        if (picked.empty() &&
-            !guarded("copying kernel handles", [&] { picked.assign(given, given + count); })) {
-            return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-        }
-        picked[i] = chosen;
-    }
-    return then(picked.empty() ? given : picked.data());
-}
-
-template <typename Then>
-ze_result_t with_originals(std::uint32_t count, ze_kernel_handle_t* given, Then then) {
-    return with_picked(
-        count, given, [](KernelState& state) { return state.ready_original(); }, then);
-}
-
 }  // namespace
 
-ze_result_t launch_with_care(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
-                             const ze_group_count_t* groups, ze_event_handle_t signal,
-                             std::uint32_t wait_count, ze_event_handle_t* waits, const Api& api) {
+ze_result_t launch_general(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
+                           const ze_group_count_t* groups, ze_event_handle_t signal,
+                           std::uint32_t wait_count, ze_event_handle_t* waits, const Api& api) {
     return launch(api, api.zeCommandListAppendLaunchKernel, {.groups = groups}, list, kernel,
                   groups, signal, wait_count, waits);
 }
 
-ze_result_t launch_with_arguments(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
-                                  ze_group_count_t groups, GroupSize size, void** arguments,
-                                  const void* next, ze_event_handle_t signal,
-                                  std::uint32_t wait_count, ze_event_handle_t* waits,
-                                  const Api& api) {
-    const auto launch = [&]() -> NewerLaunch {
-        return {list, kernel, &groups, &size, arguments, next, signal, wait_count, waits};
-    };
-    // Made twice, so that the first never has to exist in memory.
-    if (const auto result = repeat_launch(api, launch())) [[likely]] {
-        return *result;
-    }
-    return launch_newer(api, launch());
+ze_result_t after_refusal(const Api& api, KernelState& kernel, const PlainLaunch& launch,
+                          ze_result_t refusal) {
+    if (launch.target == kernel.original() || !may_try_again(refusal, launch.list)) return refusal;
+    const ze_result_t result =
+        api.zeCommandListAppendLaunchKernel(launch.list, kernel.original(), launch.groups,
+                                            launch.signal, launch.wait_count, launch.waits);
+    if (result == ZE_RESULT_SUCCESS) kernel.count({kernel.original(), Ran::fallback});
+    return result;
 }
 
 ze_result_t zeCommandListAppendLaunchCooperativeKernel(
@@ -94,16 +66,31 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
     const Api& api, ze_command_list_handle_t list, std::uint32_t count, ze_kernel_handle_t* given,
     const std::uint32_t* launch_count, const ze_group_count_t* groups, ze_event_handle_t signal,
     std::uint32_t wait_count, ze_event_handle_t* waits) {
+    const auto append = [&](ze_kernel_handle_t* chosen) {
+        return api.zeCommandListAppendLaunchMultipleKernelsIndirect(
+            list, count, chosen, launch_count, groups, signal, wait_count, waits);
+    };
     const LaunchDemands demands{.mutable_flags = mutable_commands::take(list)};
-    const auto pick = [&](KernelState& state) { return state.choose(api, demands); };
-    return with_picked(count, given, pick, [&](ze_kernel_handle_t* picked) {
-        const ze_result_t result = api.zeCommandListAppendLaunchMultipleKernelsIndirect(
-            list, count, picked, launch_count, groups, signal, wait_count, waits);
-        for (std::uint32_t i = 0; result == ZE_RESULT_SUCCESS && i < count; ++i) {
-            if (KernelState* state = kernels.find(given[i])) state->count(picked[i]);
-        }
-        return result;
-    });
+    std::vector<ze_kernel_handle_t> chosen;
+    std::vector<Ran> ran;
+    const auto make_room = [&] {
+        chosen.assign(given, given + count);
+        ran.resize(count);
+    };
+    if (!given || count == 0 || !guarded("copying kernel handles", make_room)) return append(given);
+
+    for (std::uint32_t i = 0; i < count; ++i) {
+        KernelState* state = kernels.find(given[i]);
+        if (!state) continue;
+        const Choice choice = state->choose(api, demands);
+        chosen[i] = choice.kernel;
+        ran[i] = choice.ran;
+    }
+    const ze_result_t result = append(chosen.data());
+    for (std::uint32_t i = 0; result == ZE_RESULT_SUCCESS && i < count; ++i) {
+        if (KernelState* state = kernels.find(given[i])) state->count({chosen[i], ran[i]});
+    }
+    return result;
 }
 
 ze_result_t zeCommandListAppendLaunchKernelWithParameters(
@@ -125,23 +112,12 @@ ze_result_t zeCommandListGetNextCommandIdExp(const Api& api, ze_command_list_han
 ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(
     const Api& api, ze_command_list_handle_t list, const NumberExtension* descriptor,
     std::uint32_t count, ze_kernel_handle_t* given, std::uint64_t* id) {
-    const ze_result_t result = with_originals(count, given, [&](ze_kernel_handle_t* originals) {
-        return api.zeCommandListGetNextCommandIdWithKernelsExp(list, descriptor, count, originals,
-                                                               id);
-    });
+    const ze_result_t result =
+        api.zeCommandListGetNextCommandIdWithKernelsExp(list, descriptor, count, given, id);
     if (result == ZE_RESULT_SUCCESS) {
         mutable_commands::announce(list, descriptor->number | (count != 0 ? mutable_kernel : 0));
     }
     return result;
-}
-
-ze_result_t zeCommandListUpdateMutableCommandKernelsExp(const Api& api,
-                                                        ze_command_list_handle_t list,
-                                                        std::uint32_t count, std::uint64_t* ids,
-                                                        ze_kernel_handle_t* given) {
-    return with_originals(count, given, [&](ze_kernel_handle_t* originals) {
-        return api.zeCommandListUpdateMutableCommandKernelsExp(list, count, ids, originals);
-    });
 }
 
 }  // namespace zeshim::hooks

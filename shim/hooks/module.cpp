@@ -1,7 +1,6 @@
 #include <cstring>
 
 #include "shim/hooks/hooks.hpp"
-#include "shim/launch/kernel_state.hpp"
 #include "shim/modules/module_creation.hpp"
 #include "shim/modules/module_state.hpp"
 
@@ -23,7 +22,6 @@ ze_result_t zeModuleDestroy(const Api& api, ze_module_handle_t module) {
     if (!state) return result;
     guarded("destroying a module", [&] {
         if (result != ZE_RESULT_SUCCESS) return modules.insert(module, std::move(state));
-        const std::lock_guard guard((*state)->lock);
         (*state)->release();
     });
     return result;
@@ -35,10 +33,8 @@ ze_result_t zeModuleGetNativeBinary(const Api& api, ze_module_handle_t module, s
     const auto* state = modules.find(module);
     const Bytes* original = nullptr;
     if (state && size && !OwnWork::in_progress()) {
-        guarded("building the application's own binary", [&] {
-            const std::lock_guard guard((*state)->lock);
-            original = (*state)->application_binary();
-        });
+        guarded("building the application's own binary",
+                [&] { original = (*state)->application_binary(); });
     }
     if (!original) return api.zeModuleGetNativeBinary(module, size, binary);
     *size = original->size();
@@ -46,14 +42,12 @@ ze_result_t zeModuleGetNativeBinary(const Api& api, ze_module_handle_t module, s
     return ZE_RESULT_SUCCESS;
 }
 
-// Through this address the host can write even to constants, and a sibling has its own.
 ze_result_t zeModuleGetGlobalPointer(const Api& api, ze_module_handle_t module, const char* name,
                                      std::size_t* size, void** pointer) {
     const ze_result_t result = api.zeModuleGetGlobalPointer(module, name, size, pointer);
     const auto* state = modules.find(module);
     if (state && result == ZE_RESULT_SUCCESS && pointer && !OwnWork::in_progress()) {
-        const std::lock_guard guard((*state)->lock);
-        if ((*state)->expose_data(name)) ++launch_alerts;
+        (*state)->expose_data(name);
     }
     return result;
 }

@@ -8,7 +8,7 @@
 #include <tuple>
 
 #include "shim/hooks/hooks.hpp"
-#include "shim/interpose/loader.hpp"
+#include "shim/runtime/loader.hpp"
 
 namespace zeshim {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "shim/hooks/hooks.hpp"
 #include "shim/interpose/entry_points.hpp"
-#include "shim/interpose/loader.hpp"
+#include "shim/runtime/loader.hpp"
 
 namespace zeshim {
 namespace {

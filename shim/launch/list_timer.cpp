@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "shim/driver/raw_handles.hpp"
+#include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim::timing {
 namespace {

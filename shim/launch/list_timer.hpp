@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "shim/driver/devices.hpp"
-#include "shim/launch/statistics.hpp"
+#include "shim/kernels/statistics.hpp"
+#include "shim/runtime/devices.hpp"
 
 namespace zeshim::timing {
 

@@ -1,6 +1,6 @@
 #include "shim/launch/mutable_commands.hpp"
 
-#include "shim/launch/kernel_state.hpp"
+#include "base/handle_map.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim::mutable_commands {
@@ -14,17 +14,16 @@ constinit std::atomic<bool> lost_track = false;
 
 void announce(ze_command_list_handle_t list, std::uint32_t flags) noexcept {
     take(list);
-    ++launch_alerts;
+    ++waiting;
     if (!guarded("noting a mutable command",
                  [&] { announced.insert(list, std::make_unique<std::uint32_t>(flags)); })) {
         lost_track = true;
     }
 }
 
-std::optional<std::uint32_t> take(ze_command_list_handle_t list) noexcept {
-    if (launch_alerts.load(std::memory_order_relaxed) == 0) return std::nullopt;
+std::optional<std::uint32_t> take_waiting(ze_command_list_handle_t list) noexcept {
     if (const auto flags = announced.extract(list)) {
-        --launch_alerts;
+        --waiting;
         return *flags;
     }
     return lost_track ? std::optional(mutable_kernel) : std::nullopt;

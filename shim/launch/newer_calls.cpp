@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "shim/driver/raw_handles.hpp"
-#include "shim/launch/shortcuts.hpp"
+#include "shim/launch/emulation.hpp"
+#include "shim/launch/routing.hpp"
+#include "shim/runtime/raw_handles.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
@@ -78,17 +79,17 @@ ze_result_t call_extension(void* function, const NewerLaunch& launch) {
 // Through the driver's own function: by extension address, or else through the loader.
 ze_result_t forward(const Api& api, KernelState& kernel, const NewerLaunch& launch,
                     void* extension) {
-    // The driver sets the state only of the kernel that it launches.
-    if (launch.size && kernel.rebuilt()) {
-        if (!kernel.signature()) {
-            kernel.retire();
-        } else if (const ze_result_t result = set_launch_state(api, kernel, launch)) {
-            return result;
-        }
+    // The driver sets the state only of the kernel that it launches, and the original needs it too.
+    const bool sets_state = launch.size && kernel.may_run_rebuild() && kernel.signature();
+    if (sets_state) {
+        if (const ze_result_t result = set_launch_state(api, kernel, launch)) return result;
+    } else if (launch.size) {
+        kernel.retire_rebuild();
     }
     const LaunchExtensions extensions = read_launch_extensions(launch.next);
     const LaunchDemands demands{.groups = launch.groups,
                                 .cooperative = extensions.cooperative,
+                                .brings_arguments = sets_state,
                                 .original_only = extensions.has_unknown};
     return route_launch(api, kernel, launch.list, launch.signal, demands,
                         [&](ze_kernel_handle_t chosen, ze_event_handle_t signal) {
@@ -97,7 +98,7 @@ ze_result_t forward(const Api& api, KernelState& kernel, const NewerLaunch& laun
                             routed.signal = signal;
                             const ze_result_t result = extension ? call_extension(extension, routed)
                                                                  : call_loader(api, routed);
-                            if (result == ZE_RESULT_SUCCESS && launch.size) {
+                            if (result == ZE_RESULT_SUCCESS && launch.size && !sets_state) {
                                 kernel.note_launch_state(*launch.size, launch.arguments);
                             }
                             return result;
@@ -122,15 +123,14 @@ bool expects_refusal(Driver& driver, const NewerLaunch& launch) {
 }
 
 // After a refusal the application must find its kernel as it left it, so the state is set last.
-ze_result_t forward_to_original(const Api& api, KernelState& kernel, NewerLaunch launch) {
-    launch.kernel = kernel.ready_original();
+ze_result_t forward_to_original(const Api& api, KernelState& kernel, const NewerLaunch& launch) {
     if (const ze_result_t result = call_loader(api, launch)) return result;
     kernel.device().driver->with_arguments.seen_to_work = true;
     mutable_commands::take(launch.list);
     if (!kernel.signature() || set_launch_state(api, kernel, launch) != ZE_RESULT_SUCCESS) {
-        kernel.retire();
+        kernel.retire_rebuild();
     }
-    kernel.count(kernel.original());
+    kernel.count(kernel.choose(api, {.original_only = true}));
     return ZE_RESULT_SUCCESS;
 }
 
@@ -142,7 +142,7 @@ ze_result_t launch_by(LaunchPath path, const Api& api, KernelState& kernel,
                                 ? was_offered(api, driver, launch)
                                 : path == LaunchPath::native && !loader_has_call(api, launch);
     if (path == LaunchPath::emulated || lacks_path) return emulate_launch(api, kernel, launch);
-    if (path == LaunchPath::off && kernel.rebuilt() && expects_refusal(driver, launch)) {
+    if (path == LaunchPath::off && kernel.may_run_rebuild() && expects_refusal(driver, launch)) {
         return forward_to_original(api, kernel, launch);
     }
     void* extension = choice_for(driver, launch).extension;
@@ -234,15 +234,21 @@ void settle(Driver& driver, const NewerLaunch& launch, LaunchPath path, const ch
     return refuse_launch(nullptr, "the shim did not see this kernel being created");
 }
 
+bool blocks_on_events(const NewerLaunch& launch) {
+    return launch.wait_count != 0 && launch.waits && immediate_lists::is_synchronous(launch.list);
+}
+
 ze_result_t launch_known(const Api& api, KernelState& kernel, const NewerLaunch& launch) {
     const LaunchPath path = choice_for(*kernel.device().driver, launch).path;
     if (path == LaunchPath::undecided) [[unlikely]] {
         return launch_first(api, kernel, launch);
     }
-    if (launch.size && (path == LaunchPath::native || path == LaunchPath::emulated)) {
-        kernel.allow_repeats(path);
+    const ze_result_t result = launch_by(path, api, kernel, launch);
+    if (result == ZE_RESULT_SUCCESS && launch.size && path == LaunchPath::native &&
+        loader_has_call(api, launch)) {
+        kernel.let_arguments_pass();
     }
-    return launch_by(path, api, kernel, launch);
+    return result;
 }
 
 constinit std::atomic<const Api*> extension_api = nullptr;
@@ -251,12 +257,7 @@ ze_result_t launch_by_extension_address(NewerLaunch launch) {
     launch.by_extension_address = true;
     return with_handles(
         launch, [](auto handle) { return raw_handles::wrapped(handle); },
-        [](const NewerLaunch& wrapped) {
-            const auto result = wrapped.size && !raw_handles::in_use
-                                    ? repeat_launch(*extension_api, wrapped)
-                                    : std::nullopt;
-            return result ? *result : launch_newer(*extension_api, wrapped);
-        });
+        [](const NewerLaunch& wrapped) { return launch_newer(*extension_api, wrapped); });
 }
 
 ze_result_t extension_with_arguments(ze_command_list_handle_t list, ze_kernel_handle_t kernel,

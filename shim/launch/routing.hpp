@@ -1,7 +1,7 @@
 #pragma once
 
+#include "shim/kernels/kernel_state.hpp"
 #include "shim/launch/immediate_lists.hpp"
-#include "shim/launch/kernel_state.hpp"
 #include "shim/launch/mutable_commands.hpp"
 #include "shim/launch/timing.hpp"
 
@@ -17,25 +17,25 @@ inline bool may_try_again(ze_result_t result, ze_command_list_handle_t list) {
     return result != ZE_RESULT_SUCCESS && result != ZE_RESULT_ERROR_DEVICE_LOST;
 }
 
-// Appends one launch of any kind: on the build that fits, timed if asked, and counted.
-// `append(kernel, signal_event)` makes the driver's call.
+// The general path, for one launch of any kind: on the build that fits, timed if asked, and
+// counted. `append(kernel, signal_event)` makes the driver's call.
 template <typename Append>
 ze_result_t route_launch(const Api& api, KernelState& kernel, ze_command_list_handle_t list,
                          ze_event_handle_t signal, LaunchDemands demands, Append append) {
     demands.mutable_flags = mutable_commands::take(list);
+    Choice chosen = kernel.choose(api, demands);
     // An update of a mutable command could take the timing event away.
     const bool timed = kernel.timed() && !demands.mutable_flags;
     timing::Launch stopwatch(timed ? list : nullptr, kernel, signal);
 
-    ze_kernel_handle_t chosen = kernel.choose(api, demands);
-    ze_result_t result = append(chosen, stopwatch.signal());
-    if (may_try_again(result, list) && chosen != kernel.original()) {
-        chosen = kernel.ready_original();
-        result = append(chosen, stopwatch.signal());
+    ze_result_t result = append(chosen.kernel, stopwatch.signal());
+    if (may_try_again(result, list) && chosen.kernel != kernel.original()) {
+        chosen = {kernel.original(), Ran::fallback};
+        result = append(chosen.kernel, stopwatch.signal());
     }
     if (may_try_again(result, list) && stopwatch.signal() != signal) {
         stopwatch.cancel();
-        result = append(chosen, signal);
+        result = append(chosen.kernel, signal);
     }
     if (result != ZE_RESULT_SUCCESS) {
         if (demands.mutable_flags) mutable_commands::announce(list, *demands.mutable_flags);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "shim/launch/kernel_state.hpp"
+#include "shim/kernels/kernel_state.hpp"
 
 // Device time for each kernel, from kernel timestamp events. Nothing here ever waits for the
 // device: results are picked up when the application synchronises, submits, resets or destroys.

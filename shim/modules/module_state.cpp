@@ -2,177 +2,161 @@
 
 #include <algorithm>
 
-#include "policies/rebuild/candidate.hpp"
-#include "policies/rebuild/provenance.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/modules/searches.hpp"
+#include "shim/modules/toolchain.hpp"
 
 namespace zeshim {
 namespace {
 
 // A driver may leave out unused arguments at the end, and then the native call skips them too.
-std::optional<Signature> if_complete(Signature signature, std::uint32_t argument_count) {
-    if (signature.size() < argument_count) return std::nullopt;
-    signature.resize(argument_count);
+std::optional<Signature> if_complete(std::optional<Signature> signature,
+                                     std::uint32_t argument_count) {
+    if (!signature || signature->size() < argument_count) return std::nullopt;
+    signature->resize(argument_count);
     const auto unknown = [](const Argument& a) { return a.kind == ArgumentKind::unknown; };
-    if (std::ranges::any_of(signature, unknown)) return std::nullopt;
+    if (std::ranges::any_of(*signature, unknown)) return std::nullopt;
     return signature;
 }
 
 }  // namespace
 
 ModuleState::ModuleState(const Api& route, ze_context_handle_t owner, Device& target,
-                         Request request)
-    : api(route),
-      context(owner),
-      device(target),
-      hash(request.input.short_hex()),
-      source(std::move(request.source)),
-      source_key(source_hash(source, request.input)),
-      obstacle(std::move(request.obstacle)) {}
+                         std::string input_hash)
+    : api(route), context(owner), device(target), hash(std::move(input_hash)) {}
 
-const Program* ModuleState::program() {
-    if (program_) return &*program_;
-    if (unreadable_ || source.inputs.empty()) return nullptr;
-    try {
-        program_ = Program::read(source);
-        if (program_) return &*program_;
-        obstacle = Reason{"no_spirv", "the native binary carries no SPIR-V"};
-    } catch (const FormatError& error) {
-        obstacle = Reason{"unreadable", error.what()};
+void ModuleState::open(ze_module_handle_t handle, Origin origin) {
+    for (engine::Decision& decision : origin.swap_decisions) {
+        const std::string name = decision.kernel.name;
+        swap_decisions_.emplace(name, std::move(decision));
     }
-    unreadable_ = true;
-    return nullptr;
+    module_ = std::move(origin.module);
+    unedited_ = std::move(origin.unedited);
+    original_binary_ = std::move(origin.original_binary);
+    rescued_from_ = origin.rescued_from;
+    built_.emplace(api, device.info, handle);
 }
 
-void ModuleState::replace_source(ModuleSource edited, bool same_code) {
-    drop_index();
-    unedited_ = std::exchange(source, std::move(edited));
-    for (ModuleInput& input : unedited_->inputs) {
-        if (same_code) input.code = Bytes();
-    }
-    source_key = source_hash(source);
+void ModuleState::release() {
+    const std::lock_guard binary_guard(binary_lock_);
+    unedited_.reset();
+    original_binary_.reset();
+    const std::lock_guard guard(lock_);
+    module_.reset();
+    built_.reset();
+    swap_decisions_.clear();
+    searches_.clear();
+    siblings_.clear();
 }
 
-const Bytes* ModuleState::application_binary() {
-    if (auto unedited = std::exchange(unedited_, std::nullopt)) {
-        for (std::size_t i = 0; i < unedited->inputs.size(); ++i) {
-            Bytes& code = unedited->inputs[i].code;
-            if (code.empty()) code = source.inputs.at(i).code;
-        }
-        // Where that fails, the edit is what lets the application run.
-        if (const Build made = build(*unedited); made.module) {
-            original_binary = BuiltModule(api, device, made.module.get()).native_binary();
-        }
-    }
-    return original_binary ? &*original_binary : nullptr;
+std::shared_ptr<engine::Module> ModuleState::module() const {
+    const std::lock_guard guard(lock_);
+    return module_;
 }
 
-std::optional<Hash> ModuleState::binary_hash() {
-    try {
-        if (!binary_hash_) binary_hash_ = Hash().add(built->native_binary());
-    } catch (const DriverError&) {
-        return std::nullopt;
-    }
-    return binary_hash_;
+engine::Measurement ModuleState::measure(ze_kernel_handle_t kernel, const std::string& name) {
+    const std::lock_guard guard(lock_);
+    return built_.value().measure(kernel, name);
 }
 
-Resolution ModuleState::resolve(std::span<const std::string> names) const {
-    return runtime().config.resolve(
-        {.app = runtime().app, .device = &device.info, .module_hash = hash, .kernels = names});
-}
-
-Decision ModuleState::open_decision(const std::string& name, const Measurement& measured) const {
-    Resolution resolution = resolve({&name, 1});
-    return {.kernel = {.name = name,
-                       .settings = std::move(resolution.settings),
-                       .device = &device.info,
-                       .before = measured.figures,
-                       .required_group_items = measured.required_group_items,
-                       .device_ignores_sizes = device.ignores_sizes},
-            .rules = std::move(resolution.rules),
-            .argument_count = measured.argument_count,
-            .spill_rounded = measured.spill_rounded};
-}
-
-void ModuleState::study(Decision& decision) {
-    if (const Program* indexed = program()) {
-        study_kernel(*indexed, decision.kernel);
-        decision.studied = true;
-    }
-    if (obstacle) {
-        decision.kernel.obstacle = obstacle;
-    } else if (data_exposed) {
-        decision.kernel.obstacle = exposed_data_reason();
-    } else if (auto doubt = why_not_its_source(decision.kernel.name)) {
-        decision.kernel.obstacle = std::move(doubt);
-    }
-}
-
-std::optional<Reason> ModuleState::why_not_its_source(const std::string& name) {
-    if (!source.native || !program()) return std::nullopt;
-    return zeshim::why_not_its_source(*program(), name, built->recorded(name));
-}
-
-Build ModuleState::build(const ModuleSource& what, BuildLog log) const {
-    return build_module(api, context, device.handle, what, log);
-}
-
-std::shared_ptr<Sibling> ModuleState::build_sibling(const ModuleSource& what) const {
-    Build made = build(what);
-    check(made.result, "zeModuleCreate");
-    return std::make_shared<Sibling>(api, device, std::move(made.module));
-}
-
-// All at once, so that the index need not be kept or made again.
-void ModuleState::read_signatures() {
-    const bool was_indexed = program_.has_value();
-    std::unordered_map<std::string, Signature> all;
-    if (const Program* indexed = program()) {
-        for (const Program::Part& part : indexed->parts) {
-            for (const spirv::Kernel& kernel : part.module.kernels()) {
-                all.try_emplace(kernel.name, part.module.signature(kernel));
-            }
-        }
-    }
-    signatures_ = std::move(all);
-    if (!was_indexed) drop_index();
+std::uint64_t ModuleState::handle_memory_bytes(const KernelCase& kernel) {
+    const std::lock_guard guard(lock_);
+    return built_.value().handle_memory_bytes(kernel.name, kernel.before);
 }
 
 std::optional<Signature> ModuleState::signature(const std::string& name,
                                                 std::uint32_t argument_count) {
     if (argument_count == 0) return Signature{};
-    if (!signatures_) read_signatures();
-    if (const auto entry = signatures_->find(name); entry != signatures_->end()) {
-        if (auto found = if_complete(entry->second, argument_count)) return found;
+    if (const std::shared_ptr<engine::Module> known = module()) {
+        if (auto found = if_complete(known->signature(name), argument_count)) return found;
     }
-    const native::Kernel* record = built ? built->recorded(name) : nullptr;
-    if (!record || !record->signature) return std::nullopt;
-    return if_complete(*record->signature, argument_count);
+    const std::lock_guard guard(lock_);
+    const native::Kernel* record = built_ ? built_->recorded(name) : nullptr;
+    return record ? if_complete(record->signature, argument_count) : std::nullopt;
 }
 
-void ModuleState::note(log::Note record) const {
-    record.module_hash = hash;
-    runtime().log.write(record);
+engine::Decision ModuleState::open_decision(const std::string& name,
+                                            const engine::Measurement& measured) {
+    const std::lock_guard guard(lock_);
+    if (const auto made = swap_decisions_.find(name); made != swap_decisions_.end()) {
+        return made->second;
+    }
+    engine::Decision decision = module_->open_decision(name, measured);
+    decision.rescued_from = rescued_from_;
+    return decision;
 }
 
-bool ModuleState::expose_data(std::string_view variable) noexcept {
+std::shared_ptr<engine::Search> ModuleState::search(const engine::Decision& opened) {
+    engine::Toolchain& toolchain = toolchain_for(device);
+    const std::lock_guard guard(lock_);
+    if (!module_->is_prepared()) module_->prepare(toolchain, built_->binary_hash());
+    std::shared_ptr<engine::Search>& known = searches_[opened.kernel.name];
+    if (!known || (!known->decision() && !scheduler().owns(*known))) {
+        known = scheduler().start(module_, opened);
+    }
+    return known;
+}
+
+std::shared_ptr<engine::Search> ModuleState::search_again(
+    const std::shared_ptr<engine::Search>& refused) {
+    engine::Decision fresh = *refused->decision();
+    fresh.kernel.trials.clear();
+    fresh.binary.reset();
+    const std::lock_guard guard(lock_);
+    std::shared_ptr<engine::Search>& known = searches_.at(fresh.kernel.name);
+    if (known == refused)
+        known = scheduler().start(module_, std::move(fresh), engine::Cached::distrusted);
+    return known;
+}
+
+void ModuleState::wait_for(const std::shared_ptr<engine::Search>& search) {
+    if (search->decision() || !scheduler().owns(*search)) return;
+    LevelZeroBackend own(api, context, device.handle, device.info);
+    scheduler().wait(search, own);
+}
+
+ModuleState::Sibling ModuleState::load_sibling(const engine::Binary& binary) {
+    const std::string key = binary.hash.hex();
+    std::unique_lock guard(lock_);
+    if (const auto loaded = siblings_.find(key); loaded != siblings_.end()) return loaded->second;
+    guard.unlock();
+    Build made = load_binary(api, context, device.handle, binary.code, BuildLog::unwanted);
+    auto sibling = std::make_shared<const Owned<ze_module_handle_t>>(std::move(made.module));
+    guard.lock();
+    return module_ ? siblings_.try_emplace(key, std::move(sibling)).first->second : sibling;
+}
+
+const Bytes* ModuleState::application_binary() {
+    const std::lock_guard guard(binary_lock_);
+    if (auto unedited = std::exchange(unedited_, std::nullopt)) {
+        for (std::size_t i = 0; i < unedited->inputs.size(); ++i) {
+            Bytes& code = unedited->inputs[i].code;
+            if (code.empty()) code = module()->source().inputs.at(i).code;
+        }
+        // Where that fails, the edit is what lets the application run.
+        const Build made =
+            build_on_own_thread(api, context, device.handle, *unedited, BuildLog::unwanted);
+        if (made.module) {
+            original_binary_ = BuiltModule(api, device.info, made.module.get()).native_binary();
+        }
+    }
+    return original_binary_ ? &*original_binary_ : nullptr;
+}
+
+void ModuleState::expose_data(std::string_view variable) {
+    const std::lock_guard guard(lock_);
     // DPC++ initialises every device_global in every module, used there or not.
-    if (std::ranges::binary_search(idle_variables, variable, std::less<>{})) return false;
-    return !data_exposed.exchange(true) && std::ranges::any_of(decisions, [](const auto& entry) {
-        return entry.second.sibling != nullptr;
-    });
+    if (!module_ || module_->is_idle_variable(variable) || data_is_exposed_.exchange(true)) return;
+    for (FastTarget* target : watched_) *target = nullptr;
 }
 
-void ModuleState::release() {
-    drop_index();
-    source = {};
-    built.reset();
-    original_binary.reset();
-    unedited_.reset();
-    signatures_.reset();
-    decisions.clear();
-    siblings.clear();
-    idle_variables = {};
+void ModuleState::watch(FastTarget& target) {
+    const std::lock_guard guard(lock_);
+    watched_.insert(&target);
+}
+
+void ModuleState::forget(FastTarget& target) noexcept {
+    const std::lock_guard guard(lock_);
+    watched_.erase(&target);
 }
 
 }  // namespace zeshim

@@ -2,106 +2,98 @@
 
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/handle_map.hpp"
-#include "formats/log/records.hpp"
-#include "formats/program.hpp"
-#include "policies/config.hpp"
+#include "engine/search.hpp"
+#include "formats/signature.hpp"
+#include "shim/driver/backend.hpp"
 #include "shim/driver/built_module.hpp"
 #include "shim/driver/module_build.hpp"
+#include "shim/runtime/devices.hpp"
 
 namespace zeshim {
 
-// What is known and decided about one kernel of a module.
-struct Decision {
-    KernelCase kernel;
-    std::vector<std::string> rules;
-    std::uint32_t argument_count = 0;
-    bool spill_rounded = false;
-    bool studied = false;  // its SPIR-V has been looked at
-    bool whole_module = false;
+// The kernel that a plain launch goes to with no further thought, or null.
+using FastTarget = std::atomic<ze_kernel_handle_t>;
 
-    std::shared_ptr<Sibling> sibling;  // the module with the best trial's build
-    std::optional<std::string> cache;  // "hit" or "miss"
-    double earlier_cost_ms = 0;        // spent on it inside zeModuleCreate
-
-    bool enforced() const { return kernel.settings.mode == Mode::enforce; }
-};
-
-// One module of the application's. Its kernels keep this alive, but not its contents.
-// Once it is in `modules`, all but the atomic and constant members need `lock`.
+// One module handle of the application's. Its kernels keep this alive, but not its contents. Any
+// thread may call it, and only `application_binary` and `wait_for` wait for a build.
 class ModuleState {
 public:
-    ModuleState(const Api& route, ze_context_handle_t owner, Device& target, Request request);
+    // What became of it while it was being created.
+    struct Origin {
+        std::shared_ptr<engine::Module> module;
+        // The application's own source, where a rule has changed it. Empty code is the module's.
+        std::optional<ModuleSource> unedited;
+        // The application's own build, where the handle is a swapped module.
+        std::optional<Bytes> original_binary;
+        std::vector<engine::Decision> swap_decisions;
+        std::optional<std::uint32_t> rescued_from;
+    };
 
-    // Indexed at the first call. Null, with `obstacle` set, if there is no SPIR-V to read.
-    const Program* program();
-    // Most modules never need the index again, and it is as large as the input.
-    void drop_index() { program_.reset(); }
-    // `same_code` spares keeping the application's own a second time.
-    void replace_source(ModuleSource edited, bool same_code);
-    // What the application would have got without the shim, or null if that is the handle's own.
-    const Bytes* application_binary();
+    ModuleState(const Api& route, ze_context_handle_t owner, Device& target,
+                std::string input_hash);
 
-    // Of the binary that the driver made or loaded. Empty if the driver does not give it.
-    std::optional<Hash> binary_hash();
+    // Before any other call.
+    void open(ze_module_handle_t handle, Origin origin);
+    // The application has destroyed the module.
+    void release();
 
-    Resolution resolve(std::span<const std::string> names) const;
-    Decision open_decision(const std::string& name, const Measurement& measured) const;
-    // Adds what the module and its SPIR-V say about a kernel that needs attention.
-    void study(Decision& decision);
-    // For a native binary: why its SPIR-V may not be the source of this kernel.
-    std::optional<Reason> why_not_its_source(const std::string& name);
-
-    Build build(const ModuleSource& what, BuildLog log = BuildLog::unwanted) const;
-    // Throws DriverError.
-    std::shared_ptr<Sibling> build_sibling(const ModuleSource& what) const;
-
+    // Null once it is released.
+    std::shared_ptr<engine::Module> module() const;
+    // These two throw DriverError.
+    engine::Measurement measure(ze_kernel_handle_t kernel, const std::string& name);
+    std::uint64_t handle_memory_bytes(const KernelCase& kernel);
     // The kinds and sizes of a kernel's arguments, from the SPIR-V or else the native binary.
     std::optional<Signature> signature(const std::string& name, std::uint32_t argument_count);
 
-    void note(log::Note record) const;
+    // The one that was made with the module, if any, and else a fresh one.
+    engine::Decision open_decision(const std::string& name, const engine::Measurement& measured);
+    // The kernel's, which is started if it has none.
+    std::shared_ptr<engine::Search> search(const engine::Decision& opened);
+    // For one whose binary came from the cache and would not load.
+    std::shared_ptr<engine::Search> search_again(const std::shared_ptr<engine::Search>& refused);
+    // Returns at once in a forked child, for a search of its parent's.
+    void wait_for(const std::shared_ptr<engine::Search>& search);
 
-    // The host has taken the address of this variable. True if that retires a sibling.
-    bool expose_data(std::string_view variable) noexcept;
+    // A module of the shim's own, which lasts as long as this one: recorded launches outlive their
+    // kernel. Throws DriverError.
+    using Sibling = std::shared_ptr<const Owned<ze_module_handle_t>>;
+    Sibling load_sibling(const engine::Binary& binary);
 
-    // The application has destroyed the module.
-    void release();
+    // What the application would have got without the shim, or null if that is the handle's own.
+    const Bytes* application_binary();
+
+    // The host has taken the address of this variable. Through it, it can write even to constants,
+    // and a sibling has its own.
+    void expose_data(std::string_view variable);
+    bool data_is_exposed() const { return data_is_exposed_; }
+    // Exposure clears the targets that are watched.
+    void watch(FastTarget& target);
+    void forget(FastTarget& target) noexcept;
 
     const Api& api;
     ze_context_handle_t const context;
     Device& device;
     const std::string hash;
 
-    Lock lock;
-    ModuleSource source;
-    Hash source_key;
-    std::optional<Reason> obstacle;
-    std::optional<BuiltModule> built;
-    std::unordered_map<std::string, Decision> decisions;  // of the kernels that need attention
-    std::unordered_map<std::string, std::weak_ptr<Sibling>> siblings;  // by their binary's hash
-    std::vector<std::string> idle_variables;                           // sorted
-    bool surveyed = false;
-
-    // The application's own build, when its handle is a swapped or an edited module.
-    std::optional<Bytes> original_binary;
-    // Why the application's own build failed, when the handle is a large build made instead.
-    std::optional<ze_result_t> first_error;
-    std::atomic<bool> data_exposed = false;
-
 private:
-    void read_signatures();
+    std::atomic<bool> data_is_exposed_ = false;
 
-    std::optional<Program> program_;
-    std::optional<ModuleSource> unedited_;  // until it is built; empty code is that of `source`
-    std::optional<std::unordered_map<std::string, Signature>> signatures_;
-    std::optional<Hash> binary_hash_;
-    bool unreadable_ = false;
+    Lock binary_lock_;  // for these two, and held while the first is built
+    std::optional<ModuleSource> unedited_;
+    std::optional<Bytes> original_binary_;
+
+    mutable Lock lock_;  // for all below
+    std::shared_ptr<engine::Module> module_;
+    std::optional<BuiltModule> built_;
+    std::optional<std::uint32_t> rescued_from_;
+    std::unordered_map<std::string, engine::Decision> swap_decisions_;
+    std::unordered_map<std::string, std::shared_ptr<engine::Search>> searches_;
+    std::unordered_map<std::string, Sibling> siblings_;  // by their binary's hash
+    std::unordered_set<FastTarget*> watched_;
 };
-
-inline Reason exposed_data_reason() {
-    return {"shared_state", "the host has the address of the module's data"};
-}
 
 constinit inline HandleMap<std::shared_ptr<ModuleState>> modules;
 

@@ -1,103 +1,155 @@
 #include "shim/modules/toolchain.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <memory>
+#include <climits>
+#include <cstdlib>
+#include <system_error>
 
 #include "base/file.hpp"
+#include "base/loaded_libraries.hpp"
+#include "base/made_once.hpp"
+#include "formats/fields.hpp"
+#include "shim/driver/worker_setup.hpp"
+#include "shim/modules/surroundings.hpp"
+#include "shim/runtime/loader.hpp"
+#include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
 namespace {
 
-// Level Zero has no query for the compiler's version, which moves apart from the driver's.
-// The size and time of the libraries' files stand for it.
-struct Libraries {
-    std::uint64_t sum = 0;  // in any order
-    bool driver = false;
-    bool compiler = false;
+constexpr std::string_view driver_prefix = "libze_intel_gpu";
+constexpr std::string_view compiler_prefix = "libigc.";
+
+std::string file_that_holds(const void* address) {
+    Dl_info object{};
+    return dladdr(address, &object) != 0 ? object.dli_fname : "";
+}
+
+// The application's Level Zero, as it stands in memory.
+class Stack {
+public:
+    Stack() : loader_(file_that_holds(loader::exports.zeDriverGet.address())) {
+        const LoadedLibrary* driver = find(driver_prefix);
+        folders_ = search_folders(driver ? driver->path : loader_);
+    }
+
+    // Level Zero has no query for the compiler's version, which moves apart from the driver's.
+    // The size and time of their files stand for both.
+    Hash hash() const {
+        Hash hash;
+        const LoadedLibrary* driver = find(driver_prefix);
+        if (!driver) return hash;
+        for (const std::string& path : {driver->path, compiler_file()}) {
+            struct stat status {};
+            stat(path.c_str(), &status);
+            hash.add(status.st_size).add(status.st_mtime);
+        }
+        return hash;
+    }
+
+    WorkerSetup setup_for(const Device& device) const {
+        std::vector<const LoadedLibrary*> roots;
+        for (const LoadedLibrary& library : all_) {
+            if (library.path == loader_ || shapes_a_build(library)) roots.push_back(&library);
+        }
+        WorkerSetup setup{
+            .loader = loader_, .device_model = model_of(device.info), .device_uuid = device.uuid};
+        for (const LoadedLibrary* library : with_dependencies(all_, roots)) {
+            setup.libraries.push_back({library->path});
+            if (std::ranges::count(roots, library) == 0) continue;
+            setup.libraries.back().fingerprint = library->fingerprint;
+        }
+        return setup;
+    }
+
+    // Through the application's dynamic linker and on its C library, which the driver may need.
+    std::vector<std::string> command_for(const std::string& worker) const {
+        std::string path;
+        for (const std::string& folder : folders_) path += folder + ':';
+        const LoadedLibrary* libc = find("libc.so");
+        if (libc && !is_system_folder(parent_path(libc->path)))
+            path += parent_path(libc->path) + ':';
+        if (!path.empty()) path.pop_back();
+        return {dynamic_linker(all_), "--library-path", path, worker};
+    }
+
+    // Valgrind ends a program that shares its memory with a process that is no thread.
+    bool is_under_valgrind() const { return find("vgpreload_core") != nullptr; }
+
+private:
+    static bool shapes_a_build(const LoadedLibrary& library) {
+        return std::ranges::any_of(
+            std::initializer_list<std::string_view>{"libze_", compiler_prefix, "libigdfcl."},
+            [&](std::string_view prefix) { return library.file_name().starts_with(prefix); });
+    }
+
+    const LoadedLibrary* find(std::string_view prefix) const {
+        const auto found = std::ranges::find_if(
+            all_, [&](const LoadedLibrary& each) { return each.file_name().starts_with(prefix); });
+        return found == all_.end() ? nullptr : &*found;
+    }
+
+    // With only native input so far, the driver may not have loaded it yet.
+    std::string compiler_file() const {
+        if (const LoadedLibrary* compiler = find(compiler_prefix)) return compiler->path;
+        std::vector<std::string> folders = folders_;
+        folders.insert(folders.end(), {"/usr/local/lib", parent_path(find(driver_prefix)->path)});
+        for (const std::string& folder : folders) {
+            for (const char* name : {"/libigc.so.2", "/libigc.so.1"}) {
+                if (access((folder + name).c_str(), R_OK) == 0) return folder + name;
+            }
+        }
+        return {};
+    }
+
+    std::vector<LoadedLibrary> all_ = loaded_libraries();
+    std::string loader_;
+    std::vector<std::string> folders_;
 };
 
-int add_library(dl_phdr_info* object, std::size_t /*size*/, void* result) {
-    const std::string_view path = object->dlpi_name;
-    const std::string_view name = path.substr(path.rfind('/') + 1);
-    const bool driver = name.starts_with("libze_intel_gpu");
-    const bool compiler = name.starts_with("libigc.");
-    if (!driver && !compiler) return 0;
-
-    struct stat status {};
-    stat(object->dlpi_name, &status);
-    auto& libraries = *static_cast<Libraries*>(result);
-    libraries.sum += Hash().add(name).add(status.st_size).add(status.st_mtime).low();
-    libraries.driver |= driver;
-    libraries.compiler |= compiler;
-    return 0;
+// Throws std::system_error if there is none.
+std::string find_worker() {
+    const std::string library = file_that_holds(reinterpret_cast<const void*>(&find_worker));
+    const std::unique_ptr<char, void (*)(void*)> real(realpath(library.c_str(), nullptr),
+                                                      std::free);
+    std::string path = engine::worker_path(real ? real.get() : library);
+    if (access(path.c_str(), R_OK) != 0) throw_errno("read", path);
+    return path;
 }
 
-Libraries loaded_libraries() {
-    Libraries libraries;
-    dl_iterate_phdr(add_library, &libraries);
-    return libraries;
+std::unique_ptr<engine::Worker> make_worker(const Stack& stack, const Device& device) {
+    if (stack.is_under_valgrind()) throw std::runtime_error("the process runs under Valgrind");
+    const Surroundings& surroundings = first_surroundings();
+    HiddenCommand command{stack.command_for(find_worker()), surroundings.environment,
+                          surroundings.directory};
+    std::erase_if(command.environment, [](const std::string& variable) {
+        return variable.starts_with("LD_PRELOAD=") || variable.starts_with("LD_AUDIT=");
+    });
+    return std::make_unique<engine::WorkerProcess>(std::move(command),
+                                                   fields::encode(stack.setup_for(device)));
 }
 
-std::uint64_t libraries_hash() {
-    const Libraries libraries = loaded_libraries();
-    if (!libraries.driver || libraries.compiler) return libraries.sum;
-    // With only native input so far, the driver may not have loaded its compiler yet.
-    for (const char* name : {"libigc.so.2", "libigc.so.1"}) {
-        const std::unique_ptr<void, int (*)(void*)> compiler(
-            dlopen(name, RTLD_LAZY | RTLD_NODELETE), dlclose);
-        if (compiler) break;
-        dlerror();
+std::unique_ptr<engine::Toolchain> make_toolchain(const Device& device) {
+    const Stack stack;
+    auto toolchain = std::make_unique<engine::Toolchain>();
+    toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info));
+    toolchain->hash.add(stack.hash()).add(first_surroundings().hash());
+    try {
+        toolchain->worker = make_worker(stack, device);
+    } catch (const std::runtime_error& error) {
+        toolchain->give_up_on_worker(runtime(), error.what());
     }
-    return loaded_libraries().sum;
-}
-
-// The driver's debug keys are in CamelCase, bare or after a prefix.
-bool may_steer_compiler(std::string_view name) {
-    constexpr std::array<std::string_view, 4> prefixes{"IGC_", "NEO_", "ONEAPI_PVC_",
-                                                       "ZET_ENABLE_PROGRAM_"};
-    const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
-    if (name.starts_with("NEO_CACHE_")) return false;  // often a new folder for each job
-    if (std::ranges::any_of(prefixes, begins)) return true;
-    return !name.empty() && name.front() >= 'A' && name.front() <= 'Z' &&
-           name.find('_') == name.npos &&
-           name.find_first_of("abcdefghijklmnopqrstuvwxyz") != name.npos;
-}
-
-std::uint64_t variables_hash() {
-    std::uint64_t sum = 0;  // in any order
-    for (char** entry = environ; entry && *entry; ++entry) {
-        const std::string_view variable = *entry;
-        if (may_steer_compiler(variable.substr(0, variable.find('=')))) {
-            sum += Hash().add(variable).low();
-        }
-    }
-    return sum;
-}
-
-// The driver takes its debug keys from these files too, in the working directory.
-Hash key_files_hash() {
-    constexpr std::size_t max_bytes = 1 << 20;
-    Hash hash;
-    for (const char* name : {"igdrcl.config", "neo.config"}) {
-        if (access(name, R_OK) == 0) hash.add(name).add(read_file(name, max_bytes));
-    }
-    return hash;
+    return toolchain;
 }
 
 }  // namespace
 
-Hash toolchain_hash(const DeviceInfo& device) {
-    Hash hash;
-    hash.add(ZESHIM_VERSION).add(device.driver_version).add(device.name);
-    hash.add(device.pci_id).add(device.ip_version);
-    hash.add(device.max_group_items).add(device.max_local_bytes);
-    return hash.add(libraries_hash()).add(variables_hash()).add(key_files_hash());
+engine::Toolchain& toolchain_for(Device& device) {
+    return made_once(device.toolchain, [&] { return make_toolchain(device); });
 }
 
 }  // namespace zeshim

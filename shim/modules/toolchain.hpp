@@ -1,12 +1,11 @@
 #pragma once
 
-#include "base/hash.hpp"
-#include "policies/device.hpp"
+#include "shim/runtime/devices.hpp"
 
 namespace zeshim {
 
-// What is known, outside a module's source, to change what it compiles to: the device, the driver,
-// the compiler, and the variables and files that steer those.
-Hash toolchain_hash(const DeviceInfo& device);
+// The first call for a device finds the driver's and the compiler's files, and how to start a
+// worker on them. It calls the dynamic linker, so the caller holds no lock.
+engine::Toolchain& toolchain_for(Device& device);
 
 }  // namespace zeshim

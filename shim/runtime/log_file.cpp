@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "base/clock.hpp"
+#include "base/warning.hpp"
 #include "policies/environment.hpp"
 #include "shim/runtime/log_folder.hpp"
-#include "shim/runtime/warning.hpp"
 
 namespace zeshim {
 namespace {

@@ -6,17 +6,15 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "base/warning.hpp"
 #include "policies/environment.hpp"
 #include "shim/driver/api.hpp"
-#include "shim/launch/statistics.hpp"
-#include "shim/runtime/warning.hpp"
 
 namespace zeshim {
 namespace {
 
 constinit std::atomic<Runtime*> instance = nullptr;
 constinit Lock start_lock;
-constinit thread_local unsigned own_work_depth = 0;
 
 bool driver_is_simulated() {
     const auto receiver = environment::variable("SetCommandStreamReceiver");
@@ -55,7 +53,6 @@ void continue_in_child() {
     tables_lock.unlock();
     if (has_started()) runtime().log.forget_file();
     Lock::free_all_after_fork();
-    forget_launches_after_fork();
 }
 
 void watch_forks() {
@@ -63,6 +60,15 @@ void watch_forks() {
 }
 
 }  // namespace
+
+void Runtime::log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) {
+    Hash key;
+    key.add(kernel.kernel_id).add(kernel.driver_version).add(kernel.reason).add(kernel.build);
+    if (!log.is_news(key)) return;
+    std::string lines;
+    for (const log::Candidate& candidate : tried) lines += log.line(candidate);
+    log.write_lines(lines + log.line(kernel));
+}
 
 bool disabled() noexcept {
     enum class Answer : std::uint8_t { unread, no, yes };
@@ -85,17 +91,6 @@ bool start_runtime() noexcept {
 bool has_started() noexcept { return instance.load(std::memory_order_acquire) != nullptr; }
 
 Runtime& runtime() noexcept { return *instance.load(std::memory_order_acquire); }
-
-OwnWork::OwnWork() noexcept : errno_(errno) {
-    if (own_work_depth++ == 0) pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-}
-
-OwnWork::~OwnWork() {
-    if (--own_work_depth == 0) pthread_setcancelstate(cancel_state_, nullptr);
-    errno = errno_;
-}
-
-bool OwnWork::in_progress() noexcept { return own_work_depth != 0; }
 
 void log_failure(const char* what, const std::exception& error) noexcept {
     Runtime* started = instance.load(std::memory_order_acquire);

@@ -4,19 +4,18 @@
 #include <string>
 #include <utility>
 
-#include "policies/config.hpp"
+#include "engine/host.hpp"
+#include "shim/driver/own_work.hpp"
 #include "shim/runtime/log_file.hpp"
 
 namespace zeshim {
 
 // What the process reads once. It is made at the first Level Zero call and never destroyed, because
 // hooks run before the shim's constructors and after its destructors.
-struct Runtime {
-    Config config;
-    std::string app;
-    Settings settings;  // for the application as a whole
-    std::string dump_dir;
-    std::string cache_dir;
+struct Runtime final : engine::Host {
+    void log_note(const log::Note& note) override { log.write(note); }
+    void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) override;
+
     bool timing = false;
     LogFile log;
 };
@@ -30,22 +29,6 @@ bool start_runtime() noexcept;
 bool has_started() noexcept;
 // Only once it has.
 Runtime& runtime() noexcept;
-
-// Marks work of the shim's own. The application's errno survives it, the thread cannot be cancelled
-// inside it, and a layer's callback that creates a module or kernel meanwhile is passed through.
-class OwnWork {
-public:
-    OwnWork() noexcept;
-    OwnWork(const OwnWork&) = delete;
-    OwnWork& operator=(const OwnWork&) = delete;
-    ~OwnWork();
-
-    static bool in_progress() noexcept;
-
-private:
-    int errno_;
-    int cancel_state_ = 0;
-};
 
 void log_failure(const char* what, const std::exception& error) noexcept;
 

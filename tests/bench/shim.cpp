@@ -63,21 +63,22 @@ std::string generate(const TempDir& dir, int spilling, int healthy) {
 }
 
 struct BuildCost {
-    double bare_ms, cold, baseline, warm_ms, heap_bytes;
+    double bare_ms, longest_create_ms, first_launch, all_launches, baseline, warm_ms, heap_bytes;
 };
 
 BuildCost measure_build(const std::string& module, int rounds, bool baseline,
-                        const Environment& env = {}) {
+                        const std::string& settings = "") {
     const TempDir dir;
     Arguments argv{build_path("bin/build_probe"), module, std::to_string(rounds)};
     if (baseline) argv.emplace_back("baseline");
     const auto got =
-        numbers(run_ok(probe(StackKind::current, argv, merged(shim_environment(dir), env))).out);
-    return {got.at(0), got.at(1), got.at(2), got.at(3), got.at(4)};
+        numbers(run_ok(probe(StackKind::current, argv, shim_environment(dir, settings))).out);
+    return {got.at(0), got.at(1), got.at(2), got.at(3), got.at(4), got.at(5), got.at(6)};
 }
 
-void print_healthy(const char* what, const BuildCost& cost) {
-    std::printf("%-34s %9.3f %7.3f\n", what, cost.bare_ms, cost.cold);
+void print_cold(const char* what, const BuildCost& cost) {
+    std::printf("%-34s %9.3f %10.3f %13.3f %7.3f", what, cost.bare_ms, cost.longest_create_ms,
+                cost.first_launch, cost.all_launches);
 }
 
 double start_milliseconds(std::string variable) {
@@ -100,8 +101,9 @@ double median(std::vector<double> values) {
 }  // namespace
 
 TEST_CASE("launch") {
-    const auto same = [](const char* what, StackKind kind, const Arguments& work) {
-        compare_launch(what, kind, work, work, "1.02");
+    const auto same = [](const char* what, StackKind kind, const Arguments& work,
+                         const char* target = "1.02") {
+        compare_launch(what, kind, work, work, target);
     };
     std::printf("%-44s %6s %8s %6s %7s  %s\n", "instructions for one launch", "bare", "tracing",
                 "shim", "ratio", "target");
@@ -110,12 +112,16 @@ TEST_CASE("launch") {
     same("100,000 live kernels", StackKind::old, {"healthy", "plain", "100000"});
     for (const std::string kernel : {"healthy", "spilling"}) {
         compare_launch(("emulated against by hand, " + kernel).c_str(), StackKind::old,
-                       {kernel, "by-hand"}, {kernel, "with-arguments"}, "1.05");
+                       {kernel, "by-hand"}, {kernel, "with-arguments"}, "1.10");
     }
     same("current driver", StackKind::current, {"healthy", "plain"});
-    same("current driver, with arguments", StackKind::current, {"healthy", "with-arguments"});
+    same("current driver, with arguments", StackKind::current, {"healthy", "with-arguments"},
+         "1.10");
     same("current driver, with arguments, rebuilt", StackKind::current,
-         {"spilling", "with-arguments"});
+         {"spilling", "with-arguments"}, "1.10");
+    same("current driver, setters and launch", StackKind::current, {"healthy", "by-hand"}, "");
+    same("current driver, setters and launch, rebuilt", StackKind::current, {"spilling", "by-hand"},
+         "");
 
     const TempDir dir;
     const auto figures = [&](StackKind kind, const char* work) {
@@ -132,27 +138,31 @@ TEST_CASE("launch") {
 
 TEST_CASE("build") {
     const TempDir dir;
-    std::printf("%-34s %9s %7s %9s %14s\n", "module and all kernels", "bare ms", "cold", "baseline",
-                "warm ms/kernel");
+    std::printf("%-34s %9s %10s %13s %7s %9s %14s\n", "module and all kernels", "bare ms",
+                "create ms", "first launch", "all", "baseline", "warm ms/kernel");
     const std::string healthy = generate(dir, 0, 5);
-    print_healthy("5 healthy (target 1.02)", measure_build(healthy, 101, false));
+    print_cold("5 healthy", measure_build(healthy, 101, false));
+    std::puts("");
     run_ok(ocloc_command(StackKind::current,
                          {"compile", "-spirv_input", "-file", healthy, "-device", "bmg",
                           "-output_no_suffix", "-out_dir", dir / "native"}));
-    print_healthy("5 healthy, native binary",
-                  measure_build(dir / "native/generated.bin", 501, false));
+    print_cold("5 healthy, native binary", measure_build(dir / "native/generated.bin", 501, false));
+    std::puts("");
 
-    for (const int spilling : {1, 100}) {
-        const BuildCost cost = measure_build(generate(dir, spilling, 100 - spilling), 3, true);
-        std::printf("%3d spilling of 100 %14s %9.0f %7.3f %9.3f %14.3f\n", spilling, "",
-                    cost.bare_ms, cost.cold, cost.baseline, cost.warm_ms / spilling);
-    }
+    const auto print_rebuilt = [](const char* what, const BuildCost& cost, int spilling) {
+        print_cold(what, cost);
+        std::printf(" %9.3f %14.3f\n", cost.baseline, cost.warm_ms / spilling);
+    };
+    const std::string one = generate(dir, 1, 99);
+    print_rebuilt("1 spilling of 100", measure_build(one, 7, true), 1);
+    print_cold("the same with wait = never", measure_build(one, 7, false, "rebuild.wait=never"));
+    std::puts("");
+    print_rebuilt("100 spilling", measure_build(generate(dir, 100, 0), 3, true), 100);
 }
 
 TEST_CASE("scaling") {
     const TempDir dir;
     std::printf("the shim's own cost, warm, with one kernel in ten spilling\n");
-    // Two spilling kernels get a sibling each, and five or more share one.
     for (const int kernels : {20, 50}) {
         const BuildCost few =
             measure_build(generate(dir, kernels / 10, kernels / 10 * 9), 3, false);

@@ -84,7 +84,7 @@ TEST_CASE("what others can write is not trusted") {
         REQUIRE(::chmod(c.folder.c_str(), mode | 0700) == 0);
         CHECK_THROWS_AS(c.load(1), std::system_error);
         CHECK_THROWS_AS(c.store(1), std::system_error);
-        CHECK_THROWS_AS(c.cache.lease(key(1)), std::system_error);
+        CHECK_THROWS_AS(c.cache.try_lease(key(1)), std::system_error);
         REQUIRE(::chmod(c.folder.c_str(), 0755) == 0);
     }
     struct stat status = File(c.folder, O_PATH).status();

@@ -1,7 +1,7 @@
 find_library(ZESHIM_LOADER ze_loader REQUIRED)
 
 add_library(client_steps STATIC api.cpp own_memory.cpp session.cpp steps.cpp)
-target_link_libraries(client_steps PUBLIC dep::level_zero)
+target_link_libraries(client_steps PUBLIC dep::level_zero Threads::Threads)
 
 add_library(client_linked_main OBJECT linked.cpp)
 target_link_libraries(client_linked_main PUBLIC client_steps ${ZESHIM_LOADER})
@@ -11,6 +11,12 @@ target_link_options(client_linked_main INTERFACE
 
 add_executable(client_linked)
 target_link_libraries(client_linked PRIVATE client_linked_main)
+
+# A copy of it finds its libraries in the folder "own" beside it.
+add_executable(client_rpath)
+target_link_libraries(client_rpath PRIVATE client_linked_main)
+set_target_properties(client_rpath PROPERTIES BUILD_RPATH $ORIGIN/own)
+target_link_options(client_rpath PRIVATE LINKER:--disable-new-dtags)
 
 add_library(client_as_plugin MODULE)
 target_link_libraries(client_as_plugin PRIVATE client_linked_main)

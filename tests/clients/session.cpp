@@ -135,10 +135,12 @@ void Session::create_kernel(const std::string& name) {
                 properties.maxSubgroupSize);
 }
 
-void Session::print_suggestions() const {
+void Session::use_suggested_group() {
     GroupSize size{};
     CALL(KernelSuggestGroupSize, kernel_, 1 << 20, 1, 1, &size.x, &size.y, &size.z);
+    group_items = size.x;
     std::printf("suggested group: %u\n", size.x * size.y * size.z);
+    set_group_size();
 }
 
 void Session::create_image_and_sampler() {
@@ -177,6 +179,15 @@ void Session::set_arguments() const {
         const void* value = argument.value == &null_buffer ? nullptr : argument.value;
         CALL(KernelSetArgumentValue, kernel_, index++, argument.size, value);
     }
+}
+
+void Session::pass_short_lived_sampler() {
+    const ze_sampler_desc_t description{ZE_STRUCTURE_TYPE_SAMPLER_DESC};
+    ze_sampler_handle_t sampler = nullptr;
+    CALL(SamplerCreate, context_, device_, &description, &sampler);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are passed by value
+    CALL(KernelSetArgumentValue, kernel_, 2, sizeof sampler, &sampler);
+    CALL(SamplerDestroy, sampler);
 }
 
 void Session::set_group_size() const { CALL(KernelSetGroupSize, kernel_, group_items, 1, 1); }
@@ -266,11 +277,12 @@ void Session::launch_with_parameters() {
           name);
 }
 
-void Session::print_payloads() const {
-    // Afterwards only the copies that launches made hold the marker, and the kernel's does not.
+void Session::print_payloads() {
+    // After one more launch, only the copies that earlier ones made hold the marker.
     const decltype(values::bytes) blank{};
     const auto last = static_cast<uint32_t>(arguments_.size() - 1);
     CALL(KernelSetArgumentValue, kernel_, last, sizeof blank, &blank);
+    launch();
     print_memory_around({values::bytes.data(), values::bytes.size()}, {out_, in_});
 }
 

@@ -29,7 +29,7 @@ public:
     void save_native_binary(const std::string& path) const;
     void link_modules();
     void create_kernel(const std::string& name);
-    void print_suggestions() const;
+    void use_suggested_group();
 
     // For the launches that follow.
     uint32_t group_items = 32;
@@ -38,6 +38,8 @@ public:
     std::string newer_calls_from = "symbol";  // or "table", "extension"
 
     void set_arguments() const;
+    // For `sampled`. The driver copies a sampler's state as the argument is set.
+    void pass_short_lived_sampler();
     void set_group_size() const;
     void use_most_cooperative_groups();
     void signal_new_event(ze_event_pool_flags_t pool_flags);
@@ -49,7 +51,7 @@ public:
     void launch_with_parameters();
 
     // The argument bytes that the driver has encoded for the launches of `all_kinds`.
-    void print_payloads() const;
+    void print_payloads();
     void execute(uint32_t times);
 
 private:

@@ -1,7 +1,13 @@
 // A client's command line: [--tables] [--driver=N] STEP[=VALUE]...
 
+#include <pthread.h>
+
+#include <cfenv>
+#include <csignal>
 #include <cstdio>
+#include <future>
 #include <map>
+#include <span>
 #include <stdexcept>
 
 #include "tests/clients/session.hpp"
@@ -21,8 +27,16 @@ void prepare_and_launch(Session& s, Value kernel) {
     s.launch();
 }
 
+void print_thread_state() {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    std::printf("traps: %#x, SIGFPE blocked: %d\n", fegetexcept(), sigismember(&blocked, SIGFPE));
+}
+
 const std::map<std::string, Step>& module_steps() {
     static const std::map<std::string, Step> steps{
+        {"traps", [](Session&, Value) { feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW); }},
+        {"thread-state", [](Session&, Value) { print_thread_state(); }},
         {"device", [](Session& s, Value) { s.print_device(); }},
         {"flags", [](Session& s, Value v) { s.flags = v; }},
         {"also", [](Session& s, Value file) { s.more_inputs.push_back(file); }},
@@ -37,7 +51,7 @@ const std::map<std::string, Step>& module_steps() {
         {"save", [](Session& s, Value file) { s.save_native_binary(file); }},
         {"link", [](Session& s, Value) { s.link_modules(); }},
         {"kernel", [](Session& s, Value name) { s.create_kernel(name); }},
-        {"suggest", [](Session& s, Value) { s.print_suggestions(); }},
+        {"suggest", [](Session& s, Value) { s.use_suggested_group(); }},
     };
     return steps;
 }
@@ -46,6 +60,7 @@ const std::map<std::string, Step>& launch_steps() {
     static const std::map<std::string, Step> steps{
         {"run", prepare_and_launch},
         {"arguments", [](Session& s, Value) { s.set_arguments(); }},
+        {"short-lived-sampler", [](Session& s, Value) { s.pass_short_lived_sampler(); }},
         {"items", [](Session& s, Value v) { s.group_items = number(v); }},
         {"group", [](Session& s, Value v) { s.group_items = number(v), s.set_group_size(); }},
         {"count", [](Session& s, Value v) { s.group_count = number(v); }},
@@ -75,6 +90,33 @@ void run_step(Session& session, const std::string& argument) {
     steps.at(name)(session, value);
 }
 
+void run_on_small_stack(std::function<void()> work) {
+    std::packaged_task<void()> task(std::move(work));
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 64 << 10);
+    pthread_t thread{};
+    const auto run = [](void* given) -> void* {
+        (*static_cast<decltype(task)*>(given))();
+        return nullptr;
+    };
+    if (pthread_create(&thread, &attributes, run, &task) != 0)
+        throw std::runtime_error("no thread");
+    pthread_attr_destroy(&attributes);
+    pthread_join(thread, nullptr);
+    task.get_future().get();
+}
+
+// What follows "small-stack" runs on a thread that has 64 KiB.
+void run_all(Session& session, std::span<const std::string> steps) {
+    for (; !steps.empty(); steps = steps.subspan(1)) {
+        if (steps.front() == "small-stack") {
+            return run_on_small_stack([&] { run_all(session, steps.subspan(1)); });
+        }
+        run_step(session, steps.front());
+    }
+}
+
 }  // namespace
 
 int run_steps(Resolver resolver, int argc, char** argv) try {
@@ -94,7 +136,7 @@ int run_steps(Resolver resolver, int argc, char** argv) try {
     const Api api(resolver, use_tables);
     {
         Session session(api, driver);
-        for (Value step : steps) run_step(session, step);
+        run_all(session, steps);
     }
     std::puts("done");
     return 0;

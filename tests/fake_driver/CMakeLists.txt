@@ -1,5 +1,6 @@
 add_library(zeshim_fake_objects OBJECT
-  compiler.cpp device.cpp entry_points.cpp execution.cpp kernels.cpp lists.cpp modules.cpp zebin.cpp)
+  compiler.cpp device.cpp entry_points.cpp execution.cpp kernels.cpp lists.cpp modules.cpp workers.cpp
+  zebin.cpp)
 target_link_libraries(zeshim_fake_objects PUBLIC dep::level_zero dep::spirv)
 
 # Two files, so that one process can have two drivers.

@@ -111,6 +111,7 @@ ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uin
     X(zeDeviceGetComputeProperties, compute_properties, Device, 3, 0)                              \
     X(zeDeviceGetModuleProperties, device_module_properties, Device, 4, 0)                         \
     X(zeDeviceGetCommandQueueGroupProperties, queue_groups, Device, 5, 0)                          \
+    X(zeDeviceGetMemoryProperties, memory_properties, Device, 6, 0)                                \
     X(zeContextCreate, context_create, Context, 0, 0)                                              \
     X(zeContextDestroy, context_destroy, Context, 1, 0)                                            \
     X(zeCommandQueueCreate, queue_create, CommandQueue, 0, 0)                                      \

@@ -111,6 +111,14 @@ ze_result_t device_module_properties(ze_device_handle_t device,
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t memory_properties(ze_device_handle_t device, std::uint32_t* count,
+                              ze_device_memory_properties_t* memories) {
+    get<Device>(device);
+    const std::array all{ze_device_memory_properties_t{
+        .stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES, .totalSize = script().memory_bytes}};
+    return enumerate(all, count, memories);
+}
+
 ze_result_t queue_groups(ze_device_handle_t device, std::uint32_t* count,
                          ze_command_queue_group_properties_t* groups) {
     get<Device>(device);

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include <deque>
@@ -62,13 +63,18 @@ State& state() {
     static State* const instance = [] {
         const auto unlock = [] { state().mutex.unlock(); };
         pthread_atfork([] { state().mutex.lock(); }, unlock, unlock);
-        return new State;
+        auto* made = new State;
+        adopt_published(made->script);
+        return made;
     }();
     return *instance;
 }
 
 template <typename Implementation, typename... Args>
 ze_result_t enter(std::string_view call, Implementation implementation, Args... args) {
+    // The real compiler asks the dynamic linker for its built-ins, and so needs that one's lock.
+    if (Dl_info unused{}; call == "zeModuleCreate") dladdr(&dispatch_order, &unused);
+    if (worker_meets_fault()) return ZE_RESULT_ERROR_UNKNOWN;
     const ze_result_t injected =
         script().before_call ? script().before_call(call) : ZE_RESULT_SUCCESS;
     const std::lock_guard lock(state().mutex);
@@ -179,7 +185,10 @@ ze_result_t impl::driver_api_version(ze_driver_handle_t, ze_api_version_t* versi
 #pragma GCC visibility push(default)
 extern "C" {
 
-Driver* zeshim_fake_driver() { return &state(); }
+Driver* zeshim_fake_driver() {
+    state().workers = &shared_workers();
+    return &state();
+}
 
 #define ZESHIM_TABLE(table)                                                        \
     ze_result_t zeGet##table##ProcAddrTable(std::uint32_t version, void** slots) { \

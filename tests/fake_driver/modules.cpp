@@ -75,6 +75,8 @@ ze_result_t module_create(ze_context_handle_t context, ze_device_handle_t device
     get<Device>(device);
     require(desc != nullptr && handle != nullptr, ZE_RESULT_ERROR_INVALID_NULL_POINTER);
     const bool native = desc->format == ZE_MODULE_FORMAT_NATIVE;
+    publish(script());
+    worker_compiles();
     const auto module = std::make_shared<Module>();
     const auto log = std::make_shared<BuildLog>();
     module->serial = record().calls["zeModuleCreate"];

@@ -9,6 +9,7 @@
 
 #include "base/bytes.hpp"
 #include "tests/fake_driver/calls.hpp"
+#include "tests/fake_driver/workers.hpp"
 
 // How a test steers the fake driver, and what it can see afterwards. Touch either only while no
 // other thread is inside the driver.
@@ -41,6 +42,7 @@ struct Script {
     std::uint32_t driver_build = 30000;
     std::vector<std::uint32_t> register_sizes{128, 256};
     std::uint32_t default_registers = 128;
+    std::uint64_t memory_bytes = std::uint64_t{1} << 30;
     std::map<std::string, std::vector<Variant>> kernels;  // the rest are healthy
 
     bool binaries_hold_spirv = true;      // never on the old profile
@@ -55,7 +57,8 @@ struct Script {
     // Gives a launch's device time from its variant's.
     std::function<std::uint64_t(std::uint64_t)> noise;
 
-    // Runs first in every call, outside the driver's lock. An error becomes the call's result.
+    // Runs first in every call of this process, outside the driver's lock. An error becomes the
+    // call's result.
     std::function<ze_result_t(std::string_view call)> before_call;
 };
 
@@ -116,7 +119,8 @@ struct Record {
 
 struct Driver {
     Script script;
-    Record record;
+    Record record;  // of this process alone
+    Workers* workers = nullptr;
 };
 
 }  // namespace zeshim::fake

@@ -152,6 +152,8 @@ private:
         variable_ = value(globals_, spv::OpVariable, type_of({Type::buffer}),
                           {spv::StorageClassCrossWorkgroup, word(0)});
         link(variable_, spec_.variable, spv::LinkageTypeExport);
+        if (spec_.variable_is_constant)
+            emit(decorations_, spv::OpDecorate, {variable_, spv::DecorationConstant});
     }
 
     Id built_in(spv::BuiltIn which, const std::string& name) {
@@ -225,7 +227,11 @@ private:
         emit(functions_, spv::OpLabel, {next_++});
         if (kernel.private_words != 0) use_private_array(kernel.private_words);
         value(functions_, spv::OpFunctionCall, void_type(), {helper});
-        if (variable_ != 0) emit(functions_, spv::OpStore, {variable_, word(1)});
+        if (spec_.variable_is_constant) {
+            value(functions_, spv::OpLoad, word_type(), {variable_});
+        } else if (variable_ != 0) {
+            emit(functions_, spv::OpStore, {variable_, word(1)});
+        }
         if (import_ != 0) value(functions_, spv::OpFunctionCall, void_type(), {import_});
         if (spec_.function_pointer) call_through_pointer(helper);
         end_function();

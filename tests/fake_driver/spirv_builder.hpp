@@ -32,6 +32,7 @@ struct ModuleSpec {
     std::vector<KernelSpec> kernels;
     std::vector<ConstantSpec> constants;
     std::string variable;  // the name of a program-scope variable
+    bool variable_is_constant = false;
     std::string imported_function;
     std::string exported_function;
     bool function_pointer = false;

@@ -109,6 +109,10 @@ std::string ze_info(const Program& program, const Script& script) {
                    line("      spill_size", kernel.variant.spill) +
                    line("      slm_size", kernel.local_bytes) +
                    line("      eu_thread_count", kernel.threads_per_eu());
+        if (kernel.variant.private_bytes != 0) {
+            kernels += "    per_thread_memory_buffers:\n      - type: global\n" +
+                       line("        size", kernel.variant.private_bytes);
+        }
         if (!script.binaries_hold_arguments) continue;
         kernels += each_argument("    payload_arguments:\n", kernel, payload_argument);
         misc += name + each_argument("    args_info:\n", kernel, argument_info);

@@ -42,6 +42,7 @@ void check_main_job(const std::string& prefix) {
         client.argv));
     CHECK(dispatches(out).at(0).registers == 256);
     CHECK(contains(in_home({"report"}), "spilling"));
+    CHECK(contains(in_home({"report", "--format", "json"}), R"("built_by":"worker")"));
 }
 
 }  // namespace

@@ -12,13 +12,13 @@ namespace {
 
 Arguments one_kernel() { return {module("mixed"), "run=spilling"}; }
 
-bool holds_a_lock(int pid, const std::string& cache) {
+bool holds_a_lock(const std::string& cache) {
     for (const std::string& file : list_files(cache)) {
         struct flock lock {
             .l_type = F_WRLCK, .l_whence = SEEK_SET
         };
         const int descriptor = open(file.c_str(), O_RDWR | O_CLOEXEC);
-        const bool held = fcntl(descriptor, F_GETLK, &lock) == 0 && lock.l_pid == pid;
+        const bool held = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
         close(descriptor);
         if (held) return true;
     }
@@ -29,7 +29,7 @@ bool holds_a_lock(int pid, const std::string& cache) {
 bool stop_in_mid_build(const Process& process, const std::string& cache) {
     for (int attempt = 0; attempt < 20000; ++attempt) {
         process.send(SIGSTOP);
-        if (holds_a_lock(process.pid(), cache)) return true;
+        if (holds_a_lock(cache)) return true;
         process.send(SIGCONT);
         usleep(2000);
     }
@@ -46,7 +46,7 @@ TEST_CASE("a second run loads the rebuilt kernel from the cache") {
     CHECK(cold.log.kernel("spilling").text("cache") == "miss");
     const Trial warm = rig.shimmed(one_kernel());
     CHECK(warm.log.kernel("spilling").text("cache") == "hit");
-    CHECK(warm.spills() == Sizes{0});
+    CHECK(warm.log.launches("spilling").sum("rebuilt_launches") == 1);
     CHECK(warm.out == cold.out);
 }
 
@@ -122,6 +122,16 @@ TEST_CASE("a rank killed in mid-build blocks nobody") {
     INFO(trial);
     CHECK(trial.registers() == Sizes{256});
     CHECK(trial.log.kernel("spilling").text("cache") == "miss");
+}
+
+TEST_CASE("a rank stopped in mid-build holds up another for a part of its timeout") {
+    Rig rig(StackKind::current, "bmg");
+    Process stopped(rig.shimmed_command(one_kernel()));
+    REQUIRE(stop_in_mid_build(stopped, rig.dir / "cache"));
+
+    const Trial trial = rig.shimmed(one_kernel(), "rebuild.timeout_seconds=20");
+    CHECK(trial.registers() == Sizes{256});
+    CHECK(trial.log.of_type("note").only().text("reason") == "rank_stalled");
 }
 
 TEST_CASE("a build with injected options is not served to a plain run") {

@@ -4,12 +4,12 @@ using namespace zeshim::test;
 
 namespace {
 
-// Only the current driver prints its dispatches; on the old one the client's own query tells.
+// Only the current driver prints its dispatches.
 void check_main_job(Rig& rig, const Arguments& options = {}) {
     const Trial trial =
         rig.shimmed(joined(options, {module("mixed"), "run=spilling", "run=healthy", "execute"}));
     CHECK(trial.log.verdict("spilling") == "rebuilt/spills_less");
-    CHECK(trial.spills() == Sizes{0, 0});
+    CHECK(trial.log.of_type("note").empty());
     CHECK(trial.log.launches("spilling").sum("rebuilt_launches") == 1);
     CHECK(trial.log.launches("spilling").sum("launches") == 1);
     CHECK(trial.log.launches("healthy").sum("launches") == 1);

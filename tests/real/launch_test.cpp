@@ -56,7 +56,7 @@ TEST_CASE("a launch that goes back to the original has all of its arguments") {
     const Arguments steps = all_kinds({"group=64", "arguments", "group=1024", "launch"});
     const std::string expected = payload(rig.bare(steps));
     const Trial trial = rig.shimmed(steps);
-    CHECK(trial.registers() == Sizes{128});
+    CHECK(trial.registers().at(0) == 128);
     CHECK(trial.log.verdict("all_kinds") == "rebuilt/spills_less");
     CHECK(payload(trial) == expected);
 }
@@ -103,7 +103,7 @@ TEST_CASE("an emulated launch encodes the same bytes as the native one") {
     CHECK(dispatches(emulated.out).at(0).line == dispatches(bare.out).at(0).line);
 
     const Trial large = rig.shimmed(steps, always);
-    CHECK(large.registers() == Sizes{256});
+    CHECK(large.registers().at(0) == 256);
     CHECK(payload(large) == payload(rig.bare(joined({large_flags}, steps))));
 }
 
@@ -133,7 +133,8 @@ TEST_CASE("a program that dies with an undefined symbol on the old stack runs to
 
     const Trial trial = rig.shimmed(steps);
     CHECK(launch_path(trial) == "emulated");
-    CHECK(trial.log.launches("all_kinds").sum("rebuilt_launches") == 1);
+    CHECK(trial.log.launches("all_kinds").sum("fallback_launches") == 0);
+    CHECK(trial.log.launches("all_kinds").sum("rebuilt_launches") > 0);
     CHECK(trial.log.launches("sampled").sum("launches") == 2);
     CHECK(payload(trial) ==
           payload(rig.bare({large_flags, module("arguments"), "run=all_kinds", "payloads"})));

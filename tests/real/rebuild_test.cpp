@@ -13,7 +13,7 @@ TEST_CASE("a spilling kernel launches large, and its healthy neighbour as it was
     CHECK(trial.registers() == Sizes{256, 128});
     CHECK(trial.simd_widths() == bare.simd_widths());
     CHECK(dispatches(trial.out).at(1).line == dispatches(bare.out).at(1).line);
-    CHECK(trial.spills().at(0) < bare.spills().at(0));
+    CHECK(trial.spills() == bare.spills());
     CHECK(trial.err == bare.err);  // the build log
     CHECK(trial.log.verdict("healthy") == "healthy/no_spill");
 
@@ -24,7 +24,8 @@ TEST_CASE("a spilling kernel launches large, and its healthy neighbour as it was
     CHECK(record.number("before_registers") == 128);
     CHECK(record.number("after_registers") == 256);
     CHECK(record.number("before_spill_bytes") == bare.spills().at(0));
-    CHECK(record.number("after_spill_bytes") == trial.spills().at(0));
+    CHECK(record.number("after_spill_bytes") ==
+          rig.bare(joined({large_flags}, steps)).spills().at(0));
     CHECK(record.number("before_simd") == bare.simd_widths().at(0));
     CHECK(record.number("before_threads_per_eu") == 2 * record.number("after_threads_per_eu"));
     CHECK_FALSE(record.flag("spill_rounded"));
@@ -53,7 +54,8 @@ TEST_CASE("each workload ends with the better of its two builds") {
     for (std::size_t i = 0; i < small.size(); ++i) {
         CAPTURE(i, small[i], large[i]);
         CHECK(trial.registers().at(i) == (large[i] < small[i] ? 256 : 128));
-        CHECK(trial.spills().at(i) == std::min(small[i], large[i]));
+        CHECK(trial.log.of_type("kernel").at(i).number("after_spill_bytes") ==
+              std::min(small[i], large[i]));
     }
 }
 
@@ -162,9 +164,9 @@ TEST_CASE("narrow_simd cures what 256 registers alone do not") {
     Rig rig(kind, "pvc");
     CAPTURE(rig.stack.name);
     const Arguments steps{module("mixed"), "run=spilling"};
-    REQUIRE(rig.shimmed(steps).spills().at(0) > 0);
+    REQUIRE(rig.shimmed(steps).log.kernel("spilling").number("after_spill_bytes") > 0);
     const Trial trial = rig.shimmed(steps, "large_grf.narrow_simd=true");
-    CHECK(trial.spills() == Sizes{0});
+    CHECK(trial.log.kernel("spilling").number("after_spill_bytes") == 0);
     CHECK(trial.log.kernel("spilling").text("build") == "grf256+simd16");
     CHECK(trial.log.of_type("candidate").where("build", "grf256").only().text("outcome") ==
           "beaten");

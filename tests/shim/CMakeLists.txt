@@ -40,6 +40,7 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   allocations.cpp
   cache_use_test.cpp
   candidates_test.cpp
+  device_memory_test.cpp
   driver_test.cpp
   fallback_test.cpp
   faults_test.cpp
@@ -53,7 +54,9 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   rebuild_test.cpp
   routes_test.cpp
   timing_test.cpp
-  transparency_test.cpp)
+  transparency_test.cpp
+  waiting_test.cpp
+  worker_test.cpp)
 
 if(ZESHIM_SANITIZE)
   target_compile_definitions(shim_tests PRIVATE FAILED_ALLOCATION_STRIDE=7)

@@ -15,6 +15,7 @@ protected:
                   registers);
             CHECK(app.record.launches.back().constants == constants);
             CHECK(app.compiles() == compiles);
+            CHECK(app.workers.started == static_cast<int>(compiles) - 1);
         });
     }
 
@@ -123,13 +124,12 @@ TEST_CASE_METHOD(Cached, "a damaged entry is rebuilt and replaced") {
 }
 
 TEST_CASE_METHOD(Cached, "a cached binary that the driver refuses is built again") {
+    setup.settings = "max_group_size=64";
+    module.variable = GENERATE("", "counter");
     launch(2);
     setup.prepare = [](Script& script) {
         script.before_call = [builds = 0](std::string_view call) mutable {
-            // The shim looks again once it has the right to build.
-            if (call != "zeModuleCreate") return ZE_RESULT_SUCCESS;
-            ++builds;
-            const bool loads_binary = builds == 2 || builds == 3;
+            const bool loads_binary = call == "zeModuleCreate" && ++builds == 2;
             return loads_binary ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_SUCCESS;
         };
     };

@@ -104,8 +104,10 @@ TEST_CASE("local arguments that leave no room for moved arrays run on the origin
 TEST_CASE("a group size is suggested by the build that has room for the local arguments") {
     const Run run = scenario(moving_arrays("max_group_size=64"), [](App& app) {
         ze_kernel_handle_t kernel = app.kernel(app.build(with_private_array()), "spilling");
-        check(app.ze.set_argument(kernel, 1, device_local_bytes, nullptr));
         Dim3 size{};
+        check(app.ze.suggest_group_size(kernel, 4096, 1, 1, size.data(), &size[1], &size[2]));
+        CHECK(size[0] == 64);
+        check(app.ze.set_argument(kernel, 1, device_local_bytes, nullptr));
         check(app.ze.suggest_group_size(kernel, 4096, 1, 1, size.data(), &size[1], &size[2]));
         CHECK(size[0] == device_group_limit);
     });
@@ -115,9 +117,10 @@ TEST_CASE("a group size is suggested by the build that has room for the local ar
 TEST_CASE("the local memory that a kernel reports leaves out moved arrays") {
     scenario(moving_arrays("max_group_size=64"), [](App& app) {
         ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
-        check(app.ze.kernel_properties(app.kernel(app.build(with_private_array()), "spilling"),
-                                       &properties));
-        CHECK(properties.spillMemSize == 0);
+        ze_kernel_handle_t kernel = app.kernel(app.build(with_private_array()), "spilling");
+        app.launch(kernel);
+        check(app.ze.kernel_properties(kernel, &properties));
+        CHECK(app.record.launches.at(0).local_bytes == moved_bytes);
         CHECK(properties.localMemSize == 0);
     });
 }

@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <utility>
 
 #include "tests/shim/scenario.hpp"
@@ -97,6 +100,62 @@ TEST_CASE("a refused setter gives the driver's code and changes nothing") {
             check(app.ze.launch(app.list, kernel, &one_group, nullptr, 0, nullptr));
         }
     });
+}
+
+TEST_CASE("a value is read no further than the driver reads it, whatever size is given") {
+    scenario({}, [](App& app) {
+        const long page = sysconf(_SC_PAGESIZE);
+        auto* pages = static_cast<char*>(
+            mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+        mprotect(pages + page, page, PROT_NONE);
+        const int* last = new (pages + page - sizeof(int)) int(42);
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        check(app.ze.set_argument(kernel, 2, 64, last));
+        app.record.misuse.clear();
+        app.launch(kernel);
+        CHECK(app.ran() == Strings{"spilling/256"});
+        CHECK(app.record.launches.at(0).state.arguments[2] == bytes_of(42));
+    });
+}
+
+TEST_CASE(
+    "once the host has the address of a module's data, that module alone runs its originals") {
+    const Run run = scenario({}, [](App& app) {
+        app.script.kernels["late"] = spills(64, 0);
+        ze_module_handle_t module = app.build(build_spirv({.kernels = {{"spilling"}, {"late"}},
+                                                           .variable = "table",
+                                                           .variable_is_constant = true}));
+        const std::array kernels{app.kernel(module, "spilling"), app.mixed_kernel()};
+        const auto launch_both = [&] {
+            for (ze_kernel_handle_t kernel : kernels) app.launch(kernel);
+        };
+        launch_both();
+        launch_both();
+        app.record.launches.clear();
+        void* address = nullptr;
+        check(app.ze.module_global(module, "table", nullptr, &address));
+        launch_both();
+        app.launch(app.kernel(module, "late"));
+        CHECK(app.ran() == Strings{"spilling/128", "spilling/256", "late/128"});
+    });
+    CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 5);
+    CHECK(run.log.verdict("late") == "skipped/shared_state");
+}
+
+TEST_CASE("a rebuild that the driver will not load leaves the original, and a note") {
+    const std::string_view refused = GENERATE("zeModuleCreate", "zeKernelCreate");
+    const Run run = scenario({}, [&](App& app) {
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        app.script.before_call = [&](std::string_view call) {
+            return call == refused ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_SUCCESS;
+        };
+        app.launch(kernel);
+        app.script.before_call = nullptr;
+        app.launch(kernel);
+    });
+    CHECK(run.log.launches("spilling").sum("fallback_launches") == 2);
+    CHECK(run.notes("rebuild_unused").only().number("error_code") ==
+          ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
 }
 
 TEST_CASE("a cooperative launch of too many groups for the large build runs on the original") {

@@ -49,6 +49,12 @@ TEST_CASE("a library's constructor may call in while another thread discovers th
     expect_workloads({HOST, "discovery"}, {{"PLUGIN_RUNS_IN", "constructor"}}, 1);
 }
 
+TEST_CASE("a constructor inside dlopen gets its rebuild, with a worker and without") {
+    expect_workloads(
+        {HOST, "plugin"},
+        {{"PLUGIN_RUNS_IN", "constructor"}, {"ZESHIM_WORKER", GENERATE("", "/absent")}}, 2);
+}
+
 TEST_CASE("calls from exit handlers and static destructors are caught") {
     expect_workloads({LINKED_HOST, GENERATE("atexit", "static-destructor")}, any_loader(), 2);
 }

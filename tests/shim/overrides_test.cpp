@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <catch2/generators/catch_generators_range.hpp>
+#include <numeric>
+#include <set>
 
 #include "tests/shim/random.hpp"
 #include "tests/shim/scenario.hpp"
@@ -42,13 +44,14 @@ std::string effects_of(const std::string& config) {
         for (const std::string& launch : app.ran()) app.transcript += launch + '\n';
     });
     REQUIRE(run.err.empty());
-    std::string effects = run.transcript;
+    // Searches end in any order.
+    std::multiset<std::string> reasons;
     for (const Json& record : run.log) {
         if (!record.has("reason")) continue;
-        effects +=
-            fmt::format("{} by {} rules\n", record.text("reason"), record["rules"].items().size());
+        reasons.insert(
+            fmt::format("{} by {} rules\n", record.text("reason"), record["rules"].items().size()));
     }
-    return effects;
+    return std::accumulate(reasons.begin(), reasons.end(), run.transcript);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ namespace {
 void expect_untouched(App& app, ByteView code, const std::string& flags = "") {
     app.run_kernel(code, "spilling", flags);
     CHECK(app.record.builds.size() == 1);
+    CHECK(app.workers.started == 0);
 }
 
 }  // namespace
@@ -33,24 +34,31 @@ TEST_CASE("a kernel that is created again is not built again") {
         app.destroy(app.kernel(module, "spilling"));
         app.launch(app.kernel(module, "spilling"));
         CHECK(app.record.launches.at(0).spill == large_spill);
-        CHECK(app.record.builds.size() == 2);
+        CHECK(app.compiles() == 2);
     });
 }
 
-TEST_CASE("many spilling kernels share one build") {
-    scenario({}, [](App& app) {
+TEST_CASE("only kernels that are created are built, and those that wait together share a build") {
+    scenario({.settings = "rebuild.max_workers=1"}, [](App& app) {
         Strings names;
         for (int i = 0; i < 20; ++i) {
             app.script.kernels[names.emplace_back(fmt::format("k{}", i))] =
                 spills(64, i == 7 ? 128 : 0);
         }
-        ze_module_handle_t module = app.build(spirv_with(joined(names, {"healthy"})));
-        for (const std::string& name : joined(names, {"healthy"})) {
-            app.launch(app.kernel(module, name));
-            CHECK(app.record.launches.back().registers ==
-                  (name == "k7" || name == "healthy" ? 128 : 256));
+        ze_module_handle_t module = app.build(spirv_with(names));
+        app.launch(app.kernel(module, "k19"));
+        CHECK(app.record.builds.back().kernels == Strings{"k19"});
+
+        app.workers.hold = true;
+        std::vector kernels{app.kernel(module, "k0")};
+        REQUIRE(eventually([&] { return app.workers.held == 1; }));
+        while (kernels.size() < 17) kernels.push_back(app.kernel(module, names[kernels.size()]));
+        app.finish_searches();
+        CHECK(app.workers.compiles == 4);
+        for (std::size_t i = 0; i < kernels.size(); ++i) {
+            app.launch(kernels[i]);
+            CHECK(app.record.launches.back().registers == (i == 7 ? 128 : 256));
         }
-        CHECK(app.compiles() == 2);
     });
 }
 
@@ -186,15 +194,16 @@ TEST_CASE("a device that sizes registers itself gets the next size") {
     });
 }
 
-TEST_CASE("limits stay the original's, while spill and suggested group are the rebuild's") {
+TEST_CASE("figures and limits stay the original's, and only the suggested group is the rebuild's") {
     scenario({}, [](App& app) {
         ze_kernel_handle_t kernel = app.mixed_kernel();
+        app.launch(kernel);
         ChainedWord max_group{{structure::kernel_max_group}};
         ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, &max_group};
         check(app.ze.kernel_properties(kernel, &properties));
         CHECK(max_group.value == 1024);
         CHECK(properties.maxNumSubgroups == 64);
-        CHECK(properties.spillMemSize == 0);
+        CHECK(properties.spillMemSize == 4096);
         CHECK(properties.pNext == &max_group);
 
         Dim3 group{};

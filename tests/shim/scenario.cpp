@@ -11,6 +11,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #include "tests/support/stacks.hpp"
 
@@ -135,6 +137,7 @@ App::App(const Api& api, void* loader_library, int driver_index)
     : Client(api, driver_index),
       script(load_driver(driver_index).script),
       record(load_driver(driver_index).record),
+      workers(*load_driver(driver_index).workers),
       loader(loader_library) {}
 
 ze_kernel_handle_t App::mixed_kernel(const std::string& name) {
@@ -156,7 +159,21 @@ Strings App::ran() const {
 }
 
 std::size_t App::compiles() const {
-    return std::ranges::count(record.builds, false, &Build::native);
+    return std::ranges::count(record.builds, false, &Build::native) + workers.compiles;
+}
+
+void App::finish_searches() const {
+    workers.hold = false;
+    const auto is_searching = [] {
+        for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+            std::string name;
+            std::ifstream(thread.path() / "comm") >> name;
+            if (name == "zeshim-search") return true;
+        }
+        return false;
+    };
+    // Twice, since a thread can start another just as it ends.
+    REQUIRE(eventually([&] { return !is_searching() && !is_searching(); }));
 }
 
 Records Run::notes(std::string_view reason) const {

@@ -63,11 +63,14 @@ public:
                       const Constants& constants = {});
     // Such as "spilling/256", for each launch.
     Strings ran() const;
-    // How often the driver has compiled SPIR-V.
+    // How often the driver has compiled SPIR-V, here and in workers.
     std::size_t compiles() const;
+    // Lets held workers go on, and waits until the shim has no search left.
+    void finish_searches() const;
 
     Script& script;
     Record& record;
+    Workers& workers;
     void* loader;
     std::string transcript;  // for the parent; the launches are added at the end
 };

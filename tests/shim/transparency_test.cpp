@@ -1,3 +1,4 @@
+#include "base/hash.hpp"
 #include "tests/shim/random.hpp"
 #include "tests/shim/scenario.hpp"
 
@@ -14,8 +15,11 @@ public:
         app.script.reuse_addresses = true;
     }
 
-    void play(int steps) {
+    // No build ends before the step `changeover`, and from then on each ends before the next step.
+    void play(int steps, int changeover = -1) {
+        app_.workers.hold = changeover >= 0;
         for (int i = 0; i < steps; ++i) {
+            if (changeover >= 0 && i >= changeover) app_.finish_searches();
             if (kernels_.empty()) add_kernel();
             (this->*random_.pick(
                         {&RandomCalls::add_kernel, &RandomCalls::destroy_some,
@@ -50,7 +54,8 @@ private:
                                     .required_simd = random_.one_in(4) ? 32U : 0U});
         }
         ze_module_handle_t module = app_.build(build_spirv(spec), "-g", {{1, random_.below(3)}});
-        if (random_.one_in(4)) return app_.build(app_.native_binary(module));
+        if (random_.one_in(4)) module = app_.build(app_.native_binary(module));
+        may_be_swapped_[module] = !spec.variable.empty();
         return module;
     }
 
@@ -85,7 +90,7 @@ private:
         const std::uint64_t value = random_.below(60'000);
         ze_scheduling_hint_exp_desc_t hint{ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_DESC, nullptr,
                                            1U << value % 3};
-        switch (random_.below(7)) {
+        switch (random_.below(9)) {
             case 0:
                 return note("buffer",
                             app_.ze.set_argument(kernel, 0, 8, value % 4 == 0 ? nullptr : &value));
@@ -99,21 +104,62 @@ private:
                 return note("indirect", app_.ze.set_indirect_access(kernel, value % 8));
             case 5:
                 return note("cache", app_.ze.set_cache_config(kernel, value % 3));
+            case 6:
+                return note("short value", app_.ze.set_argument(kernel, 2, value % 3, &value));
+            case 7:
+                return note("buffer of any size", app_.ze.set_argument(kernel, 0, value, &value));
             default:
                 return note("hint", app_.ze.set_scheduling_hint(kernel, &hint));
         }
     }
 
+    void query_module(ze_module_handle_t module) {
+        ze_module_properties_t properties{ZE_STRUCTURE_TYPE_MODULE_PROPERTIES};
+        std::uint32_t count = 0;
+        check(app_.ze.module_properties(module, &properties));
+        check(app_.ze.module_kernel_names(module, &count, nullptr));
+        note("module flags", properties.flags);
+        note("kernels", count);
+        note("binary", Hash().add(app_.native_binary(module)).low());
+    }
+
+    // A module that is swapped whole has no original to answer these.
+    void query_build(ze_kernel_handle_t kernel) {
+        for (const std::uint32_t type :
+             {structure::kernel_registers, structure::kernel_max_group}) {
+            ChainedWord figure{{type}};
+            ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, &figure};
+            check(app_.ze.kernel_properties(kernel, &properties));
+            note("figure", figure.value);
+            note("spill", properties.spillMemSize);
+        }
+        // Seldom, since the shim heeds it for the rest of the kernel's life.
+        if (!random_.one_in(8)) return;
+        std::uint32_t groups = 0;
+        check(app_.ze.suggest_cooperative(kernel, &groups));
+        note("cooperative groups", groups);
+    }
+
+    // Every query but the suggested group size, which is advice.
     void query() {
-        ze_kernel_handle_t kernel = any_kernel();
+        const auto [kernel, module] = kernels_[random_.below(kernels_.size())];
         ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
-        std::uint32_t answer = 0;
         check(app_.ze.kernel_properties(kernel, &properties));
-        note("sub-groups", properties.maxNumSubgroups);
-        note("width", properties.maxSubgroupSize);
-        note("local bytes", properties.localMemSize);
-        check(app_.ze.get_indirect_access(kernel, &answer));
-        note("access", answer);
+        for (const std::uint32_t answer :
+             {properties.numKernelArgs, properties.requiredGroupSizeX,
+              properties.requiredSubgroupSize, properties.maxNumSubgroups,
+              properties.maxSubgroupSize, properties.localMemSize, properties.privateMemSize}) {
+            note("property", answer);
+        }
+        std::uint32_t access = 0;
+        check(app_.ze.get_indirect_access(kernel, &access));
+        note("access", access);
+        std::array<char, 32> name{};
+        std::size_t size = name.size();
+        check(app_.ze.kernel_name(kernel, &size, name.data()));
+        note(name.data(), size);
+        query_module(module);
+        if (!may_be_swapped_[module]) query_build(kernel);
     }
 
     ze_result_t launch_on(ze_command_list_handle_t list, ze_event_handle_t signal) {
@@ -174,29 +220,51 @@ private:
     bool newer_calls_;
     ze_command_list_handle_t regular_;
     std::vector<Owned> kernels_;
+    std::map<ze_module_handle_t, bool> may_be_swapped_;
 };
+
+Setup random_setup(std::uint64_t seed) {
+    const bool current = seed % 3 != 0;
+    return {.settings = fmt::format("timing.enabled={}\nlaunch_fallback.mode={}", seed % 2 == 0,
+                                    seed % 3 == 1 ? "always" : "auto"),
+            .loader = current ? Loader::current : Loader::system,
+            .profile = current ? Profile::current : Profile::old,
+            .route = static_cast<Route>(seed / 3 % 3),
+            .drivers = seed % 5 == 0 ? 2 : 1};
+}
 
 }  // namespace
 
-TEST_CASE("for random calls the driver sees the same launches with the shim as without") {
+TEST_CASE("for random calls the answers and the launches are the same with the shim as without") {
     std::uint64_t rebuilt = 0;
     std::uint64_t sent_back = 0;
     for (std::uint64_t seed = 1; seed <= 36; ++seed) {
-        const bool current = seed % 3 != 0;
-        const Setup setup{.settings = fmt::format("timing.enabled={}\nlaunch_fallback.mode={}",
-                                                  seed % 2 == 0, seed % 3 == 1 ? "always" : "auto"),
-                          .loader = current ? Loader::current : Loader::system,
-                          .profile = current ? Profile::current : Profile::old,
-                          .route = static_cast<Route>(seed / 3 % 3),
-                          .drivers = seed % 5 == 0 ? 2 : 1};
+        const Setup setup = random_setup(seed);
         CAPTURE(seed);
-        const Run run =
-            same_as_bare(setup, [&](App& app) { RandomCalls(app, seed, current).play(300); });
+        const Run run = same_as_bare(setup, [&](App& app) {
+            RandomCalls(app, seed, setup.loader == Loader::current).play(300);
+        });
         rebuilt += run.log.of_type("launches").sum("rebuilt_launches");
         sent_back += run.log.of_type("launches").sum("fallback_launches");
     }
     CHECK(rebuilt > 100);
     CHECK(sent_back > 50);
+}
+
+TEST_CASE("they are the same at whichever call the launches change over") {
+    constexpr int steps = 60;
+    const std::uint64_t seed = GENERATE(2, 6);
+    Setup setup = random_setup(seed);
+    setup.settings += "\nrebuild.wait=never";
+    std::vector<std::uint64_t> rebuilt;
+    for (int changeover = 0; changeover < steps; ++changeover) {
+        CAPTURE(seed, changeover);
+        const Run run = same_as_bare(setup, [&](App& app) {
+            RandomCalls(app, seed, setup.loader == Loader::current).play(steps, changeover);
+        });
+        rebuilt.push_back(run.log.of_type("launches").sum("rebuilt_launches"));
+    }
+    CHECK(rebuilt.front() > rebuilt.back() + 2);
 }
 
 }  // namespace zeshim::test

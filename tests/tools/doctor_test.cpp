@@ -29,6 +29,14 @@ TEST_CASE_METHOD(Patient, "doctor describes a healthy machine, and writes nothin
     CHECK(has_line(doctor({{"ZE_ENABLE_ALT_DRIVERS", two}}), {"GPUs", "2 in all"}));
 }
 
+TEST_CASE_METHOD(Patient, "doctor says where candidates are built") {
+    CHECK(has_line(doctor(), {"Builds", "in a worker process", "zeshim-worker"}));
+    const Outcome without = doctor({{"ZESHIM_WORKER", "/bin/false"}});
+    CHECK(has_line(without, {"Builds", "on a thread"}));
+    CHECK(has_line(without, {"no worker can start", "status 1"}));
+    CHECK(has_line(without, {"Large GRF", "works"}));
+}
+
 TEST_CASE_METHOD(Patient, "doctor shows the configuration in force, and the path that it gives") {
     const std::string file = dir.write("a.toml",
                                        "max_group_size = 64\n[[rule]]\nmatch.device = 'bmg'\n"

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "cli/tune/verdict.hpp"
+#include "cli/tune/contest.hpp"
 #include "tests/support/log.hpp"
 #include "tests/tools/user.hpp"
 

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace zeshim {
+
+struct Cores {
+    int allowed = 1;  // those that this thread may run on
+    int idle = 0;     // on the whole machine, just now; negative if threads are queueing
+};
+
+Cores count_cores();
+
+}  // namespace zeshim

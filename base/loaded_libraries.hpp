@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/hash.hpp"
+
+// What the dynamic linker has loaded into this process.
+namespace zeshim {
+
+struct LoadedLibrary {
+    std::string path;  // as the linker has it, which may be relative
+    std::string soname;
+    std::vector<std::string> needed;
+    // Of its segments' sizes and its build id, in memory: the file may have been replaced since.
+    Hash fingerprint;
+    std::uintptr_t base = 0;
+
+    std::string_view file_name() const {
+        return std::string_view(path).substr(path.rfind('/') + 1);
+    }
+};
+
+std::vector<LoadedLibrary> loaded_libraries();
+
+// `roots` and all that they need, each after what it needs.
+std::vector<const LoadedLibrary*> with_dependencies(const std::vector<LoadedLibrary>& all,
+                                                    const std::vector<const LoadedLibrary*>& roots);
+
+// Where this library's own dlopen would look before the system's folders.
+std::vector<std::string> search_folders(const std::string& library_path);
+bool is_system_folder(std::string_view folder);
+
+// The file of the dynamic linker that runs this process.
+std::string dynamic_linker(const std::vector<LoadedLibrary>& all);
+
+}  // namespace zeshim

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+namespace zeshim {
+
+// The object in `slot`, which is never destroyed. Threads that race each make one, and the first to
+// finish wins: under a lock, `make` could not call the dynamic linker, whose own a caller may hold.
+template <typename T, typename Make>
+T& made_once(std::atomic<T*>& slot, Make make) {
+    T* existing = slot;
+    if (existing) return *existing;
+    std::unique_ptr<T> made = make();
+    return slot.compare_exchange_strong(existing, made.get()) ? *made.release() : *existing;
+}
+
+}  // namespace zeshim

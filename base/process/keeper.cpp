@@ -1,0 +1,164 @@
+// The keeper is no thread of the C library's, and borrows its starter's thread-local storage. So it
+// makes its own system calls, and is built without instrumentation.
+#include "base/process/keeper.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdint>
+
+// Under this name no sanitizer takes it for a fork.
+extern "C" int __clone(int (*body)(void*), void* stack_top, int flags, void* argument, ...);
+
+namespace zeshim::keeper {
+namespace {
+
+// Descriptors are given out lowest first, which makes these their numbers.
+enum Descriptor : std::uint8_t { input, messages, error_messages, output };
+
+constexpr long ns_per_second = 1'000'000'000;
+constexpr long signal_set_bytes = 8;
+
+// Returns the negated errno for a failure.
+template <typename A = long, typename B = long, typename C = long, typename D = long>
+long call(long number, A first = 0, B second = 0, C third = 0, D fourth = 0, long fifth = 0) {
+    register long r10 asm("r10") = (long)fourth;
+    register long r8 asm("r8") = fifth;
+    register long r9 asm("r9") = 0;
+    asm volatile("syscall"
+                 : "+a"(number)
+                 : "D"((long)first), "S"((long)second), "d"((long)third), "r"(r10), "r"(r8), "r"(r9)
+                 : "rcx", "r11", "memory");
+    return number;
+}
+
+bool succeeded(long result, const char* name, Orders& orders) {
+    if (result >= 0) return true;
+    orders.failed_call = name;
+    orders.error = static_cast<int>(-result);
+    return false;
+}
+
+// False if the parent has gone already.
+bool end_with(pid_t parent) {
+    call(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+    return call(SYS_getppid) == parent;
+}
+
+// By listing them: close_range is younger than the kernels of many clusters.
+bool close_descriptors(Orders& orders) {
+    call(SYS_close, 0);  // there may be no room for another
+    const long folder = call(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
+    if (!succeeded(folder, "open /proc/self/fd", orders)) return false;
+    alignas(dirent64) char entries[4096];
+    long size = 0;
+    while ((size = call(SYS_getdents64, folder, &entries[0], sizeof entries)) > 0) {
+        for (long at = 0; at < size;) {
+            const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
+            long number = 0;
+            for (const char* digit = entry->d_name; *digit >= '0'; ++digit) {
+                number = number * 10 + (*digit - '0');
+            }
+            if (number != folder) call(SYS_close, number);
+            at += entry->d_reclen;
+        }
+    }
+    call(SYS_close, folder);
+    return succeeded(size, "list /proc/self/fd", orders);
+}
+
+bool open_descriptors(Orders& orders) {
+    const auto create = [&](const char* name) {
+        return succeeded(call(SYS_memfd_create, name), "create a file in memory", orders);
+    };
+    if (!create("input") || !create("messages") ||
+        !succeeded(call(SYS_dup, messages), "copy a descriptor", orders) || !create("output")) {
+        return false;
+    }
+    const auto* bytes = static_cast<const char*>(orders.input);
+    for (std::size_t done = 0; done < orders.input_size;) {
+        const long count = call(SYS_pwrite64, input, bytes + done, orders.input_size - done, done);
+        if (!succeeded(count, "write its input", orders)) return false;
+        done += count;
+    }
+    return true;
+}
+
+int become_program(void* argument) {
+    Orders& orders = *static_cast<Orders*>(argument);
+    if (!end_with(orders.keeper)) return 1;
+    const rlimit no_core{0, 0};
+    call(SYS_setrlimit, RLIMIT_CORE, &no_core);
+    if (*orders.directory != '\0') call(SYS_chdir, orders.directory);
+    succeeded(call(SYS_execve, orders.arguments[0], orders.arguments, orders.environment),
+              "execute it", orders);
+    return 1;
+}
+
+// False if the time ran out first.
+bool reap(pid_t program, const timespec& deadline, int& status) {
+    const std::uint64_t child_ended = std::uint64_t{1} << (SIGCHLD - 1);
+    while (call(SYS_wait4, program, &status, WNOHANG) == 0) {
+        timespec now{0, 0};
+        call(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+        const long ns =
+            (deadline.tv_sec - now.tv_sec) * ns_per_second + (deadline.tv_nsec - now.tv_nsec);
+        if (ns <= 0) return false;
+        const timespec left{ns / ns_per_second, ns % ns_per_second};
+        call(SYS_rt_sigtimedwait, &child_ended, 0, &left, signal_set_bytes);
+    }
+    return true;
+}
+
+void map_content(Descriptor descriptor, Mapping& mapping) {
+    const long size = call(SYS_lseek, descriptor, 0, SEEK_END);
+    const long address = call(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, descriptor);
+    if (address < 0) return;
+    mapping.size = size;
+    mapping.address = reinterpret_cast<void*>(address);
+}
+
+int keep(void* argument) {
+    Orders& orders = *static_cast<Orders*>(argument);
+    if (!end_with(orders.application) || !close_descriptors(orders) || !open_descriptors(orders)) {
+        return 0;
+    }
+    call(SYS_prctl, PR_SET_NAME, "zeshim-keeper");
+    // Out of reach of what is sent to the application's group.
+    call(SYS_setpgid, 0, 0);
+    // The application may ignore SIGCHLD, and then there is no status to collect.
+    const long default_action[4] = {0, 0, 0, 0};
+    call(SYS_rt_sigaction, SIGCHLD, &default_action[0], 0, signal_set_bytes);
+
+    orders.keeper = static_cast<pid_t>(call(SYS_getpid));
+    const pid_t program = __clone(become_program, orders.program_stack_top,
+                                  CLONE_VM | CLONE_VFORK | SIGCHLD, &orders);
+    if (!succeeded(program < 0 ? -EAGAIN : 0, "create a process", orders)) return 0;
+    if (!reap(program, orders.deadline, orders.status)) {
+        orders.timed_out = true;
+        call(SYS_kill, program, SIGKILL);
+        // Not for ever: a process that hangs in a device driver does not die.
+        timespec soon{0, 0};
+        call(SYS_clock_gettime, CLOCK_MONOTONIC, &soon);
+        soon.tv_sec += 2;
+        reap(program, soon, orders.status);
+    }
+    map_content(output, orders.output);
+    map_content(messages, orders.messages);
+    return 0;
+}
+
+}  // namespace
+
+pid_t start(Orders* orders, void* stack_top) { return __clone(keep, stack_top, CLONE_VM, orders); }
+
+}  // namespace zeshim::keeper

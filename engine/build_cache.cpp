@@ -1,0 +1,137 @@
+#include "engine/build_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "base/clock.hpp"
+#include "base/warning.hpp"
+#include "formats/fields.hpp"
+#include "policies/rebuild/proposals.hpp"
+
+namespace zeshim::engine {
+namespace {
+
+struct CacheEntry {
+    std::vector<Trial> trials;
+    std::optional<Hash> binary;  // the hash of its content, under which it is stored
+
+    static void fields(auto& self, auto&& field) {
+        field("trials", self.trials);
+        field("binary", self.binary);
+    }
+};
+
+// The compiler reports no address space, a trap and a signal as it does an error in the source.
+bool failure_may_pass(const Trial& trial) {
+    const ReasonCode code = trial.reason.code;
+    return code == ReasonCode::build_failed || code == ReasonCode::worker_died ||
+           code == ReasonCode::timed_out;
+}
+
+}  // namespace
+
+BuildCache::BuildCache(Module& module, const Hash& context) : module_(module) {
+    const Host& host = module.host;
+    if (!host.settings.cache.enabled || host.cache_is_unusable || host.cache_dir.empty() ||
+        !module.own_binary()) {
+        return;
+    }
+    disk_.emplace(host.cache_dir, std::uint64_t{host.settings.cache.max_size_mb} << 20);
+    // The application's own build shows the effect of settings that the toolchain's hash misses.
+    key_ = module.toolchain().hash;
+    key_.add(cache_version).add(module.source_key()).add(*module.own_binary()).add(context);
+}
+
+template <typename Action>
+void BuildCache::use(Action action) {
+    if (!disk_) return;
+    try {
+        action();
+    } catch (const std::system_error& error) {
+        disk_.reset();
+        if (module_.host.cache_is_unusable.exchange(true)) return;
+        warn(fmt::format("no cache: {}", error.what()));
+        module_.note({.level = "warning", .reason = "cache_unusable", .detail = error.what()});
+    }
+}
+
+Hash BuildCache::entry_key(const KernelCase& kernel) const {
+    return Hash(key_).add(case_hash(kernel));
+}
+
+std::shared_ptr<const Binary> BuildCache::load_binary(const Hash& content) {
+    if (auto known = module_.find_binary(content)) return known;
+    std::optional<Bytes> code;
+    use([&] { code = disk_->load(content); });
+    if (!code) return nullptr;
+    auto binary = std::make_shared<const Binary>(std::move(*code));
+    if (binary->hash != content) return nullptr;
+    module_.remember_binary(binary);
+    return binary;
+}
+
+bool BuildCache::load(Decision& decision) {
+    std::optional<Bytes> bytes;
+    use([&] { bytes = disk_->load(entry_key(decision.kernel)); });
+    if (!bytes) return false;
+    CacheEntry entry;
+    try {
+        entry = fields::decode<CacheEntry>(as_text(*bytes));
+    } catch (const FormatError&) {
+        return false;
+    }
+    std::shared_ptr<const Binary> binary = entry.binary ? load_binary(*entry.binary) : nullptr;
+    if (entry.binary && !binary) return false;  // evicted
+    decision.kernel.trials = std::move(entry.trials);
+    decision.binary = std::move(binary);
+    decision.cache = CacheUse::hit;
+    return true;
+}
+
+void BuildCache::store(Decision& decision) {
+    if (!disk_) return;
+    decision.cache = CacheUse::miss;
+    const KernelCase& kernel = decision.kernel;
+    use([&] {
+        if (std::ranges::any_of(kernel.trials, failure_may_pass)) {
+            return disk_->store(failure_key(kernel), {});
+        }
+        CacheEntry entry{kernel.trials};
+        if (decision.binary) {
+            entry.binary = decision.binary->hash;
+            if (stored_binary_ != entry.binary) disk_->store(*entry.binary, decision.binary->code);
+            stored_binary_ = entry.binary;
+        }
+        disk_->store(entry_key(kernel), as_bytes(fields::encode(entry)));
+    });
+}
+
+std::optional<FileLock> BuildCache::try_lease(const KernelCase& kernel, double waited_ms) {
+    std::optional<FileLock> lease(std::in_place);
+    use([&] {
+        // A failure leaves no entry to wait for, and ranks would build one after another.
+        if (!disk_->load(failure_key(kernel))) lease = disk_->try_lease(entry_key(kernel));
+    });
+    std::atomic<bool>& has_stalled = module_.host.other_rank_has_stalled;
+    if (lease) return lease;
+    // Half of the time, so that the other half is left for building.
+    if (!has_stalled && waited_ms < kernel.settings.rebuild.timeout_seconds * 500.0) return lease;
+    if (!has_stalled.exchange(true)) {
+        module_.note({.level = "warning",
+                      .reason = "rank_stalled",
+                      .detail = fmt::format("waited {:.1f} s for another process to build this "
+                                            "kernel; from now on this one waits for none",
+                                            waited_ms / 1e3),
+                      .name = kernel.name});
+    }
+    return FileLock();
+}
+
+void pause_for_other_rank() {
+    const timespec pause = to_timespec(20);
+    nanosleep(&pause, nullptr);
+}
+
+}  // namespace zeshim::engine

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/disk_cache.hpp"
+#include "engine/module.hpp"
+
+namespace zeshim::engine {
+
+// Whether a search may end on what the cache holds.
+enum class Cached : bool { trusted, distrusted };
+
+// The disk cache as one module's rebuilds use it: for each kernel its trials, and the binary of the
+// one that was chosen. A folder that cannot be used costs the process one warning.
+class BuildCache {
+public:
+    // `context` is whatever else decides these kernels' trials.
+    explicit BuildCache(Module& module, const Hash& context = {});
+
+    // False, and nothing changed, if there is no sound entry.
+    bool load(Decision& decision);
+    // For a search that has come to its end.
+    void store(Decision& decision);
+
+    // The right to search for this kernel. Empty while another process has it, unless this one has
+    // waited long enough.
+    std::optional<FileLock> try_lease(const KernelCase& kernel, double waited_ms);
+
+private:
+    template <typename Action>
+    void use(Action action);
+    Hash entry_key(const KernelCase& kernel) const;
+    Hash failure_key(const KernelCase& kernel) const { return entry_key(kernel).add("failed"); }
+    std::shared_ptr<const Binary> load_binary(const Hash& content);
+
+    Module& module_;
+    std::optional<DiskCache> disk_;
+    Hash key_;
+    std::optional<Hash> stored_binary_;
+};
+
+// Between two tries for a lease.
+void pause_for_other_rank();
+
+}  // namespace zeshim::engine

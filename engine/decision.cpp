@@ -1,0 +1,31 @@
+#include "engine/decision.hpp"
+
+#include <fmt/core.h>
+
+#include "policies/rebuild/proposals.hpp"
+
+namespace zeshim::engine {
+
+Verdict Decision::verdict() const {
+    if (rescued_from || kernel.chosen()) return Verdict::rebuilt;
+    if (!kernel.trials.empty()) return Verdict::kept;
+    return needs_attention(kernel) ? Verdict::skipped : Verdict::healthy;
+}
+
+Reason Decision::reason() const {
+    if (rescued_from) {
+        return {ReasonCode::build_failed_at_default,
+                fmt::format("the application's build failed with {:#x}; the whole module is large",
+                            *rescued_from)};
+    }
+    if (const Trial* chosen = kernel.chosen()) return chosen->reason;
+    // A held width or a further cure failing says less than the first try does.
+    if (!kernel.trials.empty()) return kernel.trials.front().reason;
+    if (needs_attention(kernel)) return why_nothing_tried(kernel);
+    if (kernel.spill() == 0) return {ReasonCode::no_spill, "it does not spill"};
+    return {ReasonCode::below_threshold,
+            fmt::format("it spills {} bytes, and large_grf.spill_threshold is {}", kernel.spill(),
+                        kernel.settings.large_grf.spill_threshold)};
+}
+
+}  // namespace zeshim::engine

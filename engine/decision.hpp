@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+
+#include "base/hash.hpp"
+#include "policies/rebuild/case.hpp"
+
+namespace zeshim::engine {
+
+enum class Verdict : std::uint8_t {
+    healthy,
+    rebuilt,
+    kept,     // tried in vain
+    skipped,  // not tried
+};
+enum class Method : std::uint8_t { sibling, module };
+enum class CacheUse : std::uint8_t { hit, miss };
+enum class Builder : std::uint8_t { worker, thread };
+
+constexpr auto names_of(Verdict /*unused*/) {
+    return std::to_array<std::string_view>({"healthy", "rebuilt", "kept", "skipped"});
+}
+constexpr auto names_of(Method /*unused*/) {
+    return std::to_array<std::string_view>({"sibling", "module"});
+}
+constexpr auto names_of(CacheUse /*unused*/) {
+    return std::to_array<std::string_view>({"hit", "miss"});
+}
+constexpr auto names_of(Builder /*unused*/) {
+    return std::to_array<std::string_view>({"worker", "thread"});
+}
+
+// A native binary. Kernels that were built together share one.
+struct Binary {
+    explicit Binary(Bytes content) : code(std::move(content)), hash(Hash().add(code)) {}
+
+    Bytes code;
+    Hash hash;
+};
+
+// What is known and decided about one kernel of a module.
+struct Decision {
+    KernelCase kernel;
+    std::vector<std::string> rules;
+    bool spill_rounded = false;
+    bool studied = false;  // its SPIR-V has been looked at
+    Method method = Method::sibling;
+    // The application's own build failed with this, and the whole module was built large.
+    std::optional<std::uint32_t> rescued_from;
+
+    std::shared_ptr<const Binary> binary;  // of the chosen trial
+    std::optional<CacheUse> cache;
+    std::optional<Builder> built_by;
+    double cost_ms = 0;
+
+    Verdict verdict() const;
+    Reason reason() const;
+    // Whether launches are to use the new build.
+    bool applied() const { return verdict() == Verdict::rebuilt && kernel.enforced(); }
+};
+
+}  // namespace zeshim::engine

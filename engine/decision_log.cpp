@@ -1,0 +1,90 @@
+#include "engine/decision_log.hpp"
+
+#include "policies/rebuild/cure.hpp"
+
+namespace zeshim::engine {
+namespace {
+
+// To the microsecond, which keeps the log short.
+double logged_ms(double ms) { return static_cast<double>(static_cast<long>(ms * 1e3)) / 1e3; }
+
+// With the group limit that launches go by, which can be less than the driver's.
+Figures logged_figures(const Trial& trial) {
+    Figures figures = trial.figures;
+    if (figures.max_group_items) figures.max_group_items = trial.limits.max_group_items;
+    return figures;
+}
+
+log::Candidate candidate_record(const log::Kernel& kernel, const Trial& trial) {
+    return {.kernel_id = kernel.kernel_id,
+            .name = kernel.name,
+            .build = trial.recipe.label(),
+            .outcome = trial.outcome == Outcome::rejected ? enum_name(trial.reason.code)
+                                                          : enum_name(trial.outcome),
+            .detail = trial.reason.detail,
+            .error_code = trial.error_code,
+            .cost_ms = static_cast<double>(trial.cost_us) / 1e3,
+            .figures = logged_figures(trial)};
+}
+
+void describe_build(const Decision& decision, log::Kernel& record) {
+    const KernelCase& kernel = decision.kernel;
+    if (decision.rescued_from) {
+        record.build = register_recipe(large_registers).label();
+        record.method = enum_name(Method::module);
+        record.error_code = decision.rescued_from;
+        record.before = {};
+    } else if (const Trial* chosen = kernel.chosen()) {
+        record.build = chosen->recipe.label();
+        record.method = enum_name(decision.method);
+        record.added_memory_bytes = chosen->handle_memory_bytes;
+        record.after = logged_figures(*chosen);
+    } else if (!kernel.trials.empty()) {
+        record.error_code = kernel.trials.front().error_code;
+    }
+}
+
+void add_remarks(const KernelCase& kernel, log::Kernel& record) {
+    if (kernel.trials.empty() || record.after.spill_bytes.value_or(0) == 0) return;
+    for (const Cure* cure : all_cures()) {
+        const auto remark = cure->is_enabled(kernel.settings) ? cure->remark(kernel) : std::nullopt;
+        if (remark) record.detail += "; " + *remark;
+    }
+}
+
+}  // namespace
+
+void log_decision(const Module& module, const Decision& decision) {
+    const KernelCase& kernel = decision.kernel;
+    const DeviceInfo& device = module.device;
+    Reason reason = decision.reason();
+    log::Kernel record{.kernel_id = module.kernel_id(kernel.name),
+                       .name = kernel.name,
+                       .module_hash = module.hash,
+                       .device = device.family,
+                       .device_name = device.name,
+                       .device_id = device.pci_id,
+                       .driver_version = device.driver_version,
+                       .decision = enum_name(decision.verdict()),
+                       .reason = enum_name(reason.code),
+                       .detail = std::move(reason.detail),
+                       .rules = decision.rules,
+                       .applied = decision.applied(),
+                       .build = Recipe{}.label(),
+                       .cost_ms = logged_ms(decision.cost_ms),
+                       .spill_rounded = decision.spill_rounded,
+                       .required_group_items = kernel.required_group_items,
+                       .before = kernel.before,
+                       .after = kernel.before};
+    if (decision.cache) record.cache = enum_name(*decision.cache);
+    if (decision.built_by) record.built_by = enum_name(*decision.built_by);
+    if (decision.studied) record.simd_fixed = kernel.simd_dependence.has_value();
+    describe_build(decision, record);
+    add_remarks(kernel, record);
+
+    std::vector<log::Candidate> tried;
+    for (const Trial& trial : kernel.trials) tried.push_back(candidate_record(record, trial));
+    module.host.log_kernel(record, tried);
+}
+
+}  // namespace zeshim::engine

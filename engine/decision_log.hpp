@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/module.hpp"
+
+namespace zeshim::engine {
+
+// Writes the kernel's record and its candidates'. Nothing is ever read back from them.
+void log_decision(const Module& module, const Decision& decision);
+
+}  // namespace zeshim::engine

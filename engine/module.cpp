@@ -1,0 +1,186 @@
+#include "engine/module.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "policies/rebuild/candidate.hpp"
+#include "policies/rebuild/provenance.hpp"
+
+namespace zeshim::engine {
+
+Module::Module(Host& process, const DeviceInfo& target, ModuleRequest request)
+    : host(process),
+      device(target),
+      hash(request.input.short_hex()),
+      source_(std::move(request.source)),
+      source_key_(source_hash(source_, request.input)),
+      obstacle_(std::move(request.obstacle)) {}
+
+ModuleSource Module::replace_source(ModuleSource edited) {
+    source_key_ = source_hash(edited);
+    return std::exchange(source_, std::move(edited));
+}
+
+std::optional<std::string> Module::examine(bool has_imports) {
+    const std::shared_ptr<const Program> indexed = program();
+    if (!indexed) return std::nullopt;
+    obstacle_ = has_imports ? Reason{ReasonCode::imports, "the module imports symbols from another"}
+                            : program_obstacle(*indexed);
+    if (obstacle_) return std::nullopt;
+    spirv::Traits traits = indexed->traits();
+    idle_variables_ = std::move(traits.idle_variables);
+    std::ranges::sort(idle_variables_);
+    return traits.shared_variable;
+}
+
+void Module::set_obstacle(Reason reason) {
+    const std::lock_guard guard(lock_);
+    obstacle_ = std::move(reason);
+}
+
+void Module::prepare(Toolchain& toolchain, std::optional<Hash> own_binary) {
+    const std::lock_guard guard(lock_);
+    if (is_prepared()) return;
+    own_binary_ = own_binary;
+    toolchain_ = &toolchain;
+}
+
+std::optional<Reason> Module::obstacle() const {
+    const std::lock_guard guard(lock_);
+    return obstacle_;
+}
+
+std::shared_ptr<const Program> Module::program() {
+    const std::lock_guard guard(lock_);
+    if (auto indexed = program_.lock()) return indexed;
+    if (unreadable_ || source_.inputs.empty()) return nullptr;
+    try {
+        if (std::optional<Program> read = Program::read(source_)) {
+            auto indexed = std::make_shared<const Program>(std::move(*read));
+            program_ = indexed;
+            return indexed;
+        }
+        obstacle_ = Reason{ReasonCode::no_spirv, "the native binary carries no SPIR-V"};
+    } catch (const FormatError& error) {
+        obstacle_ = Reason{ReasonCode::unreadable, error.what()};
+    }
+    unreadable_ = true;
+    return nullptr;
+}
+
+std::string Module::kernel_id(const std::string& name) const {
+    return Hash(source_key_).add(device.pci_id).add(device.ip_version).add(name).short_hex();
+}
+
+Resolution Module::resolve(std::span<const std::string> names) const {
+    return host.config.resolve(
+        {.app = host.app, .device = &device, .module_hash = hash, .kernels = names});
+}
+
+Decision Module::open_decision(const std::string& name, const Measurement& measured) const {
+    Resolution resolution = resolve({&name, 1});
+    return {.kernel = {.name = name,
+                       .settings = std::move(resolution.settings),
+                       .device = &device,
+                       .before = measured.figures,
+                       .required_group_items = measured.required_group_items},
+            .rules = std::move(resolution.rules),
+            .spill_rounded = measured.spill_rounded};
+}
+
+void Module::study(Decision& decision) {
+    KernelCase& kernel = decision.kernel;
+    kernel.device_ignores_sizes = toolchain().ignores_register_sizes;
+    if (const std::shared_ptr<const Program> indexed = program()) {
+        study_kernel(*indexed, kernel);
+        decision.studied = true;
+        const std::lock_guard guard(lock_);
+        studied_program_ = indexed;
+    }
+    if (std::optional<Reason> of_module = obstacle()) {
+        kernel.obstacle = std::move(of_module);
+    } else if (std::optional<Reason> doubt = why_not_its_source(kernel.name)) {
+        kernel.obstacle = std::move(doubt);
+    }
+}
+
+const std::map<std::string, native::Kernel>& Module::recorded_kernels() {
+    const std::lock_guard guard(lock_);
+    if (!recorded_) recorded_ = native::kernels_by_name(source_.inputs.at(0).code);
+    return *recorded_;
+}
+
+std::optional<Reason> Module::why_not_its_source(const std::string& name) {
+    const std::shared_ptr<const Program> indexed = source_.native ? program() : nullptr;
+    if (!indexed) return std::nullopt;
+    const auto recorded = recorded_kernels().find(name);
+    return zeshim::why_not_its_source(
+        *indexed, name, recorded == recorded_kernels().end() ? nullptr : &recorded->second);
+}
+
+std::optional<Reason> Module::why_not_all_from_source() {
+    const std::shared_ptr<const Program> indexed = source_.native ? program() : nullptr;
+    if (!indexed) return std::nullopt;
+    std::vector<std::string> names = indexed->kernel_names();
+    for (const auto& [name, record] : recorded_kernels()) {
+        if (!indexed->find_kernel(name)) names.push_back(name);
+    }
+    for (const std::string& name : names) {
+        if (std::optional<Reason> doubt = why_not_its_source(name)) {
+            doubt->detail += fmt::format(" ({}, in a module that is swapped whole)", name);
+            return doubt;
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Signature> Module::signature(const std::string& name) {
+    std::unique_lock guard(lock_);
+    if (!signatures_) {
+        guard.unlock();
+        // All at once, so that the index need not be kept or made again.
+        std::unordered_map<std::string, Signature> all;
+        if (const std::shared_ptr<const Program> indexed = program()) {
+            for (const Program::Part& part : indexed->parts) {
+                for (const spirv::Kernel& kernel : part.module.kernels()) {
+                    all.try_emplace(kernel.name, part.module.signature(kernel));
+                }
+            }
+        }
+        guard.lock();
+        signatures_ = std::move(all);
+    }
+    const auto found = signatures_->find(name);
+    return found == signatures_->end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Module::is_idle_variable(std::string_view name) const {
+    return std::ranges::binary_search(idle_variables_, name, std::less<>{});
+}
+
+std::shared_ptr<const Binary> Module::find_binary(const Hash& content) {
+    const std::lock_guard guard(lock_);
+    const auto found = binaries_.find(content.hex());
+    return found == binaries_.end() ? nullptr : found->second.lock();
+}
+
+void Module::remember_binary(const std::shared_ptr<const Binary>& binary) {
+    const std::lock_guard guard(lock_);
+    binaries_[binary->hash.hex()] = binary;
+}
+
+std::shared_ptr<WholeBuild> Module::whole_build(const Hash& candidate) {
+    const std::lock_guard guard(lock_);
+    std::shared_ptr<WholeBuild>& build = whole_builds_[candidate.hex()];
+    if (!build) build = std::make_shared<WholeBuild>();
+    return build;
+}
+
+void Module::note(log::Note record) const {
+    record.module_hash = hash;
+    host.log_note(record);
+}
+
+}  // namespace zeshim::engine

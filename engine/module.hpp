@@ -1,0 +1,102 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "base/lock.hpp"
+#include "engine/decision.hpp"
+#include "engine/host.hpp"
+#include "formats/native/binary.hpp"
+#include "formats/program.hpp"
+
+namespace zeshim::engine {
+
+// What the application asked its driver to build.
+struct ModuleRequest {
+    ModuleSource source;  // with no input if there is an obstacle
+    Hash input;
+    std::optional<Reason> obstacle;
+};
+
+struct Attempt;
+
+// A build of a whole program, which serves each of its kernels that asks for the same.
+struct WholeBuild {
+    Lock building;
+    std::shared_ptr<const Attempt> attempt;
+};
+
+// One module of the application's, as the engine knows it. A search keeps it alive. Once the
+// application has its handle, any thread may call it, and no call waits for a build.
+class Module {
+public:
+    Module(Host& process, const DeviceInfo& target, ModuleRequest request);
+
+    // While the module is being created. This one returns the source as it was.
+    ModuleSource replace_source(ModuleSource edited);
+    // Judges the program as a whole. Returns a variable that its kernels share, if they could be
+    // rebuilt otherwise.
+    std::optional<std::string> examine(bool has_imports);
+    void set_obstacle(Reason reason);
+
+    // Before the first search; later calls change nothing. `own_binary` is the hash of what the
+    // application's build gave, without which nothing is cached.
+    void prepare(Toolchain& toolchain, std::optional<Hash> own_binary);
+    bool is_prepared() const { return toolchain_ != nullptr; }
+    Toolchain& toolchain() const { return *toolchain_; }
+    const std::optional<Hash>& own_binary() const { return own_binary_; }
+
+    const ModuleSource& source() const { return source_; }
+    const Hash& source_key() const { return source_key_; }
+    std::optional<Reason> obstacle() const;
+    // Null, with an obstacle, if there is no SPIR-V to read. The index is as large as the input, so
+    // it lives only while it is in use, until a kernel is studied.
+    std::shared_ptr<const Program> program();
+
+    // Equal on all ranks that build the same.
+    std::string kernel_id(const std::string& name) const;
+    Resolution resolve(std::span<const std::string> names) const;
+    Decision open_decision(const std::string& name, const Measurement& measured) const;
+    // Adds what the module and its SPIR-V say about a kernel that needs attention.
+    void study(Decision& decision);
+    // For a native binary: why its SPIR-V may not be the source of this kernel, or of any.
+    std::optional<Reason> why_not_its_source(const std::string& name);
+    std::optional<Reason> why_not_all_from_source();
+
+    // From the SPIR-V. An argument that cannot be sized there has the kind `unknown`.
+    std::optional<Signature> signature(const std::string& name);
+    // Whether it is a variable that no kernel uses.
+    bool is_idle_variable(std::string_view name) const;
+
+    // The one in use that has this hash, if any.
+    std::shared_ptr<const Binary> find_binary(const Hash& content);
+    void remember_binary(const std::shared_ptr<const Binary>& binary);
+    std::shared_ptr<WholeBuild> whole_build(const Hash& candidate);
+
+    void note(log::Note record) const;
+
+    Host& host;
+    const DeviceInfo& device;
+    const std::string hash;  // of the input alone
+
+private:
+    const std::map<std::string, native::Kernel>& recorded_kernels();
+
+    ModuleSource source_;
+    Hash source_key_;
+    std::vector<std::string> idle_variables_;  // sorted
+    std::atomic<Toolchain*> toolchain_ = nullptr;
+    std::optional<Hash> own_binary_;
+
+    mutable Lock lock_;  // for all below
+    std::optional<Reason> obstacle_;
+    bool unreadable_ = false;
+    std::weak_ptr<const Program> program_;
+    std::shared_ptr<const Program> studied_program_;
+    std::optional<std::map<std::string, native::Kernel>> recorded_;
+    std::optional<std::unordered_map<std::string, Signature>> signatures_;
+    std::unordered_map<std::string, std::weak_ptr<const Binary>> binaries_;
+    std::unordered_map<std::string, std::shared_ptr<WholeBuild>> whole_builds_;
+};
+
+}  // namespace zeshim::engine

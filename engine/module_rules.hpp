@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/module.hpp"
+
+namespace zeshim::engine {
+
+// What the rules ask of a whole module before its driver sees it.
+class ModuleRules {
+public:
+    struct Edit {
+        ModuleSource source;
+        bool replaces_code = false;
+        bool changes_options = false;
+    };
+
+    // Dumps the module if that is asked, so that there is a dump even if the compiler crashes.
+    explicit ModuleRules(Module& module);
+
+    // Empty if the rules change nothing.
+    std::optional<Edit> edit();
+
+    // The edit did build, and is the module's source from now on. Returns the application's own,
+    // with no code where that is unchanged.
+    ModuleSource accept(Edit edit);
+    void note_rejected(const Edit& edit, std::uint32_t error_code) const;
+
+private:
+    std::vector<std::string> names_for_rules() const;
+    std::optional<std::string> observed_kernel() const;
+    std::optional<ModuleSource> replacement() const;
+    void note(const char* level, const std::string& reason, const std::string& detail,
+              std::optional<std::uint32_t> error_code = std::nullopt) const;
+
+    Module& module_;
+    Resolution policy_;
+};
+
+}  // namespace zeshim::engine

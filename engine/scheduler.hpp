@@ -1,0 +1,54 @@
+#pragma once
+
+#include <list>
+
+#include "engine/search.hpp"
+
+namespace zeshim::engine {
+
+// Runs a process's searches on threads of its own: as many as there are free cores, and one for
+// each search that a caller waits for. Each search logs its decision as it ends. No thread outlives
+// the work, and none calls the application's driver.
+class Scheduler : public std::enable_shared_from_this<Scheduler> {
+public:
+    // 0 follows the free cores.
+    explicit Scheduler(std::uint32_t max_workers) : max_workers_(static_cast<int>(max_workers)) {}
+
+    // Returns at once. The module is prepared.
+    std::shared_ptr<Search> start(std::shared_ptr<Module> module, Decision opened,
+                                  Cached cached = Cached::trusted);
+
+    // False for a search that a forked child has inherited, which will never end there.
+    bool owns(const Search& search) const { return search.scheduler_ == this; }
+
+    // Until the search is over. It builds on `fallback` if no worker can start.
+    void wait(const std::shared_ptr<Search>& search, Backend& fallback);
+
+    // At exit: waits for the searches that a launch would wait for, and ends the others.
+    void finish_all() noexcept;
+
+private:
+    using Phase = Search::Phase;
+    using Searches = std::vector<std::shared_ptr<Search>>;
+
+    static Phase resting_phase(const Search& search);
+    int spare_cores(int freed) const;
+    std::shared_ptr<Search> claim_next(int freed_cores);
+    bool claim(Search& search, Phase from);
+    void claim_companions(Searches& batch);
+    void dispatch(int freed_cores);
+    void start_thread(const std::shared_ptr<Search>& search) noexcept;
+    void work(std::shared_ptr<Search> search) noexcept;
+    void advance(const std::shared_ptr<Search>& search, Backend* fallback) noexcept;
+    void run_batch(Searches& batch, Backend* fallback);
+    void release(Search& search) noexcept;
+    void break_off(Search& search, const std::exception& error) noexcept;
+    void end(Search& search, std::optional<ReasonCode> cut_short) noexcept;
+
+    const int max_workers_;
+    std::atomic<int> threads_ = 0;
+    Lock lock_;
+    std::list<std::shared_ptr<Search>> open_;  // oldest first
+};
+
+}  // namespace zeshim::engine

@@ -1,0 +1,181 @@
+#include "engine/sibling_search.hpp"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "base/clock.hpp"
+#include "base/thread.hpp"
+#include "policies/rebuild/judgement.hpp"
+#include "policies/rebuild/proposals.hpp"
+
+namespace zeshim::engine {
+namespace {
+
+double time_left_ms(const Progress& progress) {
+    return progress.decision.kernel.settings.rebuild.timeout_seconds * 1e3 - progress.spent_ms;
+}
+
+void charge(std::span<Progress* const> sharers, double start) {
+    const double elapsed = milliseconds_since(start);
+    for (Progress* progress : sharers) {
+        progress->spent_ms += elapsed;
+        progress->decision.cost_ms += elapsed / static_cast<double>(sharers.size());
+    }
+}
+
+void finish(Module& module, Progress& progress) {
+    const KernelCase& kernel = progress.decision.kernel;
+    if (module.device.register_sizes.empty() && !kernel.trials.empty() &&
+        kernel.trials.front().reason.code == ReasonCode::registers_unchanged) {
+        module.toolchain().ignores_register_sizes = true;
+    }
+    progress.lease.reset();
+    progress.is_finished = true;
+}
+
+// Leaves it finished, with a lease, or waiting for another process.
+void seek_turn(Module& module, BuildCache& cache, Progress& progress) {
+    Decision& decision = progress.decision;
+    if (!std::exchange(progress.has_begun, true)) module.study(decision);
+    if (progress.lease) return;
+    const auto is_cached = [&] {
+        return progress.cached == Cached::trusted && cache.load(decision);
+    };
+    if (untried_recipes(decision.kernel).empty() || is_cached()) return finish(module, progress);
+    progress.lease = cache.try_lease(decision.kernel, progress.spent_ms);
+    // Its last holder may have just finished.
+    if (progress.lease && progress.lease->held() && is_cached()) finish(module, progress);
+}
+
+std::vector<Progress*> next_group(std::span<Progress* const> batch) {
+    std::vector<Progress*> group;
+    Recipe shared;
+    for (Progress* progress : batch) {
+        if (!progress->lease) continue;
+        const Recipe recipe = untried_recipes(progress->decision.kernel).front();
+        const bool can_share = !progress->goes_alone && recipe.can_be_shared();
+        if (group.empty() && !can_share) return {progress};
+        if (group.empty()) shared = recipe;
+        if (can_share && recipe == shared) group.push_back(progress);
+    }
+    return group;
+}
+
+// Applications create kernels one by one, and each would build the whole program again.
+Attempt build_whole_once(const Workplace& place, const Decision& first, const Recipe& recipe,
+                         Candidate candidate, double deadline_ms) {
+    const auto whole = place.module.whole_build(source_hash(candidate.source));
+    const std::lock_guard guard(whole->building);
+    if (!whole->attempt) {
+        candidate.kernels = place.module.program()->kernel_names();
+        whole->attempt = std::make_shared<const Attempt>(
+            build_candidate(place, first, recipe, std::move(candidate), deadline_ms));
+    }
+    return *whole->attempt;
+}
+
+Attempt try_recipe(const Workplace& place, std::span<Progress* const> group, const Recipe& recipe,
+                   double deadline_ms) {
+    std::vector<std::string> names;
+    for (const Progress* progress : group) names.push_back(progress->decision.kernel.name);
+    Candidate candidate;
+    try {
+        candidate = make_sibling(*place.module.program(), std::move(names), recipe);
+    } catch (const StepError& error) {
+        return {.recipe = recipe,
+                .failure = Failure{{ReasonCode::not_possible, error.what()}},
+                .futile_step = recipe.steps.at(error.index)};
+    }
+    const auto build = candidate.is_whole ? build_whole_once : build_candidate;
+    return build(place, group.front()->decision, recipe, std::move(candidate), deadline_ms);
+}
+
+std::vector<Attempt> try_at_once(const Workplace& place, std::span<Progress* const> group,
+                                 const std::vector<Recipe>& recipes, double deadline_ms) {
+    std::vector<Attempt> attempts(recipes.size());
+    const auto try_one = [&](std::size_t i) {
+        attempts[i] = try_recipe(place, group, recipes[i], deadline_ms);
+    };
+    std::list<Thread> others;
+    for (std::size_t i = 1; i < recipes.size(); ++i) {
+        others.emplace_back("zeshim-search", [&, i] { try_one(i); });
+    }
+    try_one(0);
+    for (Thread& other : others) other.join();
+    return attempts;
+}
+
+// Only in the order that one at a time would have taken, so that free cores change no decision.
+void record_in_order(Decision& decision, const std::vector<Attempt>& attempts) {
+    for (;;) {
+        const std::vector<Recipe> untried = untried_recipes(decision.kernel);
+        if (untried.empty()) return;
+        const auto next = std::ranges::find(attempts, untried.front(), &Attempt::recipe);
+        if (next == attempts.end()) return;
+        record_trial(decision, *next, judge);
+    }
+}
+
+void finish_if_over(Module& module, BuildCache& cache, Progress& progress) {
+    Decision& decision = progress.decision;
+    const bool is_complete = untried_recipes(decision.kernel).empty();
+    if (time_left_ms(progress) <= 0) {
+        // A rank that was given up on may have finished after all.
+        if (progress.cached == Cached::trusted && cache.load(decision))
+            return finish(module, progress);
+        if (!is_complete) {
+            add_trial(decision.kernel, {.recipe = untried_recipes(decision.kernel).front(),
+                                        .reason = {ReasonCode::timed_out,
+                                                   "rebuild.timeout_seconds left it no time"}});
+        }
+    } else if (!is_complete) {
+        return;
+    }
+    cache.store(decision);
+    finish(module, progress);
+}
+
+}  // namespace
+
+std::vector<Progress*> begin_round(Module& module, std::span<Progress* const> batch) {
+    BuildCache cache(module);
+    for (;;) {
+        const double start = milliseconds();
+        for (Progress* progress : batch) seek_turn(module, cache, *progress);
+        const bool all_wait = std::ranges::none_of(
+            batch, [](const Progress* each) { return each->is_finished || each->lease; });
+        if (all_wait) pause_for_other_rank();
+        charge(batch, start);
+        if (!all_wait) return next_group(batch);
+    }
+}
+
+void run_round(const Workplace& place, std::span<Progress* const> group, std::size_t width) {
+    const double start = milliseconds();
+    const KernelCase& first = group.front()->decision.kernel;
+    const bool is_shared = group.size() > 1;
+    // Each kernel of a program that is linked from several inputs would get the same build alone.
+    const bool can_part = is_shared && place.module.source().inputs.size() == 1;
+    std::vector<Recipe> recipes = untried_recipes(first);
+    recipes.resize(is_shared || first.trials.empty() ? 1 : std::min(width, recipes.size()));
+
+    double time_ms = time_left_ms(*group.front());
+    for (const Progress* progress : group) time_ms = std::min(time_ms, time_left_ms(*progress));
+    // If one kernel hangs a shared build, the others need time for their own.
+    const std::vector<Attempt> attempts =
+        try_at_once(place, group, recipes, start + (can_part ? time_ms / 2 : time_ms));
+
+    charge(group, start);
+    BuildCache cache(place.module);
+    for (Progress* progress : group) {
+        if (can_part && attempts.front().failure) {
+            progress->goes_alone = true;
+        } else {
+            record_in_order(progress->decision, attempts);
+        }
+        finish_if_over(place.module, cache, *progress);
+    }
+}
+
+}  // namespace zeshim::engine

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "policies/rebuild/case.hpp"
+
+// Which register sizes the device, the application and the configuration leave open to a kernel.
+namespace zeshim {
+
+// The size that registers.force or registers.forbid demands in place of the kernel's own.
+std::optional<std::uint32_t> demanded_registers(const KernelCase& kernel);
+
+// Ascending.
+std::vector<std::uint32_t> sizes_to_try(const KernelCase& kernel);
+bool may_go_large(const KernelCase& kernel);  // whether 256 is among them
+Reason why_no_register_size(const KernelCase& kernel);
+
+}  // namespace zeshim

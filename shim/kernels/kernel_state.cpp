@@ -1,0 +1,145 @@
+#include "shim/kernels/kernel_state.hpp"
+
+#include <algorithm>
+
+#include "shim/runtime/raw_handles.hpp"
+#include "shim/runtime/runtime.hpp"
+
+namespace zeshim {
+
+KernelState::KernelState(std::shared_ptr<ModuleState> module, ze_kernel_handle_t original,
+                         const engine::Decision& decision, std::string kernel_id,
+                         std::uint32_t argument_count)
+    : original_(original),
+      timed_(decision.kernel.settings.timing.enabled),
+      original_counts_as_(decision.applied() ? Ran::rebuild : Ran::original),
+      state_(argument_count),
+      statistics_(std::make_shared<LaunchStatistics>(std::move(kernel_id), decision.kernel.name)),
+      shape_(&statistics_->unlisted_shape()),
+      module_(std::move(module)) {}
+
+void KernelState::expect_rebuild(std::shared_ptr<engine::Search> search, ze_kernel_flags_t flags) {
+    rebuild_ = std::make_unique<RebuiltKernel>(*module_, std::move(search), original_, flags,
+                                               fast_target_);
+}
+
+void KernelState::retire_rebuild() noexcept {
+    if (!may_run_rebuild()) return;
+    rebuild_->retire();
+    leave_fast_path();
+}
+
+// A query, so it may run beside launches.
+void KernelState::note_residency_query() noexcept {
+    if (!may_run_rebuild()) return;
+    rebuild_->note_residency_query();
+    fast_target_ = nullptr;
+}
+
+ze_result_t KernelState::set_group_size(const Api& api, GroupSize size) noexcept {
+    const ze_result_t result = api.zeKernelSetGroupSize(original_, size.x, size.y, size.z);
+    if (result == ZE_RESULT_SUCCESS) {
+        note_group_size(size);
+    } else {
+        state_.group_size_is_in_doubt = true;
+        leave_fast_path();
+    }
+    return result;
+}
+
+void KernelState::note_group_size(GroupSize size) noexcept {
+    if (state_.group_size.value == size && !state_.group_size_is_in_doubt) return;
+    state_.group_size.set(size);
+    state_.group_size_is_in_doubt = false;
+    shape_ = &statistics_->shape(size);
+    leave_fast_path();
+}
+
+ze_result_t KernelState::set_argument(const Api& api, std::uint32_t index, std::size_t size,
+                                      const void* value) noexcept {
+    const ze_result_t result = api.zeKernelSetArgumentValue(original_, index, size, value);
+    if (index >= state_.argument_count()) return result;
+    if (result == ZE_RESULT_SUCCESS && is_local_argument(index, size, value)) {
+        note_local_argument(index, size);
+    } else if (may_run_rebuild()) {
+        leave_fast_path();
+        const Argument declared = signature() ? (*signature_)[index] : Argument{};
+        const bool is_recorded = result == ZE_RESULT_SUCCESS
+                                     ? state_.set_argument(index, declared, size, value)
+                                     : state_.doubt_argument(index);
+        if (!is_recorded) retire_rebuild();
+    }
+    return result;
+}
+
+// A null value is local memory or a null buffer. For statistics alone, only the size of a pointer
+// is worth looking the signature up for.
+bool KernelState::is_local_argument(std::uint32_t index, std::size_t size,
+                                    const void* value) noexcept {
+    if (may_run_rebuild() || (!value && size == sizeof(void*))) signature();
+    return signature_ ? (*signature_)[index].kind == ArgumentKind::local
+                      : !value && size != sizeof(void*);
+}
+
+void KernelState::note_local_argument(std::uint32_t index, std::size_t size) noexcept {
+    const std::uint32_t before = state_.local_argument_bytes();
+    if (!state_.set_local_argument(index, size)) retire_rebuild();
+    if (may_run_rebuild() || state_.local_argument_bytes() != before) leave_fast_path();
+}
+
+void KernelState::note_launch_state(GroupSize size, void** arguments) noexcept {
+    note_group_size(size);
+    if (!signature() || !has_local_arguments_) return;
+    for (std::uint32_t index = 0; index < signature_->size(); ++index) {
+        if ((*signature_)[index].kind != ArgumentKind::local || !arguments[index]) continue;
+        note_local_argument(index, *static_cast<const std::size_t*>(arguments[index]));
+    }
+}
+
+// The last resort. It gives 0 for a local argument and for an unused one alike.
+std::optional<Signature> KernelState::signature_from_driver() const {
+    Function<decltype(zexKernelGetArgumentSize)> get_size;
+    get_size.bind(device().driver->extension(module_->api, "zexKernelGetArgumentSize"));
+    Signature sizes(state_.argument_count(), {.kind = ArgumentKind::value});
+    for (std::uint32_t index = 0; index < sizes.size(); ++index) {
+        const ze_result_t result = get_size(raw_handles::raw(original_), index, &sizes[index].size);
+        if (result != ZE_RESULT_SUCCESS || sizes[index].size == 0) return std::nullopt;
+    }
+    return sizes;
+}
+
+void KernelState::seek_signature() noexcept {
+    if (OwnWork::in_progress()) return;
+    signature_is_sought_ = guarded("reading a signature", [&] {
+        signature_ = module_->signature(statistics_->name(), state_.argument_count());
+        if (!signature_) signature_ = signature_from_driver();
+    });
+    has_local_arguments_ = signature_ && std::ranges::any_of(*signature_, [](const Argument& a) {
+                               return a.kind == ArgumentKind::local;
+                           });
+}
+
+std::optional<GroupSize> KernelState::suggest_group_size(const Api& api, GroupSize items) noexcept {
+    if (!may_run_rebuild()) return std::nullopt;
+    const std::lock_guard guard(launch_lock);
+    return rebuild_->suggest_group_size(api, state_, items);
+}
+
+void KernelState::count(const Choice& launched) noexcept {
+    std::atomic<std::uint64_t>& counter = shape_->count(launched.ran);
+    counter.fetch_add(1, std::memory_order_relaxed);
+    if (state_.local_argument_bytes() > statistics_->max_local_argument_bytes) {
+        statistics_->max_local_argument_bytes = state_.local_argument_bytes();
+    }
+    if (!launched.is_lasting || timed_) return;
+    fast_counter_.store(&counter, std::memory_order_relaxed);
+    fast_target_ = launched.kernel;
+    if (rebuild_ && rebuild_->is_overtaken()) fast_target_ = nullptr;
+}
+
+void KernelState::let_arguments_pass() noexcept {
+    if (may_run_rebuild() || has_local_arguments_ || !fast_target()) return;
+    passing_shape_.store(shape_, std::memory_order_release);
+}
+
+}  // namespace zeshim

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/handle_map.hpp"
+#include "shim/kernels/rebuilt_kernel.hpp"
+
+namespace zeshim {
+
+// One kernel handle of the application's, which is always the original's. As in the driver, setters
+// on one kernel must not run at the same time as each other or as its launches.
+//
+// A launch takes the general path, and leaves its choice for the fast one. A setter that could
+// change that choice takes it away again.
+class alignas(64) KernelState {
+public:
+    KernelState(std::shared_ptr<ModuleState> module, ze_kernel_handle_t original,
+                const engine::Decision& decision, std::string kernel_id,
+                std::uint32_t argument_count);
+
+    // Before the application has the handle.
+    void expect_rebuild(std::shared_ptr<engine::Search> search, ze_kernel_flags_t flags);
+
+    ze_kernel_handle_t original() const { return original_; }
+    bool timed() const { return timed_; }
+    Device& device() const { return module_->device; }
+    ModuleState& module() const { return *module_; }
+    const std::shared_ptr<LaunchStatistics>& statistics() const { return statistics_; }
+
+    // Looked up at the first call. Null if the SPIR-V, the native binary and the driver all cannot
+    // tell.
+    const Signature* signature() noexcept {
+        if (!signature_is_sought_) [[unlikely]] {
+            seek_signature();
+        }
+        return signature_ ? &*signature_ : nullptr;
+    }
+
+    // Whether launches may run a rebuild, for which all state is then recorded.
+    bool may_run_rebuild() const { return rebuild_ && rebuild_->may_run(); }
+    void retire_rebuild() noexcept;
+    void note_residency_query() noexcept;
+
+    // These call the original's setter, and give its result.
+    ze_result_t set_group_size(const Api& api, GroupSize size) noexcept;
+    ze_result_t set_argument(const Api& api, std::uint32_t index, std::size_t size,
+                             const void* value) noexcept;
+    // For the other setters, once the original has taken the value.
+    RecordedState& state_to_change() noexcept {
+        if (may_run_rebuild()) leave_fast_path();
+        return state_;
+    }
+    // For state that the driver has set by itself, in a launch with arguments.
+    void note_launch_state(GroupSize size, void** arguments) noexcept;
+
+    // Empty if the original is the one to ask.
+    std::optional<GroupSize> suggest_group_size(const Api& api, GroupSize items) noexcept;
+
+    // The general path.
+    Choice choose(const Api& api, const LaunchDemands& demands) noexcept {
+        return rebuild_ ? rebuild_->choose(api, state_, demands)
+                        : Choice{original_, original_counts_as_, true};
+    }
+    void count(const Choice& launched) noexcept;
+    void count_emulated() { statistics_->emulated.fetch_add(1, std::memory_order_relaxed); }
+    // After a launch with arguments that needed nothing but the driver's own call.
+    void let_arguments_pass() noexcept;
+
+    // The fast path.
+    ze_kernel_handle_t fast_target() const { return fast_target_.load(std::memory_order_acquire); }
+    bool arguments_may_pass(const GroupSize& size) const {
+        const LaunchStatistics::Shape* shape = passing_shape_.load(std::memory_order_acquire);
+        return shape && shape->size == size;
+    }
+    void count_fast() {
+        fast_counter_.load(std::memory_order_relaxed)->fetch_add(1, std::memory_order_relaxed);
+    }
+
+    // Makes setting the state and launching one step, for launches with arguments.
+    Lock launch_lock;
+
+private:
+    void leave_fast_path() noexcept {
+        fast_target_.store(nullptr, std::memory_order_relaxed);
+        passing_shape_.store(nullptr, std::memory_order_relaxed);
+    }
+    void note_group_size(GroupSize size) noexcept;
+    void note_local_argument(std::uint32_t index, std::size_t size) noexcept;
+    bool is_local_argument(std::uint32_t index, std::size_t size, const void* value) noexcept;
+    std::optional<Signature> signature_from_driver() const;
+    void seek_signature() noexcept;
+
+    FastTarget fast_target_ = nullptr;
+    std::atomic<std::atomic<std::uint64_t>*> fast_counter_ = nullptr;
+    std::atomic<const LaunchStatistics::Shape*> passing_shape_ = nullptr;
+
+    ze_kernel_handle_t const original_;
+    const bool timed_;
+    const Ran original_counts_as_;  // in a module that is swapped whole, it is the rebuild
+    bool signature_is_sought_ = false;
+    bool has_local_arguments_ = false;
+    std::optional<Signature> signature_;
+    RecordedState state_;
+
+    const std::shared_ptr<LaunchStatistics> statistics_;
+    LaunchStatistics::Shape* shape_;
+    const std::shared_ptr<ModuleState> module_;
+    std::unique_ptr<RebuiltKernel> rebuild_;
+};
+
+// Enough buckets that 100,000 kernels are found as quickly as ten.
+constinit inline HandleMap<KernelState, 18> kernels;
+
+}  // namespace zeshim

@@ -1,0 +1,149 @@
+#include "shim/kernels/rebuilt_kernel.hpp"
+
+#include "policies/rebuild/judgement.hpp"
+#include "shim/runtime/raw_handles.hpp"
+#include "shim/runtime/runtime.hpp"
+
+namespace zeshim {
+namespace {
+
+LaterChanges changes_allowed_by(std::uint32_t flags) {
+    const auto allows = [&](std::uint32_t what) { return flags == 0 || (flags & what) != 0; };
+    return {.kernel = (flags & mutable_kernel) != 0,
+            .group_size = allows(mutable_group_size),
+            .group_count = allows(mutable_group_count),
+            .arguments = allows(mutable_arguments)};
+}
+
+}  // namespace
+
+RebuiltKernel::RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search> search,
+                             ze_kernel_handle_t original, ze_kernel_flags_t flags,
+                             FastTarget& fast_target)
+    : module_(module),
+      original_(original),
+      flags_(flags),
+      fast_target_(fast_target),
+      search_(std::move(search)) {
+    module_.watch(fast_target_);
+}
+
+RebuiltKernel::~RebuiltKernel() {
+    module_.forget(fast_target_);
+    if (kernel_) raw_handles::forget(kernel_.get());
+}
+
+bool RebuiltKernel::is_decided() noexcept {
+    if (chosen_) return true;
+    if (search_->launch_waits() && !search_->decision()) {
+        guarded("waiting for a rebuild", [&] { module_.wait_for(search_); });
+    }
+    const engine::Decision* decision = search_->decision();
+    if (!decision) return false;
+    chosen_ = decision->kernel.chosen();
+    if (!chosen_) retire();
+    return true;
+}
+
+void RebuiltKernel::give_up(const std::string& why, std::optional<std::uint32_t> error_code) {
+    retire();
+    const log::Note note{.level = "warning",
+                         .reason = "rebuild_unused",
+                         .detail = "launches run the original: " + why,
+                         .module_hash = module_.hash,
+                         .name = search_->decision()->kernel.name,
+                         .error_code = error_code};
+    if (runtime().log.is_news(Hash().add(note.reason).add(module_.hash).add(*note.name))) {
+        runtime().log.write(note);
+    }
+}
+
+void RebuiltKernel::create_kernel() {
+    const engine::Decision& decision = *search_->decision();
+    const std::uint64_t bytes = chosen_->handle_memory_bytes;
+    const std::uint64_t total = module_.device.added_memory_bytes += bytes;
+    std::unique_ptr<Device, GiveBack> memory(&module_.device, {bytes});
+    if (const auto excess = why_too_much_memory(decision.kernel, bytes == 0 ? 0 : total)) {
+        return give_up(excess->detail, std::nullopt);
+    }
+    try {
+        sibling_ = module_.load_sibling(*decision.binary);
+        kernel_ = BuiltModule(module_.api, module_.device.info, sibling_->get())
+                      .create_kernel(decision.kernel.name, flags_);
+    } catch (const DriverError& error) {
+        if (sibling_ || decision.cache != engine::CacheUse::hit)
+            return give_up(error.what(), error.code);
+        search_ = module_.search_again(search_);
+        chosen_ = nullptr;
+        return;
+    }
+    memory_ = std::move(memory);
+    raw_handles::note(ZEL_HANDLE_KERNEL, kernel_.get());
+}
+
+bool RebuiltKernel::is_ready_for(const LaunchShape& launch) noexcept {
+    // More than once only where a binary from the cache was refused.
+    while (is_decided() && may_run()) {
+        if (module_.data_is_exposed()) retire();
+        if (!may_run() || !fits(chosen_->limits, launch)) break;
+        if (kernel_) return true;
+        if (!guarded("loading a rebuild", [&] { create_kernel(); })) retire();
+    }
+    return false;
+}
+
+bool RebuiltKernel::keeps_residency(const Api& api, const LaunchDemands& demands) const noexcept {
+    if (!demands.groups) return false;
+    const auto limit_of = [&](ze_kernel_handle_t kernel) {
+        std::uint32_t groups = 0;
+        const ze_result_t result = api.zeKernelSuggestMaxCooperativeGroupCount(kernel, &groups);
+        return result == ZE_RESULT_SUCCESS ? std::optional(groups) : std::nullopt;
+    };
+    const auto [x, y, z] = *demands.groups;
+    return zeshim::keeps_residency({limit_of(original_), limit_of(kernel_.get())}, {x, y, z},
+                                   demands.cooperative);
+}
+
+Choice RebuiltKernel::choose(const Api& api, RecordedState& state,
+                             const LaunchDemands& demands) noexcept {
+    if (OwnWork::in_progress()) return {original_, Ran::original};
+    const std::lock_guard guard(lock_);
+    LaunchShape launch = state.shape();
+    launch.needs_residency = demands.cooperative || residency_is_known_;
+    if (demands.mutable_flags) launch.later = changes_allowed_by(*demands.mutable_flags);
+
+    const bool is_ready = demands.original_only ? false : is_ready_for(launch);
+    const bool depends_on_state_alone = demands.is_plain() && !launch.needs_residency;
+    if (!is_ready) {
+        const bool is_over = is_decided();
+        return {original_, chosen_ ? Ran::fallback : Ran::original,
+                is_over && (!may_run() || depends_on_state_alone)};
+    }
+    ze_kernel_handle_t kernel = kernel_.get();
+    const bool has_state = state.replay_group_and_settings(api, kernel) &&
+                           (demands.brings_arguments ? state.replay_local_arguments(api, kernel)
+                                                     : state.replay_arguments(api, kernel));
+    if (!has_state || (launch.needs_residency && !keeps_residency(api, demands))) {
+        return {original_, Ran::fallback};
+    }
+    return {kernel, Ran::rebuild, depends_on_state_alone};
+}
+
+std::optional<GroupSize> RebuiltKernel::suggest_group_size(const Api& api, RecordedState& state,
+                                                           GroupSize items) noexcept {
+    if (OwnWork::in_progress()) return std::nullopt;
+    const std::lock_guard guard(lock_);
+    LaunchShape launch = state.shape();
+    launch.group_items = 1;
+    std::array<std::uint32_t, 3> group{};
+    if (!is_ready_for(launch) || !state.replay_local_arguments(api, kernel_.get()) ||
+        api.zeKernelSuggestGroupSize(kernel_.get(), items.x, items.y, items.z, &group[0], &group[1],
+                                     &group[2]) != ZE_RESULT_SUCCESS) {
+        return std::nullopt;
+    }
+    // The driver knows nothing of moved arrays, and overrates some register sizes.
+    group = shrink_group(group, chosen_->limits.max_group_items);
+    return GroupSize{group[0], group[1], group[2]};
+}
+
+}  // namespace zeshim

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "shim/kernels/recorded_state.hpp"
+#include "shim/kernels/statistics.hpp"
+#include "shim/modules/module_state.hpp"
+
+namespace zeshim {
+
+// What a launch has, beside its kernel's state, that can send it to the original.
+struct LaunchDemands {
+    const ze_group_count_t* groups = nullptr;  // null if only the device will know them
+    bool cooperative = false;
+    bool brings_arguments = false;
+    bool original_only = false;
+    std::optional<std::uint32_t> mutable_flags;
+
+    bool is_plain() const {
+        return !cooperative && !brings_arguments && !original_only && !mutable_flags;
+    }
+};
+
+struct Choice {
+    ze_kernel_handle_t kernel;
+    Ran ran;
+    bool is_lasting = false;  // it holds for plain launches until the kernel's state changes
+};
+
+// The rebuild behind one kernel handle: first a search, then perhaps a kernel of a sibling module,
+// which is created by the first launch that it can take.
+class RebuiltKernel {
+public:
+    RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search> search,
+                  ze_kernel_handle_t original, ze_kernel_flags_t flags, FastTarget& fast_target);
+    RebuiltKernel(const RebuiltKernel&) = delete;
+    RebuiltKernel& operator=(const RebuiltKernel&) = delete;
+    ~RebuiltKernel();
+
+    // False once it is certain that no launch will run it.
+    bool may_run() const { return may_run_.load(std::memory_order_relaxed); }
+    // For state that cannot be brought to it.
+    void retire() noexcept { may_run_ = false; }
+    // The application knows how many groups can be resident, and may rely on it in any launch.
+    void note_residency_query() noexcept { residency_is_known_ = true; }
+    // Whether one of the two things has happened that end a lasting choice from another thread.
+    bool is_overtaken() const {
+        return may_run() && (residency_is_known_ || module_.data_is_exposed());
+    }
+
+    // These wait for the search, if rebuild.wait says so. The kernel that is chosen has the state.
+    Choice choose(const Api& api, RecordedState& state, const LaunchDemands& demands) noexcept;
+    // Empty if the original is the one to ask.
+    std::optional<GroupSize> suggest_group_size(const Api& api, RecordedState& state,
+                                                GroupSize items) noexcept;
+
+private:
+    // A share of the device's memory, counted against rebuild.max_memory_percent.
+    struct GiveBack {
+        std::uint64_t bytes;
+        void operator()(Device* device) const { device->added_memory_bytes -= bytes; }
+    };
+
+    bool is_decided() noexcept;
+    bool is_ready_for(const LaunchShape& launch) noexcept;
+    void create_kernel();
+    void give_up(const std::string& why, std::optional<std::uint32_t> error_code);
+    bool keeps_residency(const Api& api, const LaunchDemands& demands) const noexcept;
+
+    ModuleState& module_;
+    ze_kernel_handle_t const original_;
+    const ze_kernel_flags_t flags_;
+    FastTarget& fast_target_;
+    std::atomic<bool> may_run_ = true;
+    std::atomic<bool> residency_is_known_ = false;
+
+    // For all below, and for replaying. It is held while waiting for the search, as whoever else
+    // wants it would wait for the same.
+    Lock lock_;
+    std::shared_ptr<engine::Search> search_;
+    const Trial* chosen_ = nullptr;  // in the search's decision
+    std::unique_ptr<Device, GiveBack> memory_;
+    ModuleState::Sibling sibling_;
+    Owned<ze_kernel_handle_t> kernel_;
+};
+
+}  // namespace zeshim

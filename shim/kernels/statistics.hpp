@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <string>
+
+#include "formats/log/records.hpp"
+#include "shim/driver/level_zero.hpp"
+
+namespace zeshim {
+
+// Which build a launch ran.
+enum class Ran : std::uint8_t {
+    original,
+    rebuild,
+    fallback,  // the original, although there is a rebuild
+};
+
+// The counts of one kernel handle. Launches add to them with no lock and no allocation; a flush
+// takes them away and sums them by kernel.
+class LaunchStatistics {
+public:
+    struct Shape {
+        GroupSize size;  // written once, before `shapes_used_` covers it
+        std::array<std::atomic<std::uint64_t>, 3> counts{};
+
+        std::atomic<std::uint64_t>& count(Ran ran) { return counts[static_cast<std::size_t>(ran)]; }
+    };
+
+    LaunchStatistics(std::string kernel_id, std::string name);
+    LaunchStatistics(const LaunchStatistics&) = delete;
+    LaunchStatistics& operator=(const LaunchStatistics&) = delete;
+    ~LaunchStatistics();
+
+    const std::string& name() const { return name_; }
+
+    // For one thread at a time, as is setting a kernel's group size.
+    Shape& shape(GroupSize size) noexcept;
+    Shape& unlisted_shape() noexcept { return shapes_.front(); }
+
+    std::atomic<std::uint64_t> emulated = 0;
+    std::atomic<std::uint32_t> max_local_argument_bytes = 0;
+
+    void add_time(std::uint64_t nanoseconds) noexcept;
+
+private:
+    friend class LaunchTotals;
+
+    bool idle() const noexcept;
+    void drain_into(log::Launches& totals);
+    void clear() noexcept;
+
+    std::array<Shape, 9> shapes_;
+    std::atomic<std::uint32_t> shapes_used_ = 1;
+    std::atomic<std::uint32_t> max_unlisted_items_ = 0;
+    std::uint64_t timed_ = 0;  // these two under tables_lock, so that they stay a pair
+    std::uint64_t device_time_ns_ = 0;
+
+    std::string kernel_id_;
+    std::string name_;
+    LaunchStatistics* previous_ = nullptr;
+    LaunchStatistics* next_ = nullptr;
+};
+
+// Writes what has been counted since the last time.
+void flush_launches() noexcept;
+
+// From now on a background thread does so at growing intervals.
+void flush_launches_regularly() noexcept;
+
+}  // namespace zeshim

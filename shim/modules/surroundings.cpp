@@ -1,0 +1,62 @@
+#include "shim/modules/surroundings.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+#include "base/file.hpp"
+#include "base/made_once.hpp"
+
+namespace zeshim {
+namespace {
+
+// The driver's debug keys are in CamelCase, bare or after a prefix.
+bool may_steer_compiler(std::string_view name) {
+    constexpr std::array<std::string_view, 4> prefixes{"IGC_", "NEO_", "ONEAPI_PVC_",
+                                                       "ZET_ENABLE_PROGRAM_"};
+    const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
+    if (name.starts_with("NEO_CACHE_")) return false;  // often a new folder for each job
+    if (std::ranges::any_of(prefixes, begins)) return true;
+    return !name.empty() && name.front() >= 'A' && name.front() <= 'Z' &&
+           name.find('_') == name.npos &&
+           name.find_first_of("abcdefghijklmnopqrstuvwxyz") != name.npos;
+}
+
+std::unique_ptr<Surroundings> look_around() {
+    auto now = std::make_unique<Surroundings>();
+    for (char** entry = environ; entry && *entry; ++entry) now->environment.emplace_back(*entry);
+    try {
+        now->directory = absolute_path(".");
+    } catch (const std::system_error&) {
+        now->directory.clear();
+    }
+    return now;
+}
+
+}  // namespace
+
+Hash Surroundings::hash() const {
+    std::uint64_t variables = 0;  // in any order
+    for (const std::string_view variable : environment) {
+        if (may_steer_compiler(variable.substr(0, variable.find('=')))) {
+            variables += Hash().add(variable).low();
+        }
+    }
+    Hash hash = Hash().add(variables);
+    // The driver takes its debug keys from these files too.
+    for (const char* name : {"igdrcl.config", "neo.config"}) {
+        constexpr std::size_t max_bytes = 1 << 20;
+        const std::string path = directory + '/' + name;
+        if (access(path.c_str(), R_OK) == 0) hash.add(name).add(read_file(path, max_bytes));
+    }
+    return hash;
+}
+
+const Surroundings& first_surroundings() {
+    static constinit std::atomic<Surroundings*> first = nullptr;
+    return made_once(first, look_around);
+}
+
+}  // namespace zeshim

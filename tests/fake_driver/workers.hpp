@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+// The fake driver inside the shim's workers. It gets the compiler's part of the script from the one
+// in the application, through memory that they share.
+namespace zeshim::fake {
+
+enum class Fault : std::uint8_t { error, crash, abort, kill, exit, hang };
+
+// Steers and watches all workers of one application. Any thread may touch it at any time.
+struct Workers {
+    std::atomic<int> started;
+    std::atomic<int> compiles;
+    std::atomic<int> latest_pid;
+
+    // A build waits at its start while `hold` is set; `held` counts those that do.
+    std::atomic<bool> hold;
+    std::atomic<int> held;
+
+    // Driver calls, counted over all workers. The one with the number `failing_call` meets `fault`.
+    std::atomic<int> calls;
+    std::atomic<int> failing_call;
+    std::atomic<Fault> fault;
+};
+
+struct Script;
+
+// In the application. The first call makes the shared memory, and names it in the environment.
+Workers& shared_workers();
+void publish(const Script& script);
+
+// These do nothing outside a worker.
+void adopt_published(Script& script);
+// True if the call is to fail.
+bool worker_meets_fault();
+void worker_compiles();
+
+}  // namespace zeshim::fake

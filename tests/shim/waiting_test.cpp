@@ -1,0 +1,150 @@
+// Who waits for a rebuild, and who does not.
+#include <unistd.h>
+
+#include <thread>
+
+#include "tests/shim/scenario.hpp"
+
+namespace zeshim::test {
+namespace {
+
+constexpr const char* never = "rebuild.wait=never";
+
+ze_module_handle_t build_spilling(App& app, const Strings& names) {
+    for (const std::string& name : names) app.script.kernels[name] = spills(64, 0);
+    return app.build(spirv_with(joined(names, {"healthy"})));
+}
+
+}  // namespace
+
+TEST_CASE("a kernel is created at once, and its first launch waits and holds up no other") {
+    scenario({}, [](App& app) {
+        ze_module_handle_t module = build_spilling(app, {"ready", "slow"});
+        ze_kernel_handle_t ready = app.kernel(module, "ready");
+        app.finish_searches();
+
+        app.workers.hold = true;
+        ze_kernel_handle_t slow = app.kernel(module, "slow");
+        std::jthread launcher([&] { app.launch(slow); });
+        REQUIRE(eventually([&] { return app.workers.held == 1; }));
+        app.launch(app.kernel(module, "healthy"));
+        app.launch(ready);
+        app.native_binary(module);
+        app.workers.hold = false;
+        launcher.join();
+        CHECK(app.ran() == Strings{"healthy/128", "ready/256", "slow/256"});
+    });
+}
+
+TEST_CASE("a launch gets a worker of its own when all others are busy") {
+    scenario({.settings = "rebuild.max_workers=2"}, [](App& app) {
+        app.workers.hold = true;
+        std::vector<ze_kernel_handle_t> kernels;
+        for (const char* name : {"a", "b", "c"}) {
+            kernels.push_back(app.kernel(build_spilling(app, {name}), name));
+        }
+        REQUIRE(eventually([&] { return app.workers.held == 2; }));
+        CHECK(app.workers.started == 2);
+        std::jthread launcher([&] { app.launch(kernels[2]); });
+        CHECK(eventually([&] { return app.workers.held == 3; }));
+        app.workers.hold = false;
+    });
+}
+
+TEST_CASE("every kernel that was created has its verdict, launched or not") {
+    const Run run = scenario({.settings = GENERATE("", "mode=observe")}, [](App& app) {
+        ze_module_handle_t module = build_spilling(app, {"a", "b"});
+        app.workers.hold = true;
+        app.destroy(app.kernel(module, "a"));
+        app.destroy(app.kernel(module, "b"));
+        app.destroy(module);
+        app.workers.hold = false;
+    });
+    CHECK(run.log.verdict("a") == "rebuilt/spills_less");
+    CHECK(run.log.verdict("b") == "rebuilt/spills_less");
+    CHECK(run.log.back().text("type") == "exit");
+}
+
+TEST_CASE("an observed kernel's launch does not wait") {
+    scenario({.settings = "mode=observe"}, [](App& app) {
+        app.workers.hold = true;
+        launch_spilling(app);
+        app.workers.hold = false;
+        CHECK(app.ran() == Strings{"spilling/128"});
+    });
+}
+
+TEST_CASE("with wait = never, launches change over when the build is ready") {
+    const Run run = scenario({.settings = never}, [](App& app) {
+        app.workers.hold = true;
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        const auto suggested = [&] {
+            Dim3 size{};
+            check(app.ze.suggest_group_size(kernel, 4096, 1, 1, size.data(), &size[1], &size[2]));
+            return size[0];
+        };
+        app.launch(kernel);
+        app.launch(kernel);
+        CHECK(suggested() == 1024);
+        app.finish_searches();
+        app.launch(kernel);
+        CHECK(suggested() == 512);
+        CHECK(app.ran() == Strings{"spilling/128", "spilling/128", "spilling/256"});
+    });
+    CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 1);
+    CHECK(run.log.launches("spilling").sum("fallback_launches") == 0);
+}
+
+TEST_CASE("with wait = never, the exit does not wait either") {
+    const Run run = scenario({.settings = never}, [](App& app) {
+        app.workers.hold = true;
+        launch_spilling(app);
+    });
+    CHECK(run.log.verdict("spilling") == "skipped/unfinished");
+}
+
+TEST_CASE("with wait = never, a module with shared state is swapped from the next run on") {
+    const TempDir dir;
+    const Setup setup{.settings = std::string(never) + "\nmax_group_size=64",
+                      .env = {{"ZESHIM_CACHE_DIR", dir.path()}}};
+    for (const std::uint32_t registers : {128, 256}) {
+        scenario(setup, [&](App& app) {
+            app.workers.hold = true;
+            const Bytes code = build_spirv({.kernels = {{"spilling"}}, .variable = "v"});
+            CHECK(app.run_kernel(code, "spilling").registers == registers);
+            app.finish_searches();
+        });
+    }
+}
+
+TEST_CASE("a forked child does not wait for its parent's search") {
+    scenario({}, [](App& app) {
+        app.workers.hold = true;
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        REQUIRE(eventually([&] { return app.workers.held == 1; }));
+        CHECK(in_child([&] {
+                  app.launch(kernel);
+                  _exit(app.ran() == Strings{"spilling/128"} ? 0 : 1);
+              }) == 0);
+        app.workers.hold = false;
+        app.launch(kernel);
+        CHECK(app.ran() == Strings{"spilling/256"});
+    });
+}
+
+TEST_CASE("a program of several inputs is built once for all of its kernels") {
+    scenario({}, [](App& app) {
+        const std::array inputs{spirv_with({"spilling"}), spirv_with({"second"})};
+        app.script.kernels["second"] = spills(64, 0);
+        const std::array sizes{inputs[0].size(), inputs[1].size()};
+        std::array codes{inputs[0].data(), inputs[1].data()};
+        const ze_module_program_exp_desc_t program{ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
+                                                   nullptr, 2, sizes.data(), codes.data()};
+        ze_module_handle_t module = app.try_build({ZE_STRUCTURE_TYPE_MODULE_DESC, &program}).module;
+        for (const char* name : {"spilling", "second"}) app.launch(app.kernel(module, name));
+        CHECK(app.ran() == Strings{"spilling/256", "second/256"});
+        CHECK(app.workers.compiles == 1);
+    });
+}
+
+}  // namespace zeshim::test
