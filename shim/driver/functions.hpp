@@ -66,7 +66,8 @@
     HOOK(zeKernelSetIndirectAccess,                        2, Kernel,          7,  0) \
     HOOK(zeKernelGetProperties,                            2, Kernel,         10,  0) \
     HOOK(zeKernelSetGlobalOffsetExp,                       4, KernelExp,       0,  1) \
-    HOOK(zeKernelSchedulingHintExp,                        2, KernelExp,       1,  2)
+    HOOK(zeKernelSchedulingHintExp,                        2, KernelExp,       1,  2) \
+    HOOK(zeKernelGetAllocationPropertiesExp,               3, KernelExp,       3, 14)
 
 // The DDI tables named above; zeGet<table>ProcAddrTable is wrapped for each.
 #define ZESHIM_TABLES(TABLE)                                                          \

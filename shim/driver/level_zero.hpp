@@ -52,6 +52,8 @@ struct GroupSize {
     bool operator==(const GroupSize&) const = default;
 };
 
+struct AllocationProperties;
+
 // Declared for their types, and never defined under these names.
 // NOLINTBEGIN(readability-identifier-naming)
 ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t, std::uint64_t timeout);
@@ -72,6 +74,8 @@ ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(ze_command_list_handle_t
 ze_result_t zeCommandListUpdateMutableCommandKernelsExp(ze_command_list_handle_t,
                                                         std::uint32_t count, std::uint64_t* ids,
                                                         ze_kernel_handle_t*);
+ze_result_t zeKernelGetAllocationPropertiesExp(ze_kernel_handle_t, std::uint32_t* count,
+                                               AllocationProperties*);
 ze_result_t zeCommandListIsGraphCaptureEnabledExp(ze_command_list_handle_t);
 ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t index, std::uint32_t* size);
 // NOLINTEND(readability-identifier-naming)

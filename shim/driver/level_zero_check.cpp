@@ -42,6 +42,10 @@ template <>
 struct Official<const NumberExtension*> {
     using Type = const ze_mutable_command_id_exp_desc_t*;
 };
+template <>
+struct Official<AllocationProperties*> {
+    using Type = ze_kernel_allocation_exp_properties_t*;
+};
 template <typename... Parameters>
 struct Official<ze_result_t(Parameters...)> {
     using Type = ze_result_t(typename Official<Parameters>::Type...);
@@ -66,6 +70,8 @@ ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, ImmediateAppendCommandListsExp
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, GetNextCommandIdExp);
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, GetNextCommandIdWithKernelsExp);
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, UpdateMutableCommandKernelsExp);
+static_assert(offsetof(ze_kernel_exp_dditable_t, pfnGetAllocationPropertiesExp) ==
+              Slots::zeKernelGetAllocationPropertiesExp * sizeof(void*));
 
 }  // namespace
 }  // namespace zeshim

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "shim/launch/newer_calls.hpp"
 #include "shim/launch/routing.hpp"
 
 // The fast path: a launch that repeats the last one's choice needs only the driver's call and a
-// count. These hooks are inline, so that each entry point holds them.
+// count. The hook is inline, so that each entry point holds it.
 namespace zeshim::hooks {
 
 // The parameters stand in the application's order, which spares moving them.
@@ -43,23 +42,6 @@ struct PlainLaunch {
     }
     state->count_fast();
     return ZE_RESULT_SUCCESS;
-}
-
-[[gnu::always_inline]] inline ze_result_t zeCommandListAppendLaunchKernelWithArguments(
-    const Api& api, ze_command_list_handle_t list, ze_kernel_handle_t kernel,
-    const ze_group_count_t& groups, const GroupSize& size, void** arguments, const void* next,
-    ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits) {
-    KernelState* state = kernels.find_quickly(kernel);
-    if (!state || !state->arguments_may_pass(size) || mutable_commands::any_waiting()) {
-        return launch_newer(
-            api, {list, kernel, &groups, &size, arguments, next, signal, wait_count, waits});
-    }
-    const ze_result_t result = api.zeCommandListAppendLaunchKernelWithArguments(
-        list, kernel, groups, size, arguments, next, signal, wait_count, waits);
-    if (result == ZE_RESULT_SUCCESS) [[likely]] {
-        state->count_fast();
-    }
-    return result;
 }
 
 }  // namespace zeshim::hooks

@@ -108,6 +108,23 @@ ze_result_t zeKernelSuggestMaxCooperativeGroupCount(const Api& api, ze_kernel_ha
     return api.zeKernelSuggestMaxCooperativeGroupCount(kernel, count);
 }
 
+// Nothing to do, but a release has exported it.
+ze_result_t zeKernelGetProperties(const Api& api, ze_kernel_handle_t kernel,
+                                  ze_kernel_properties_t* properties) {
+    return api.zeKernelGetProperties(kernel, properties);
+}
+
+// It lists the buffers among the arguments.
+ze_result_t zeKernelGetAllocationPropertiesExp(const Api& api, ze_kernel_handle_t kernel,
+                                               std::uint32_t* count,
+                                               AllocationProperties* properties) {
+    if (KernelState* state = kernels.find(kernel)) {
+        const std::lock_guard guard(state->launch_lock);
+        state->complete_original();
+    }
+    return api.zeKernelGetAllocationPropertiesExp(kernel, count, properties);
+}
+
 ze_result_t zeImageDestroy(const Api& api, ze_image_handle_t image) {
     ++destroyed_argument_handles;
     return api.zeImageDestroy(image);

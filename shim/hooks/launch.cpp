@@ -23,6 +23,12 @@ ze_result_t launch(const Api& api,
     return append_on(kernel, signal);
 }
 
+void complete_originals(std::uint32_t count, const ze_kernel_handle_t* given) {
+    for (std::uint32_t i = 0; given && i < count; ++i) {
+        if (KernelState* state = kernels.find(given[i])) state->complete_original();
+    }
+}
+
 }  // namespace
 
 ze_result_t launch_general(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
@@ -36,7 +42,7 @@ ze_result_t after_refusal(const Api& api, KernelState& kernel, const PlainLaunch
                           ze_result_t refusal) {
     if (launch.target == kernel.original() || !may_try_again(refusal, launch.list)) return refusal;
     const ze_result_t result =
-        api.zeCommandListAppendLaunchKernel(launch.list, kernel.original(), launch.groups,
+        api.zeCommandListAppendLaunchKernel(launch.list, kernel.complete_original(), launch.groups,
                                             launch.signal, launch.wait_count, launch.waits);
     if (result == ZE_RESULT_SUCCESS) kernel.count({kernel.original(), Ran::fallback});
     return result;
@@ -77,7 +83,10 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
         chosen.assign(given, given + count);
         ran.resize(count);
     };
-    if (!given || count == 0 || !guarded("copying kernel handles", make_room)) return append(given);
+    if (!given || count == 0 || !guarded("copying kernel handles", make_room)) {
+        complete_originals(count, given);
+        return append(given);
+    }
 
     for (std::uint32_t i = 0; i < count; ++i) {
         KernelState* state = kernels.find(given[i]);
@@ -91,6 +100,14 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
         if (KernelState* state = kernels.find(given[i])) state->count({chosen[i], ran[i]});
     }
     return result;
+}
+
+ze_result_t zeCommandListAppendLaunchKernelWithArguments(
+    const Api& api, ze_command_list_handle_t list, ze_kernel_handle_t kernel,
+    const ze_group_count_t& groups, const GroupSize& size, void** arguments, const void* next,
+    ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits) {
+    return launch_newer(api,
+                        {list, kernel, &groups, &size, arguments, next, signal, wait_count, waits});
 }
 
 ze_result_t zeCommandListAppendLaunchKernelWithParameters(
@@ -112,12 +129,21 @@ ze_result_t zeCommandListGetNextCommandIdExp(const Api& api, ze_command_list_han
 ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(
     const Api& api, ze_command_list_handle_t list, const NumberExtension* descriptor,
     std::uint32_t count, ze_kernel_handle_t* given, std::uint64_t* id) {
+    complete_originals(count, given);
     const ze_result_t result =
         api.zeCommandListGetNextCommandIdWithKernelsExp(list, descriptor, count, given, id);
     if (result == ZE_RESULT_SUCCESS) {
         mutable_commands::announce(list, descriptor->number | (count != 0 ? mutable_kernel : 0));
     }
     return result;
+}
+
+ze_result_t zeCommandListUpdateMutableCommandKernelsExp(const Api& api,
+                                                        ze_command_list_handle_t list,
+                                                        std::uint32_t count, std::uint64_t* ids,
+                                                        ze_kernel_handle_t* given) {
+    complete_originals(count, given);
+    return api.zeCommandListUpdateMutableCommandKernelsExp(list, count, ids, given);
 }
 
 }  // namespace zeshim::hooks

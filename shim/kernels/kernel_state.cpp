@@ -20,7 +20,7 @@ KernelState::KernelState(std::shared_ptr<ModuleState> module, ze_kernel_handle_t
 
 void KernelState::expect_rebuild(std::shared_ptr<engine::Search> search, ze_kernel_flags_t flags) {
     rebuild_ = std::make_unique<RebuiltKernel>(*module_, std::move(search), original_, flags,
-                                               fast_target_);
+                                               state_, fast_target_);
 }
 
 void KernelState::retire_rebuild() noexcept {
@@ -74,8 +74,8 @@ ze_result_t KernelState::set_argument(const Api& api, std::uint32_t index, std::
 
 // A null value is local memory or a null buffer. For statistics alone, only the size of a pointer
 // is worth looking the signature up for.
-bool KernelState::is_local_argument(std::uint32_t index, std::size_t size,
-                                    const void* value) noexcept {
+inline bool KernelState::is_local_argument(std::uint32_t index, std::size_t size,
+                                           const void* value) noexcept {
     if (may_run_rebuild() || (!value && size == sizeof(void*))) signature();
     return signature_ ? (*signature_)[index].kind == ArgumentKind::local
                       : !value && size != sizeof(void*);
@@ -122,7 +122,7 @@ void KernelState::seek_signature() noexcept {
 std::optional<GroupSize> KernelState::suggest_group_size(const Api& api, GroupSize items) noexcept {
     if (!may_run_rebuild()) return std::nullopt;
     const std::lock_guard guard(launch_lock);
-    return rebuild_->suggest_group_size(api, state_, items);
+    return rebuild_->suggest_group_size(api, items);
 }
 
 void KernelState::count(const Choice& launched) noexcept {
@@ -135,11 +135,6 @@ void KernelState::count(const Choice& launched) noexcept {
     fast_counter_.store(&counter, std::memory_order_relaxed);
     fast_target_ = launched.kernel;
     if (rebuild_ && rebuild_->is_overtaken()) fast_target_ = nullptr;
-}
-
-void KernelState::let_arguments_pass() noexcept {
-    if (may_run_rebuild() || has_local_arguments_ || !fast_target()) return;
-    passing_shape_.store(shape_, std::memory_order_release);
 }
 
 }  // namespace zeshim

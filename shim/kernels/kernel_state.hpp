@@ -59,20 +59,31 @@ public:
 
     // The general path.
     Choice choose(const Api& api, const LaunchDemands& demands) noexcept {
-        return rebuild_ ? rebuild_->choose(api, state_, demands)
+        return rebuild_ ? rebuild_->choose(api, demands)
                         : Choice{original_, original_counts_as_, true};
     }
     void count(const Choice& launched) noexcept;
     void count_emulated() { statistics_->emulated.fetch_add(1, std::memory_order_relaxed); }
-    // After a launch with arguments that needed nothing but the driver's own call.
-    void let_arguments_pass() noexcept;
+    // The original, with all that a launch on the rebuild has set.
+    ze_kernel_handle_t complete_original() noexcept {
+        if (rebuild_) rebuild_->catch_up_original();
+        return original_;
+    }
 
     // The fast path.
     ze_kernel_handle_t fast_target() const { return fast_target_.load(std::memory_order_acquire); }
-    bool arguments_may_pass(const GroupSize& size) const {
-        const LaunchStatistics::Shape* shape = passing_shape_.load(std::memory_order_acquire);
-        return shape && shape->size == size;
+    // For a launch with arguments that changes only values, which the caller is to give to the
+    // target. Null for any other.
+    ze_kernel_handle_t fast_target(const GroupSize& size, void* const* arguments) noexcept {
+        ze_kernel_handle_t target = fast_target();
+        const bool repeats =
+            target && signature_ && state_.group_size.value == size &&
+            !state_.group_size_is_in_doubt &&
+            (!has_local_arguments_ || state_.has_local_sizes(*signature_, arguments)) &&
+            (!may_run_rebuild() || state_.set_values(*signature_, arguments));
+        return repeats ? target : nullptr;
     }
+    void leave_fast_path() noexcept { fast_target_.store(nullptr, std::memory_order_relaxed); }
     void count_fast() {
         fast_counter_.load(std::memory_order_relaxed)->fetch_add(1, std::memory_order_relaxed);
     }
@@ -81,10 +92,6 @@ public:
     Lock launch_lock;
 
 private:
-    void leave_fast_path() noexcept {
-        fast_target_.store(nullptr, std::memory_order_relaxed);
-        passing_shape_.store(nullptr, std::memory_order_relaxed);
-    }
     void note_group_size(GroupSize size) noexcept;
     void note_local_argument(std::uint32_t index, std::size_t size) noexcept;
     bool is_local_argument(std::uint32_t index, std::size_t size, const void* value) noexcept;
@@ -93,7 +100,6 @@ private:
 
     FastTarget fast_target_ = nullptr;
     std::atomic<std::atomic<std::uint64_t>*> fast_counter_ = nullptr;
-    std::atomic<const LaunchStatistics::Shape*> passing_shape_ = nullptr;
 
     ze_kernel_handle_t const original_;
     const bool timed_;

@@ -19,10 +19,11 @@ LaterChanges changes_allowed_by(std::uint32_t flags) {
 
 RebuiltKernel::RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search> search,
                              ze_kernel_handle_t original, ze_kernel_flags_t flags,
-                             FastTarget& fast_target)
+                             RecordedState& state, FastTarget& fast_target)
     : module_(module),
       original_(original),
       flags_(flags),
+      state_(state),
       fast_target_(fast_target),
       search_(std::move(search)) {
     module_.watch(fast_target_);
@@ -31,6 +32,18 @@ RebuiltKernel::RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search
 RebuiltKernel::~RebuiltKernel() {
     module_.forget(fast_target_);
     if (kernel_) raw_handles::forget(kernel_.get());
+}
+
+// From now on setters are not recorded, so nothing recorded may be left to overwrite them.
+void RebuiltKernel::retire() noexcept {
+    state_.catch_up_original(module_.api, original_);
+    may_run_ = false;
+}
+
+void RebuiltKernel::catch_up_original() noexcept {
+    if (OwnWork::in_progress()) return;
+    const std::lock_guard guard(lock_);
+    state_.catch_up_original(module_.api, original_);
 }
 
 bool RebuiltKernel::is_decided() noexcept {
@@ -104,39 +117,42 @@ bool RebuiltKernel::keeps_residency(const Api& api, const LaunchDemands& demands
                                    demands.cooperative);
 }
 
-Choice RebuiltKernel::choose(const Api& api, RecordedState& state,
-                             const LaunchDemands& demands) noexcept {
+Choice RebuiltKernel::choose_original(bool is_lasting) noexcept {
+    const bool is_over = chosen_ || !may_run();
+    state_.catch_up_original(module_.api, original_);
+    return {original_, chosen_ ? Ran::fallback : Ran::original, is_over && is_lasting};
+}
+
+Choice RebuiltKernel::choose(const Api& api, const LaunchDemands& demands) noexcept {
     if (OwnWork::in_progress()) return {original_, Ran::original};
     const std::lock_guard guard(lock_);
-    LaunchShape launch = state.shape();
+    LaunchShape launch = state_.shape();
     launch.needs_residency = demands.cooperative || residency_is_known_;
     if (demands.mutable_flags) launch.later = changes_allowed_by(*demands.mutable_flags);
 
-    const bool is_ready = demands.original_only ? false : is_ready_for(launch);
     const bool depends_on_state_alone = demands.is_plain() && !launch.needs_residency;
-    if (!is_ready) {
-        const bool is_over = is_decided();
-        return {original_, chosen_ ? Ran::fallback : Ran::original,
-                is_over && (!may_run() || depends_on_state_alone)};
+    if (demands.original_only) is_decided();
+    if (demands.original_only || !is_ready_for(launch)) {
+        return choose_original(!may_run() || depends_on_state_alone);
     }
     ze_kernel_handle_t kernel = kernel_.get();
-    const bool has_state = state.replay_group_and_settings(api, kernel) &&
-                           (demands.brings_arguments ? state.replay_local_arguments(api, kernel)
-                                                     : state.replay_arguments(api, kernel));
+    const bool has_state = state_.replay_group_and_settings(api, kernel) &&
+                           (demands.brings_arguments ? state_.replay_local_arguments(api, kernel)
+                                                     : state_.replay_arguments(api, kernel));
     if (!has_state || (launch.needs_residency && !keeps_residency(api, demands))) {
-        return {original_, Ran::fallback};
+        return choose_original(false);
     }
     return {kernel, Ran::rebuild, depends_on_state_alone};
 }
 
-std::optional<GroupSize> RebuiltKernel::suggest_group_size(const Api& api, RecordedState& state,
+std::optional<GroupSize> RebuiltKernel::suggest_group_size(const Api& api,
                                                            GroupSize items) noexcept {
     if (OwnWork::in_progress()) return std::nullopt;
     const std::lock_guard guard(lock_);
-    LaunchShape launch = state.shape();
+    LaunchShape launch = state_.shape();
     launch.group_items = 1;
     std::array<std::uint32_t, 3> group{};
-    if (!is_ready_for(launch) || !state.replay_local_arguments(api, kernel_.get()) ||
+    if (!is_ready_for(launch) || !state_.replay_local_arguments(api, kernel_.get()) ||
         api.zeKernelSuggestGroupSize(kernel_.get(), items.x, items.y, items.z, &group[0], &group[1],
                                      &group[2]) != ZE_RESULT_SUCCESS) {
         return std::nullopt;

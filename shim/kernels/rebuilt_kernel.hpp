@@ -14,9 +14,7 @@ struct LaunchDemands {
     bool original_only = false;
     std::optional<std::uint32_t> mutable_flags;
 
-    bool is_plain() const {
-        return !cooperative && !brings_arguments && !original_only && !mutable_flags;
-    }
+    bool is_plain() const { return !cooperative && !original_only && !mutable_flags; }
 };
 
 struct Choice {
@@ -30,7 +28,8 @@ struct Choice {
 class RebuiltKernel {
 public:
     RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search> search,
-                  ze_kernel_handle_t original, ze_kernel_flags_t flags, FastTarget& fast_target);
+                  ze_kernel_handle_t original, ze_kernel_flags_t flags, RecordedState& state,
+                  FastTarget& fast_target);
     RebuiltKernel(const RebuiltKernel&) = delete;
     RebuiltKernel& operator=(const RebuiltKernel&) = delete;
     ~RebuiltKernel();
@@ -38,7 +37,7 @@ public:
     // False once it is certain that no launch will run it.
     bool may_run() const { return may_run_.load(std::memory_order_relaxed); }
     // For state that cannot be brought to it.
-    void retire() noexcept { may_run_ = false; }
+    void retire() noexcept;
     // The application knows how many groups can be resident, and may rely on it in any launch.
     void note_residency_query() noexcept { residency_is_known_ = true; }
     // Whether one of the two things has happened that end a lasting choice from another thread.
@@ -47,10 +46,10 @@ public:
     }
 
     // These wait for the search, if rebuild.wait says so. The kernel that is chosen has the state.
-    Choice choose(const Api& api, RecordedState& state, const LaunchDemands& demands) noexcept;
+    Choice choose(const Api& api, const LaunchDemands& demands) noexcept;
+    void catch_up_original() noexcept;
     // Empty if the original is the one to ask.
-    std::optional<GroupSize> suggest_group_size(const Api& api, RecordedState& state,
-                                                GroupSize items) noexcept;
+    std::optional<GroupSize> suggest_group_size(const Api& api, GroupSize items) noexcept;
 
 private:
     // A share of the device's memory, counted against rebuild.max_memory_percent.
@@ -61,6 +60,7 @@ private:
 
     bool is_decided() noexcept;
     bool is_ready_for(const LaunchShape& launch) noexcept;
+    Choice choose_original(bool is_lasting) noexcept;
     void create_kernel();
     void give_up(const std::string& why, std::optional<std::uint32_t> error_code);
     bool keeps_residency(const Api& api, const LaunchDemands& demands) const noexcept;
@@ -68,6 +68,7 @@ private:
     ModuleState& module_;
     ze_kernel_handle_t const original_;
     const ze_kernel_flags_t flags_;
+    RecordedState& state_;
     FastTarget& fast_target_;
     std::atomic<bool> may_run_ = true;
     std::atomic<bool> residency_is_known_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace zeshim {
 namespace {
@@ -10,12 +11,25 @@ namespace {
 constexpr std::size_t max_value_bytes = 1 << 13;
 
 template <typename Item>
-bool grow_to(std::vector<Item>& items, std::size_t size) noexcept {
+[[gnu::noinline]] bool try_resize(std::vector<Item>& items, std::size_t size) noexcept {
     try {
-        if (items.size() < size) items.resize(size);
+        items.resize(size);
         return true;
     } catch (const std::bad_alloc&) {
         return false;
+    }
+}
+
+// Most are pointers and ints, for which a call would cost more than the copy.
+void copy_value(std::uint8_t* to, const void* from, std::size_t bytes) {
+    if (!from) {
+        std::memset(to, 0, bytes);
+    } else if (bytes == sizeof(std::uint64_t)) {
+        std::memcpy(to, from, sizeof(std::uint64_t));
+    } else if (bytes == sizeof(std::uint32_t)) {
+        std::memcpy(to, from, sizeof(std::uint32_t));
+    } else {
+        std::memcpy(to, from, bytes);
     }
 }
 
@@ -44,28 +58,62 @@ bool replay_setting(Recorded<Value>& setting, Set set) {
 
 }  // namespace
 
-RecordedState::Slot* RecordedState::slot(std::uint32_t index) noexcept {
-    return index < argument_count_ && grow_to(arguments_, argument_count_) ? &arguments_[index]
-                                                                           : nullptr;
+inline RecordedState::Slot* RecordedState::slot(std::uint32_t index) noexcept {
+    if (arguments_.empty() && !try_resize(arguments_, argument_count_)) return nullptr;
+    return &arguments_[index];
 }
 
 bool RecordedState::set_argument(std::uint32_t index, const Argument& declared, std::size_t size,
                                  const void* value) noexcept {
     const std::size_t bytes = bytes_read(declared, size);
-    if (bytes == 0 && declared.kind == ArgumentKind::value) return true;
     Slot* const argument = slot(index);
-    if (!argument || bytes > max_value_bytes || !grow_to(argument->value, bytes)) return false;
+    if (!argument) return false;
+    argument->kind = declared.kind;
+    if (bytes == 0 && declared.kind == ArgumentKind::value) return true;
+    Bytes& kept = argument->value;
+    if (kept.size() < bytes && (bytes > max_value_bytes || !try_resize(kept, bytes))) return false;
 
     // A short value leaves the rest of the last one in place.
-    Bytes& kept = argument->value;
-    value ? std::memcpy(kept.data(), value, bytes) : std::memset(kept.data(), 0, bytes);
+    copy_value(kept.data(), value, bytes);
     const bool is_whole = bytes == kept.size();
     argument->size = declared.kind == ArgumentKind::value || !is_whole ? kept.size() : size;
-    argument->kind = declared.kind;
     argument->is_null = !value && is_whole;
     argument->is_new = true;
-    argument->is_in_doubt = argument->is_in_doubt && bytes < declared.size;
+    argument->is_new_to_original &= !is_whole;
+    argument->is_in_doubt &= bytes < declared.size;
     argument->handles_destroyed_before = destroyed_argument_handles.load(std::memory_order_relaxed);
+    return true;
+}
+
+bool RecordedState::has_local_sizes(const Signature& signature,
+                                    void* const* arguments) const noexcept {
+    if (arguments_.empty()) return false;
+    for (std::uint32_t index = 0; index < argument_count_; ++index) {
+        if (signature[index].kind != ArgumentKind::local) continue;
+        const auto* size = static_cast<const std::size_t*>(arguments[index]);
+        if (!size || *size != arguments_[index].size || !arguments_[index].is_null) return false;
+    }
+    return true;
+}
+
+bool RecordedState::set_values(const Signature& signature, void* const* arguments) noexcept {
+    if (arguments_.empty()) return argument_count_ == 0;
+    original_is_behind_ = true;
+    const Argument* declared = signature.data();
+    for (Slot& argument : arguments_) {
+        const void* value = *arguments++;
+        const auto [kind, bytes] = *declared++;
+        if (kind == ArgumentKind::buffer) {
+            value = buffer_value(value);
+        } else if (may_be_handle(kind) || (!value && bytes != 0)) {
+            return false;
+        }
+        if (bytes == 0) continue;
+        if (argument.value.size() != bytes || argument.is_in_doubt) return false;
+        copy_value(argument.value.data(), value, bytes);
+        argument.is_null = !value;
+        argument.is_new = argument.is_new_to_original = true;
+    }
     return true;
 }
 
@@ -113,31 +161,40 @@ bool RecordedState::replay_group_and_settings(const Api& api, ze_kernel_handle_t
     });
 }
 
-bool RecordedState::replay(const Api& api, ze_kernel_handle_t kernel,
-                           std::uint32_t index) noexcept {
-    Slot& argument = arguments_[index];
+// A value is refused only if its buffer has been freed, and then no launch may use it.
+void RecordedState::catch_up_original(const Api& api, ze_kernel_handle_t original) noexcept {
+    if (!std::exchange(original_is_behind_, false)) return;
+    for (std::uint32_t index = 0; index < argument_count_; ++index) {
+        Slot& argument = arguments_[index];
+        if (!std::exchange(argument.is_new_to_original, false)) continue;
+        api.zeKernelSetArgumentValue(original, index, argument.size, argument.pointer());
+    }
+}
+
+inline bool RecordedState::replay(const Api& api, ze_kernel_handle_t kernel, std::uint32_t index,
+                                  Slot& argument) noexcept {
     if (!argument.is_new) return true;
-    const bool may_be_dead = !argument.is_null && may_be_handle(argument.kind) &&
+    const bool may_be_dead = may_be_handle(argument.kind) && !argument.is_null &&
                              argument.handles_destroyed_before != destroyed_argument_handles;
     if (argument.is_in_doubt || may_be_dead) return false;
-    const void* value = argument.is_null ? nullptr : argument.value.data();
-    argument.is_new =
-        api.zeKernelSetArgumentValue(kernel, index, argument.size, value) != ZE_RESULT_SUCCESS;
+    argument.is_new = api.zeKernelSetArgumentValue(kernel, index, argument.size,
+                                                   argument.pointer()) != ZE_RESULT_SUCCESS;
     return !argument.is_new;
 }
 
 bool RecordedState::replay_arguments(const Api& api, ze_kernel_handle_t kernel) noexcept {
-    for (std::uint32_t index = 0; index < arguments_.size(); ++index) {
-        if (!replay(api, kernel, index)) return false;
+    std::uint32_t index = 0;
+    for (Slot& argument : arguments_) {
+        if (!replay(api, kernel, index++, argument)) return false;
     }
     return true;
 }
 
 bool RecordedState::replay_local_arguments(const Api& api, ze_kernel_handle_t kernel) noexcept {
-    if (local_bytes_ == 0) return true;
-    for (std::uint32_t index = 0; index < arguments_.size(); ++index) {
-        if (arguments_[index].kind == ArgumentKind::local && !replay(api, kernel, index))
-            return false;
+    for (std::uint32_t index = 0; local_bytes_ != 0 && index < argument_count_; ++index) {
+        Slot& argument = arguments_[index];
+        const bool is_local = argument.kind == ArgumentKind::local;
+        if (is_local && !replay(api, kernel, index, argument)) return false;
     }
     return true;
 }

@@ -26,15 +26,20 @@ struct Recorded {
     bool is_new = false;  // to the rebuild's kernel
 };
 
-// What the application has set on one kernel handle. The original has it all already; this record
-// brings it to the rebuild, whenever that comes to run.
+// The only form of a null buffer that the old driver takes is a null value.
+inline const void* buffer_value(const void* value) {
+    return value && *static_cast<void* const*>(value) ? value : nullptr;
+}
+
+// What the application has set on one kernel handle, to be replayed onto the build that runs. A
+// setter has reached the original already; a launch with arguments may have reached either alone.
 class RecordedState {
 public:
     explicit RecordedState(std::uint32_t argument_count) : argument_count_(argument_count) {}
 
     std::uint32_t argument_count() const { return argument_count_; }
 
-    // False if there is no memory for it.
+    // `index` is below the count. False if there is no memory for it.
     bool set_argument(std::uint32_t index, const Argument& declared, std::size_t size,
                       const void* value) noexcept;
     bool set_local_argument(std::uint32_t index, std::size_t size) noexcept;
@@ -43,10 +48,16 @@ public:
     bool doubt_argument(std::uint32_t index) noexcept;
     bool group_size_is_in_doubt = false;
 
+    // For a launch with arguments on the fast path. The first is false if a local size changes; the
+    // second for what only the general path can take, such as a sampler.
+    bool has_local_sizes(const Signature& signature, void* const* arguments) const noexcept;
+    bool set_values(const Signature& signature, void* const* arguments) noexcept;
+
     std::uint32_t local_argument_bytes() const { return local_bytes_; }
     LaunchShape shape() const;
 
-    // Each is false if the kernel may not be launched with what it has then.
+    void catch_up_original(const Api& api, ze_kernel_handle_t original) noexcept;
+    // Onto the rebuild. Each is false if it may not be launched with what it has then.
     bool replay_group_and_settings(const Api& api, ze_kernel_handle_t kernel) noexcept;
     bool replay_arguments(const Api& api, ze_kernel_handle_t kernel) noexcept;
     bool replay_local_arguments(const Api& api, ze_kernel_handle_t kernel) noexcept;
@@ -59,20 +70,25 @@ public:
 
 private:
     struct Slot {
+        const void* pointer() const { return is_null ? nullptr : value.data(); }
+
         Bytes value;
         std::size_t size = 0;  // as the driver is to be told
         ArgumentKind kind = ArgumentKind::unknown;
         bool is_null = false;
-        bool is_new = false;
+        bool is_new = false;  // to the rebuild
+        bool is_new_to_original = false;
         bool is_in_doubt = false;
         std::uint32_t handles_destroyed_before = 0;
     };
 
     Slot* slot(std::uint32_t index) noexcept;
-    bool replay(const Api& api, ze_kernel_handle_t kernel, std::uint32_t index) noexcept;
+    static bool replay(const Api& api, ze_kernel_handle_t kernel, std::uint32_t index,
+                       Slot& argument) noexcept;
 
     std::uint32_t argument_count_;
     std::vector<Slot> arguments_;  // empty until one is recorded
+    bool original_is_behind_ = false;
     std::uint32_t local_bytes_ = 0;
     std::uint64_t local_room_ = 0;
 };

@@ -1,40 +1,17 @@
 #include "shim/launch/emulation.hpp"
 
-#include <cstring>
-
 #include "shim/launch/routing.hpp"
 #include "shim/modules/module_state.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
-namespace {
-
-// The only form of a null buffer that the old driver takes is a null value.
-const void* buffer_value(const void* value) {
-    return value && *static_cast<void* const*>(value) ? value : nullptr;
-}
-
-}  // namespace
 
 ze_result_t set_launch_state(const Api& api, KernelState& kernel, const NewerLaunch& launch) {
     if (const ze_result_t result = kernel.set_group_size(api, *launch.size)) return result;
     const Signature& signature = *kernel.signature();
     if (!signature.empty() && !launch.arguments) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
-    for (std::uint32_t index = 0; index < signature.size(); ++index) {
-        const ArgumentKind kind = signature[index].kind;
-        std::size_t size = signature[index].size;
-        const void* value = launch.arguments[index];
-        if (kind == ArgumentKind::buffer) {
-            value = buffer_value(value);
-        } else if (kind == ArgumentKind::local) {
-            if (!value) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
-            std::memcpy(&size, std::exchange(value, nullptr), sizeof size);
-        } else if (size == 0) {
-            continue;  // the kernel does not read it
-        }
-        if (const ze_result_t result = kernel.set_argument(api, index, size, value)) return result;
-    }
-    return ZE_RESULT_SUCCESS;
+    return set_arguments(signature, launch.arguments,
+                         [&](auto... argument) { return kernel.set_argument(api, argument...); });
 }
 
 ze_result_t emulate_launch(const Api& api, KernelState& kernel, const NewerLaunch& launch) {

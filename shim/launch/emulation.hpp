@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "shim/launch/newer_calls.hpp"
 
 // The newer launch calls, made of the older ones. The caller holds the kernel's launch lock.
@@ -22,6 +24,28 @@ inline LaunchExtensions read_launch_extensions(const void* next) {
         next = extension->next;
     }
     return found;
+}
+
+// Calls `set(index, size, value)` for each argument that the kernel reads.
+template <typename Set>
+[[gnu::always_inline]] inline ze_result_t set_arguments(const Signature& signature,
+                                                        void* const* arguments, Set set) {
+    std::uint32_t index = 0;
+    for (const Argument& argument : signature) {
+        std::size_t size = argument.size;
+        const void* value = arguments[index];
+        if (argument.kind == ArgumentKind::buffer) {
+            value = buffer_value(value);
+        } else if (argument.kind == ArgumentKind::local) {
+            if (!value) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+            std::memcpy(&size, std::exchange(value, nullptr), sizeof size);
+        }
+        if (size != 0 || argument.kind == ArgumentKind::local) {
+            if (const ze_result_t result = set(index, size, value)) return result;
+        }
+        ++index;
+    }
+    return ZE_RESULT_SUCCESS;
 }
 
 // The group size and then each argument, as the native call sets them. Needs a known signature.

@@ -238,16 +238,51 @@ bool blocks_on_events(const NewerLaunch& launch) {
     return launch.wait_count != 0 && launch.waits && immediate_lists::is_synchronous(launch.list);
 }
 
-ze_result_t launch_known(const Api& api, KernelState& kernel, const NewerLaunch& launch) {
+[[gnu::noinline]] ze_result_t launch_known(const Api& api, KernelState& kernel,
+                                           const NewerLaunch& launch) {
     const LaunchPath path = choice_for(*kernel.device().driver, launch).path;
     if (path == LaunchPath::undecided) [[unlikely]] {
         return launch_first(api, kernel, launch);
     }
-    const ze_result_t result = launch_by(path, api, kernel, launch);
-    if (result == ZE_RESULT_SUCCESS && launch.size && path == LaunchPath::native &&
-        loader_has_call(api, launch)) {
-        kernel.let_arguments_pass();
+    return launch_by(path, api, kernel, launch);
+}
+
+ze_result_t emulate_on(ze_kernel_handle_t target, const Api& api, KernelState& kernel,
+                       const NewerLaunch& launch) {
+    ze_result_t result = set_arguments(
+        *kernel.signature(), launch.arguments,
+        [&](auto... argument) { return api.zeKernelSetArgumentValue(target, argument...); });
+    if (result != ZE_RESULT_SUCCESS) return result;
+    result = api.zeCommandListAppendLaunchKernel(launch.list, target, launch.groups, launch.signal,
+                                                 launch.wait_count, launch.waits);
+    if (result == ZE_RESULT_SUCCESS) kernel.count_emulated();
+    return result;
+}
+
+// The fast case: only values differ from the last launch, so its choice holds. Empty if nothing has
+// been appended, and the general case is to take over.
+std::optional<ze_result_t> launch_fast(const Api& api, KernelState& kernel,
+                                       const NewerLaunch& launch) {
+    const LaunchPath path = kernel.device().driver->with_arguments.path;
+    const bool is_native = path == LaunchPath::native && loader_has_call(api, launch);
+    if ((!is_native && path != LaunchPath::emulated) || launch.next || !launch.arguments ||
+        (launch.wait_count != 0 && !launch.waits) || mutable_commands::any_waiting() ||
+        (launch.by_extension_address && raw_handles::in_use)) {
+        return std::nullopt;
     }
+    ze_kernel_handle_t target = kernel.fast_target(*launch.size, launch.arguments);
+    if (!target) return std::nullopt;
+    const ze_result_t result =
+        is_native ? api.zeCommandListAppendLaunchKernelWithArguments(
+                        launch.list, target, *launch.groups, *launch.size, launch.arguments,
+                        nullptr, launch.signal, launch.wait_count, launch.waits)
+                  : emulate_on(target, api, kernel, launch);
+    if (result == ZE_RESULT_SUCCESS) [[likely]] {
+        kernel.count_fast();
+        return result;
+    }
+    kernel.leave_fast_path();
+    if (target != kernel.original() && may_try_again(result, launch.list)) return std::nullopt;
     return result;
 }
 
@@ -290,6 +325,7 @@ ze_result_t launch_newer(const Api& api, const NewerLaunch& launch) noexcept {
         api.zeCommandListAppendWaitOnEvents(launch.list, launch.wait_count, launch.waits);
     }
     const std::lock_guard guard(kernel->launch_lock);
+    if (const std::optional<ze_result_t> result = launch_fast(api, *kernel, launch)) return *result;
     return launch_known(api, *kernel, launch);
 }
 

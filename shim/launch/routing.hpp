@@ -30,7 +30,7 @@ ze_result_t route_launch(const Api& api, KernelState& kernel, ze_command_list_ha
 
     ze_result_t result = append(chosen.kernel, stopwatch.signal());
     if (may_try_again(result, list) && chosen.kernel != kernel.original()) {
-        chosen = {kernel.original(), Ran::fallback};
+        chosen = {kernel.complete_original(), Ran::fallback};
         result = append(chosen.kernel, stopwatch.signal());
     }
     if (may_try_again(result, list) && stopwatch.signal() != signal) {

@@ -69,6 +69,14 @@ struct MutableGroupSize {
     Dim3 size{};
 };
 
+struct Allocation {
+    Chained head;
+    std::uint64_t base = 0;
+    std::size_t size = 0;
+    std::uint32_t type = 0;
+    std::uint32_t argument = 0;
+};
+
 // These give the calls their types. They are never defined.
 // NOLINTBEGIN(readability-identifier-naming)
 ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t, std::uint64_t);
@@ -93,6 +101,7 @@ ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(ze_command_list_handle_t
 ze_result_t zeCommandListUpdateMutableCommandsExp(ze_command_list_handle_t, const ChainedWord*);
 ze_result_t zeCommandListUpdateMutableCommandKernelsExp(ze_command_list_handle_t, std::uint32_t,
                                                         std::uint64_t*, ze_kernel_handle_t*);
+ze_result_t zeKernelGetAllocationPropertiesExp(ze_kernel_handle_t, std::uint32_t*, Allocation*);
 ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uint32_t*);
 // NOLINTEND(readability-identifier-naming)
 
@@ -174,7 +183,8 @@ ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uin
     X(zeCommandListGetNextCommandIdExp, next_command_id, CommandListExp, 2, 9)                     \
     X(zeCommandListUpdateMutableCommandsExp, update_commands, CommandListExp, 3, 9)                \
     X(zeCommandListGetNextCommandIdWithKernelsExp, next_command_id_for, CommandListExp, 6, 10)     \
-    X(zeCommandListUpdateMutableCommandKernelsExp, update_kernels, CommandListExp, 7, 10)
+    X(zeCommandListUpdateMutableCommandKernelsExp, update_kernels, CommandListExp, 7, 10)          \
+    X(zeKernelGetAllocationPropertiesExp, kernel_allocations, KernelExp, 3, 14)
 // clang-format on
 
 #define ZESHIM_FAKE_CALLS(X) ZESHIM_FAKE_CALLS_1_4(X) ZESHIM_FAKE_CALLS_NEWER(X)

@@ -168,6 +168,18 @@ ze_result_t kernel_name(ze_kernel_handle_t kernel, std::size_t* size, char* name
     return enumerate(get<Kernel>(kernel)->code->name + '\0', size, name);
 }
 
+ze_result_t kernel_allocations(ze_kernel_handle_t handle, std::uint32_t* count, Allocation* out) {
+    const auto kernel = get<Kernel>(handle);
+    std::vector<Allocation> buffers;
+    for (std::uint32_t i = 0; i < kernel->code->arguments.size(); ++i) {
+        const Bytes& value = kernel->state.arguments[i];
+        if (kernel->code->arguments[i].kind != Type::buffer || value.empty()) continue;
+        std::memcpy(&buffers.emplace_back(Allocation{.argument = i}).base, value.data(),
+                    value.size());
+    }
+    return enumerate(buffers, count, out);
+}
+
 ze_result_t argument_size(ze_kernel_handle_t kernel, std::uint32_t index, std::uint32_t* size) {
     const std::vector<Type>& arguments = get<Kernel>(kernel)->code->arguments;
     require(index < arguments.size(), ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX);

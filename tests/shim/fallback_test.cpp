@@ -142,6 +142,47 @@ TEST_CASE(
     CHECK(run.log.verdict("late") == "skipped/shared_state");
 }
 
+TEST_CASE("the original gets the values that launches with arguments gave the rebuild alone") {
+    const std::string then = GENERATE("large group", "short value", "refusal", "exposure", "query");
+    const Setup setup{.settings = GENERATE("", "launch_fallback.mode=always"),
+                      .loader = Loader::current};
+    same_as_bare(setup, [&](App& app) {
+        ze_module_handle_t module =
+            app.build(build_spirv({.kernels = {{"spilling", mixed_arguments()}},
+                                   .variable = "table",
+                                   .variable_is_constant = true}));
+        ze_kernel_handle_t kernel = app.kernel(module, "spilling");
+        std::size_t local = 16;
+        for (std::size_t value : {0x1111, 0x2222, 0x3333, 0x4444}) {
+            std::array<void*, 3> arguments{&value, &local, &value};
+            check(app.ze.launch_with_arguments(app.list, kernel, one_group, {64, 1, 1},
+                                               arguments.data(), nullptr, nullptr, 0, nullptr));
+        }
+        if (then == "refusal") {
+            app.script.before_call = [is_first = !std::getenv("ZESHIM_DISABLE")](
+                                         std::string_view) mutable {
+                return std::exchange(is_first, false) ? ZE_RESULT_ERROR_UNKNOWN : ZE_RESULT_SUCCESS;
+            };
+            return check(app.ze.launch(app.list, kernel, &one_group, nullptr, 0, nullptr));
+        }
+        if (then == "short value") check(app.ze.set_argument(kernel, 2, 1, &local));
+        if (then == "exposure") {
+            void* address = nullptr;
+            Dim3 size{};
+            check(app.ze.module_global(module, "table", nullptr, &address));
+            check(app.ze.suggest_group_size(kernel, 64, 1, 1, size.data(), &size[1], &size[2]));
+            check(app.ze.set_argument(kernel, 0, sizeof local, &local));
+        }
+        if (then == "query") {
+            Allocation buffer;
+            std::uint32_t count = 1;
+            check(app.ze.kernel_allocations(kernel, &count, &buffer));
+            CHECK(buffer.base == 0x4444);
+        }
+        app.launch(kernel, 1024);
+    });
+}
+
 TEST_CASE("a rebuild that the driver will not load leaves the original, and a note") {
     const std::string_view refused = GENERATE("zeModuleCreate", "zeKernelCreate");
     const Run run = scenario({}, [&](App& app) {

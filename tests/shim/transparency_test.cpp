@@ -39,7 +39,13 @@ private:
     void note(std::string_view what, std::uint64_t value) {
         app_.transcript += fmt::format("{} {:#x}\n", what, value);
     }
-    ze_kernel_handle_t any_kernel() { return kernels_[random_.below(kernels_.size())].kernel; }
+    // Mostly the last one again, so that what one call leaves behind meets the next.
+    const Owned& any_owned() {
+        if (current_ >= kernels_.size() || random_.one_in(3))
+            current_ = random_.below(kernels_.size());
+        return kernels_[current_];
+    }
+    ze_kernel_handle_t any_kernel() { return any_owned().kernel; }
 
     Dim3 any_group() {
         return random_.pick<Dim3>(
@@ -142,7 +148,7 @@ private:
 
     // Every query but the suggested group size, which is advice.
     void query() {
-        const auto [kernel, module] = kernels_[random_.below(kernels_.size())];
+        const auto [kernel, module] = any_owned();
         ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
         check(app_.ze.kernel_properties(kernel, &properties));
         for (const std::uint32_t answer :
@@ -158,6 +164,12 @@ private:
         std::size_t size = name.size();
         check(app_.ze.kernel_name(kernel, &size, name.data()));
         note(name.data(), size);
+        if (newer_calls_) {
+            Allocation buffer;
+            std::uint32_t count = 1;
+            check(app_.ze.kernel_allocations(kernel, &count, &buffer));
+            note("buffer", buffer.base);
+        }
         query_module(module);
         if (!may_be_swapped_[module]) query_build(kernel);
     }
@@ -190,7 +202,7 @@ private:
         const Dim3 group = any_group();
         std::size_t local = random_.below(1000);
         for (std::uint32_t left = random_.below(5); left != 0; --left) {
-            std::size_t value = random_.below(4);
+            std::size_t value = random_.one_in(4) ? 0 : random_.below(1 << 30);
             std::array<void*, 3> arguments{random_.one_in(4) ? nullptr : &value, &local, &value};
             note("repeat",
                  app_.ze.launch_with_arguments(app_.list, kernel, one_group, group,
@@ -220,6 +232,7 @@ private:
     bool newer_calls_;
     ze_command_list_handle_t regular_;
     std::vector<Owned> kernels_;
+    std::size_t current_ = 0;
     std::map<ze_module_handle_t, bool> may_be_swapped_;
 };
 
