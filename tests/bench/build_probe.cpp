@@ -15,6 +15,7 @@ namespace {
 enum Figure : std::uint8_t {
     bare_ms,
     longest_create_ms,  // of one zeKernelCreate, cold
+    added_ms,           // cold, between the end of zeModuleCreate and the first launch
     first_launch,       // these three as multiples of the bare time
     all_launches,
     baseline,  // a second build of the whole module, as Triton makes it
@@ -119,6 +120,8 @@ int main(int argc, char** argv) {
             with_baseline ? build(gpu, bare, code, flags + " -ze-opt-large-register-file") : Cost{};
         samples[bare_ms].push_back(without.all_ms);
         samples[longest_create_ms].push_back(cold.longest_create_ms);
+        samples[added_ms].push_back(cold.first_launch_ms - cold.module_ms -
+                                    (without.first_launch_ms - without.module_ms));
         samples[first_launch].push_back(cold.first_launch_ms / without.first_launch_ms);
         samples[all_launches].push_back(cold.all_ms / without.all_ms);
         samples[baseline].push_back(1 + large.all_ms / without.all_ms);

@@ -63,7 +63,8 @@ std::string generate(const TempDir& dir, int spilling, int healthy) {
 }
 
 struct BuildCost {
-    double bare_ms, longest_create_ms, first_launch, all_launches, baseline, warm_ms, heap_bytes;
+    double bare_ms, longest_create_ms, added_ms, first_launch, all_launches, baseline, warm_ms,
+        heap_bytes;
 };
 
 BuildCost measure_build(const std::string& module, int rounds, bool baseline,
@@ -73,12 +74,12 @@ BuildCost measure_build(const std::string& module, int rounds, bool baseline,
     if (baseline) argv.emplace_back("baseline");
     const auto got =
         numbers(run_ok(probe(StackKind::current, argv, shim_environment(dir, settings))).out);
-    return {got.at(0), got.at(1), got.at(2), got.at(3), got.at(4), got.at(5), got.at(6)};
+    return {got.at(0), got.at(1), got.at(2), got.at(3), got.at(4), got.at(5), got.at(6), got.at(7)};
 }
 
 void print_cold(const char* what, const BuildCost& cost) {
-    std::printf("%-34s %9.3f %10.3f %13.3f %7.3f", what, cost.bare_ms, cost.longest_create_ms,
-                cost.first_launch, cost.all_launches);
+    std::printf("%-34s %9.3f %10.3f %9.3f %13.3f %7.3f", what, cost.bare_ms, cost.longest_create_ms,
+                cost.added_ms, cost.first_launch, cost.all_launches);
 }
 
 double start_milliseconds(std::string variable) {
@@ -138,8 +139,8 @@ TEST_CASE("launch") {
 
 TEST_CASE("build") {
     const TempDir dir;
-    std::printf("%-34s %9s %10s %13s %7s %9s %14s\n", "module and all kernels", "bare ms",
-                "create ms", "first launch", "all", "baseline", "warm ms/kernel");
+    std::printf("%-34s %9s %10s %9s %13s %7s %9s %14s\n", "module and all kernels", "bare ms",
+                "create ms", "added ms", "first launch", "all", "baseline", "warm ms/kernel");
     const std::string healthy = generate(dir, 0, 5);
     print_cold("5 healthy", measure_build(healthy, 101, false));
     std::puts("");
