@@ -9,6 +9,10 @@ option(ZESHIM_WERROR "Treat warnings as errors" OFF)
 option(ZESHIM_FUZZ "Build the fuzzers (needs Clang and ZESHIM_TESTS)" OFF)
 set(ZESHIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  message(FATAL_ERROR "The assembly code exists for x86-64 only")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()

@@ -24,7 +24,7 @@ constexpr std::string_view entry_suffix = ".entry";
 constexpr std::size_t key_digits = 32;
 constexpr std::size_t max_entry_bytes = 2 * max_module_bytes;
 // Never blocks on a planted pipe.
-constexpr int guarded = O_NOFOLLOW | O_NONBLOCK;
+constexpr int safe_flags = O_NOFOLLOW | O_NONBLOCK;
 
 std::uint64_t blocks(std::uint64_t bytes) { return (bytes + block_bytes - 1) / block_bytes; }
 
@@ -67,7 +67,7 @@ bool is_trusted_file(const struct stat& status) {
 }
 
 File open_bookkeeping(const File& folder, const std::string& name) {
-    File file(folder, name, O_RDWR | O_CREAT | O_APPEND | guarded);
+    File file(folder, name, O_RDWR | O_CREAT | O_APPEND | safe_flags);
     if (!is_trusted_file(file.status())) distrust(file.path(), "it is not a private file");
     return file;
 }
@@ -134,7 +134,7 @@ void mark_used(const File& entry, const struct stat& status) {
 }
 
 std::optional<Bytes> read_entry(const File& folder, const Hash& key) {
-    const File entry(folder, entry_name(key), O_RDONLY | guarded);
+    const File entry(folder, entry_name(key), O_RDONLY | safe_flags);
     const struct stat status = entry.status();
     if (!is_trusted_file(status)) return std::nullopt;
     Bytes bytes = entry.read_all(max_entry_bytes);

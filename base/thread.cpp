@@ -1,61 +1,17 @@
 #include "base/thread.hpp"
 
-#include <dlfcn.h>
-#include <fpu_control.h>
-#include <xmmintrin.h>
-
 #include <system_error>
+#include <tuple>
 #include <utility>
 
-#include "base/futex.hpp"
+#include "base/floating_point.hpp"
 #include "base/signal_mask.hpp"
 
 namespace zeshim {
 namespace {
 
-constexpr std::size_t own_stack_bytes = std::size_t{32} << 20;
-
-// By the registers, since <cfenv> would make the library need libm.
-class DefaultFloatingPoint {
-public:
-    DefaultFloatingPoint() noexcept : sse_(_mm_getcsr()) {
-        _FPU_GETCW(x87_);
-        set(_FPU_DEFAULT, _MM_MASK_MASK);
-    }
-    DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
-    DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
-    ~DefaultFloatingPoint() { set(x87_, sse_); }
-
-private:
-    static void set(fpu_control_t x87, unsigned sse) noexcept {
-        asm volatile("fnclex");  // a flag that is still up would trap once it is unmasked
-        _FPU_SETCW(x87);
-        _mm_setcsr(sse);
-    }
-
-    fpu_control_t x87_ = 0;
-    unsigned sse_;
-};
-
-bool has_large_stack() {
-    constexpr std::size_t enough_bytes = std::size_t{1} << 20;
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return true;
-    std::size_t bytes = 0;
-    pthread_attr_getstacksize(&attributes, &bytes);
-    pthread_attr_destroy(&attributes);
-    return bytes >= enough_bytes;
-}
-
-// Which of two threads does a piece of work.
-enum class Claim : std::uint32_t { open, own_thread, caller };
-
-bool claim(std::atomic<Claim>& state, Claim who) {
-    Claim open = Claim::open;
-    if (!state.compare_exchange_strong(open, who)) return false;
-    change_and_wake(state, who);
-    return true;
-}
+// Whatever the process's limit, which can be tiny. The C library may keep it mapped afterwards.
+constexpr std::size_t own_stack_bytes = std::size_t{4} << 20;
 
 }  // namespace
 
@@ -106,27 +62,6 @@ void Thread::join() {
 void Thread::detach() noexcept {
     pthread_detach(thread_);
     task_.reset();
-}
-
-void run_on_own_thread(const std::function<void()>& work) {
-    constexpr double linker_patience_ms = 250;
-    const auto state = std::make_shared<std::atomic<Claim>>(Claim::open);
-    Thread thread("zeshim-build", [state, &work] {
-        // Nothing tells who holds the dynamic linker's lock, but this call waits for it.
-        Dl_info unused{};
-        dladdr(&own_stack_bytes, &unused);
-        if (claim(*state, Claim::own_thread)) work();
-    });
-    const double deadline = milliseconds() + linker_patience_ms;
-    while (*state == Claim::open && milliseconds() < deadline) {
-        wait_for_change(*state, Claim::open, deadline - milliseconds());
-    }
-    if (*state != Claim::open || !has_large_stack() || !claim(*state, Claim::caller)) {
-        return thread.join();
-    }
-    thread.detach();
-    const DefaultFloatingPoint floating_point;
-    work();
 }
 
 }  // namespace zeshim

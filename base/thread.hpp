@@ -6,10 +6,9 @@
 #include <functional>
 #include <memory>
 
-// Threads that owe nothing to the one that starts them: each has a large stack and the default
-// floating-point state, as a compiler needs, and takes none of the application's signals.
 namespace zeshim {
 
+// It has the default floating-point state, and takes none of the application's signals.
 class Thread {
 public:
     // `name` has at most 15 characters. Throws std::system_error.
@@ -28,9 +27,5 @@ private:
     pthread_t thread_{};
     std::shared_ptr<Task> task_;  // null once joined or detached
 };
-
-// Waits for the work, and throws what it threw. A caller inside dlopen does the work itself: it
-// holds the dynamic linker's lock, which the work may need.
-void run_on_own_thread(const std::function<void()>& work);
 
 }  // namespace zeshim

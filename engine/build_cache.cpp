@@ -15,10 +15,12 @@ namespace {
 
 struct CacheEntry {
     std::vector<Trial> trials;
+    std::optional<std::string> simd_dependence;  // so that a hit needs no look at the SPIR-V
     std::optional<Hash> binary;  // the hash of its content, under which it is stored
 
     static void fields(auto& self, auto&& field) {
         field("trials", self.trials);
+        field("simd_dependence", self.simd_dependence);
         field("binary", self.binary);
     }
 };
@@ -85,6 +87,8 @@ bool BuildCache::load(Decision& decision) {
     std::shared_ptr<const Binary> binary = entry.binary ? load_binary(*entry.binary) : nullptr;
     if (entry.binary && !binary) return false;  // evicted
     decision.kernel.trials = std::move(entry.trials);
+    decision.kernel.simd_dependence = std::move(entry.simd_dependence);
+    decision.studied = true;
     decision.binary = std::move(binary);
     decision.cache = CacheUse::hit;
     return true;
@@ -98,7 +102,7 @@ void BuildCache::store(Decision& decision) {
         if (std::ranges::any_of(kernel.trials, failure_may_pass)) {
             return disk_->store(failure_key(kernel), {});
         }
-        CacheEntry entry{kernel.trials};
+        CacheEntry entry{kernel.trials, kernel.simd_dependence};
         if (decision.binary) {
             entry.binary = decision.binary->hash;
             if (stored_binary_ != entry.binary) disk_->store(*entry.binary, decision.binary->code);

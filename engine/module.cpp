@@ -40,11 +40,23 @@ void Module::set_obstacle(Reason reason) {
     obstacle_ = std::move(reason);
 }
 
-void Module::prepare(Toolchain& toolchain, std::optional<Hash> own_binary) {
+void Module::prepare(Toolchain& toolchain, ByteView own_binary) {
     const std::lock_guard guard(lock_);
     if (is_prepared()) return;
-    own_binary_ = own_binary;
+    if (!own_binary.empty()) own_binary_ = Hash().add(own_binary);
+    if (!source_.native) own_injected_option_ = injected_option(source_, own_binary);
     toolchain_ = &toolchain;
+}
+
+std::optional<Reason> Module::why_built_differently(const ModuleSource& candidate,
+                                                    ByteView binary) const {
+    const std::optional<std::string> injected = injected_option(candidate, binary);
+    if (injected == own_injected_option_ || (!source_.native && !own_binary_)) return std::nullopt;
+    return Reason{
+        ReasonCode::not_possible,
+        injected
+            ? fmt::format("the driver added {}, which the original was built without", *injected)
+            : fmt::format("the driver added {} to the original alone", *own_injected_option_)};
 }
 
 std::optional<Reason> Module::obstacle() const {

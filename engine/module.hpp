@@ -39,12 +39,15 @@ public:
     std::optional<std::string> examine(bool has_imports);
     void set_obstacle(Reason reason);
 
-    // Before the first search; later calls change nothing. `own_binary` is the hash of what the
-    // application's build gave, without which nothing is cached.
-    void prepare(Toolchain& toolchain, std::optional<Hash> own_binary);
+    // Before the first search; later calls change nothing. `own_binary` is what the application's
+    // build gave. If it is empty nothing is cached.
+    void prepare(Toolchain& toolchain, ByteView own_binary);
     bool is_prepared() const { return toolchain_ != nullptr; }
     Toolchain& toolchain() const { return *toolchain_; }
     const std::optional<Hash>& own_binary() const { return own_binary_; }
+    // Why a candidate's binary shows other options than the application's own build had.
+    std::optional<Reason> why_built_differently(const ModuleSource& candidate,
+                                                ByteView binary) const;
 
     const ModuleSource& source() const { return source_; }
     const Hash& source_key() const { return source_key_; }
@@ -87,6 +90,7 @@ private:
     std::vector<std::string> idle_variables_;  // sorted
     std::atomic<Toolchain*> toolchain_ = nullptr;
     std::optional<Hash> own_binary_;
+    std::optional<std::string> own_injected_option_;
 
     mutable Lock lock_;  // for all below
     std::optional<Reason> obstacle_;

@@ -56,7 +56,7 @@ public:
         }
     }
 
-    void search(Backend* fallback, Cached cached) {
+    void search(Backend* own_backend, Cached cached) {
         BuildCache cache(*module_, context_);
         const KernelCase& first = tried_.front()->kernel;
         std::optional<FileLock> lease;
@@ -67,7 +67,7 @@ public:
 
         const double deadline_ms = start_ms_ + first.settings.rebuild.timeout_seconds * 1e3;
         // A kernel that gained nothing must not stay large, so the rest are built again without it.
-        while (!targets_.empty() && !build({*module_, fallback}, deadline_ms)) {
+        while (!targets_.empty() && !build({*module_, own_backend}, deadline_ms)) {
             std::erase_if(targets_, std::not_fn(has_binary));
             forget_trials();
             settle_options();
@@ -144,12 +144,12 @@ private:
     }
 
     // True when the targets' trials are final.
-    bool build(const Workplace& place, double deadline_ms) {
+    bool build(const BuildSite& site, double deadline_ms) {
         Candidate candidate{.source = whole_source(*program_)};
         build_options::add(candidate.source, options_);
         for (const Decision& decision : all_) candidate.kernels.push_back(decision.kernel.name);
         const Attempt attempt =
-            build_candidate(place, *targets_.front(), register_recipe(large_registers),
+            build_candidate(site, *targets_.front(), register_recipe(large_registers),
                             std::move(candidate), deadline_ms);
         for (Decision* target : targets_) record_trial(*target, attempt, judge_swap);
         if (!std::ranges::all_of(targets_, has_binary)) return false;
@@ -187,7 +187,7 @@ private:
 }  // namespace
 
 std::vector<Decision> swap_module(const std::shared_ptr<Module>& module,
-                                  const std::vector<Decision>& kernels, Backend& fallback,
+                                  const std::vector<Decision>& kernels, Backend& own_backend,
                                   const std::function<void(const Binary&)>& load) {
     Swap swap(module, kernels);
     if (!swap.has_targets()) return swap.take_decisions();
@@ -198,7 +198,7 @@ std::vector<Decision> swap_module(const std::shared_ptr<Module>& module,
         cached = Cached::distrusted;
     }
     if (swap.may_wait()) {
-        swap.search(&fallback, cached);
+        swap.search(&own_backend, cached);
         swap.deliver(load);
     } else {
         Thread("zeshim-search", [for_next_run = std::make_shared<Swap>(module, kernels), cached] {

@@ -10,7 +10,7 @@ namespace zeshim::engine {
 // the driver refuses it. With rebuild.wait = "never" only the cache can give one, and a search goes
 // on in the background to fill it.
 std::vector<Decision> swap_module(const std::shared_ptr<Module>& module,
-                                  const std::vector<Decision>& kernels, Backend& fallback,
+                                  const std::vector<Decision>& kernels, Backend& own_backend,
                                   const std::function<void(const Binary&)>& load);
 
 }  // namespace zeshim::engine

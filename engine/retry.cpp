@@ -13,15 +13,15 @@ bool deserves_retry(Module& module, bool ran_out_of_device_memory, std::string_v
            });
 }
 
-std::shared_ptr<const Binary> retry_large(const Workplace& place) {
-    Module& module = place.module;
+std::shared_ptr<const Binary> retry_large(const BuildSite& site) {
+    Module& module = site.module;
     const std::shared_ptr<const Program> program = module.program();
     Candidate candidate{.source = whole_source(*program)};
     set_registers(*program, large_registers, candidate.source);
 
     const Decision first = module.open_decision(program->kernel_names().at(0), {});
     const double deadline_ms = milliseconds() + first.kernel.settings.rebuild.timeout_seconds * 1e3;
-    const Attempt attempt = build_candidate(place, first, register_recipe(large_registers),
+    const Attempt attempt = build_candidate(site, first, register_recipe(large_registers),
                                             std::move(candidate), deadline_ms);
     if (attempt.failure) {
         module.note({.level = "info",

@@ -9,6 +9,6 @@ namespace zeshim::engine {
 bool deserves_retry(Module& module, bool ran_out_of_device_memory, std::string_view build_log);
 
 // Null, with a note in the log, if that fails too.
-std::shared_ptr<const Binary> retry_large(const Workplace& place);
+std::shared_ptr<const Binary> retry_large(const BuildSite& site);
 
 }  // namespace zeshim::engine

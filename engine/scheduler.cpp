@@ -22,9 +22,9 @@ const char* words_for(ReasonCode code) {
     return "the search broke off; a note says why";
 }
 
-// The log is no reason to leave a search open.
+// A search must end even if there is no memory for its record.
 template <typename Work>
-void unless_out_of_memory(Work work) noexcept {
+void ignoring_failure(Work work) noexcept {
     try {
         work();
     } catch (const std::exception&) {
@@ -46,18 +46,19 @@ std::shared_ptr<Search> Scheduler::start(std::shared_ptr<Module> module, Decisio
                                          Cached cached) {
     auto search = std::make_shared<Search>(*this, std::move(module), std::move(opened));
     search->progress_.cached = cached;
-    search->phase_ = resting_phase(*search);
+    const bool is_decided = search->progress_.decision.cache == CacheUse::hit;
+    search->phase_ = is_decided ? Phase::running : idle_phase(*search);
     {
         const std::lock_guard guard(lock_);
         open_.push_back(search);
     }
-    dispatch(0);
+    is_decided ? end(*search, std::nullopt) : dispatch(0);
     return search;
 }
 
-Scheduler::Phase Scheduler::resting_phase(const Search& search) {
-    const bool needs_caller = search.module_->toolchain().worker_cannot_start;
-    return needs_caller && search.launch_waits() ? Phase::stranded : Phase::queued;
+Scheduler::Phase Scheduler::idle_phase(const Search& search) {
+    const bool has_no_worker = search.module_->toolchain().worker_cannot_start;
+    return has_no_worker && search.launch_waits() ? Phase::needs_caller : Phase::queued;
 }
 
 std::shared_ptr<Search> Scheduler::claim_next(int freed_cores) {
@@ -77,7 +78,7 @@ bool Scheduler::claim(Search& search, Phase from) {
 
 void Scheduler::claim_companions(Searches& batch) {
     const Search& first = *batch.front();
-    if (first.is_awaited_ || first.progress_.goes_alone) return;
+    if (first.is_awaited_ || first.progress_.builds_alone) return;
     const std::lock_guard guard(lock_);
     for (const std::shared_ptr<Search>& other : open_) {
         if (batch.size() == max_batch_kernels) return;
@@ -111,12 +112,19 @@ void Scheduler::work(std::shared_ptr<Search> search) noexcept {
 }
 
 // Whatever is still in the batch afterwards is the caller's to release.
-void Scheduler::run_batch(Searches& batch, Backend* fallback) {
+void Scheduler::run_batch(Searches& batch, Backend* own_backend) {
     const std::shared_ptr<Module> module = batch.front()->module_;
     claim_companions(batch);
     std::vector<Progress*> group;
     for (const std::shared_ptr<Search>& search : batch) group.push_back(&search->progress_);
-    group = begin_round(*module, group);
+    group = begin_round(*module, group, [&] {
+        // The rank that this thread waits for may itself wait for a search that is queued here.
+        const int counted = own_backend ? 0 : 1;
+        threads_ -= counted;
+        dispatch(1);
+        pause_for_other_rank();
+        threads_ += counted;
+    });
     std::erase_if(batch, [&](const std::shared_ptr<Search>& search) {
         const bool sits_out = std::ranges::count(group, &search->progress_) == 0;
         if (sits_out) release(*search);
@@ -124,10 +132,10 @@ void Scheduler::run_batch(Searches& batch, Backend* fallback) {
     });
     if (group.empty()) return;
     dispatch(0);
-    run_round({*module, fallback}, group, fallback ? 1 : 1 + std::max(spare_cores(0), 0));
+    run_round({*module, own_backend}, group, own_backend ? 1 : 1 + std::max(spare_cores(0), 0));
 }
 
-void Scheduler::advance(const std::shared_ptr<Search>& search, Backend* fallback) noexcept {
+void Scheduler::advance(const std::shared_ptr<Search>& search, Backend* own_backend) noexcept {
     Searches batch;
     try {
         batch.push_back(search);
@@ -135,7 +143,7 @@ void Scheduler::advance(const std::shared_ptr<Search>& search, Backend* fallback
         return break_off(*search, error);
     }
     try {
-        run_batch(batch, fallback);
+        run_batch(batch, own_backend);
         for (const std::shared_ptr<Search>& each : batch) release(*each);
     } catch (const NoWorker&) {
         for (const std::shared_ptr<Search>& each : batch) {
@@ -150,12 +158,12 @@ void Scheduler::advance(const std::shared_ptr<Search>& search, Backend* fallback
 void Scheduler::release(Search& search) noexcept {
     if (search.progress_.is_finished) return end(search, std::nullopt);
     const std::lock_guard guard(lock_);
-    if (search.phase_ == Phase::running) change_and_wake(search.phase_, resting_phase(search));
+    if (search.phase_ == Phase::running) change_and_wake(search.phase_, idle_phase(search));
 }
 
 void Scheduler::break_off(Search& search, const std::exception& error) noexcept {
     search.progress_.lease.reset();
-    unless_out_of_memory([&] {
+    ignoring_failure([&] {
         search.module_->note(
             {.level = "warning",
              .reason = enum_name(ReasonCode::internal_error),
@@ -178,7 +186,7 @@ void Scheduler::end(Search& search, std::optional<ReasonCode> cut_short) noexcep
         decision = std::move(search.progress_.decision);
     }
     if (!decision.applied()) decision.binary.reset();
-    unless_out_of_memory([&] {
+    ignoring_failure([&] {
         if (cut_short) decision.kernel.obstacle->detail = words_for(*cut_short);
         log_decision(*search.module_, decision);
     });
@@ -188,14 +196,14 @@ void Scheduler::end(Search& search, std::optional<ReasonCode> cut_short) noexcep
     open_.erase(std::ranges::find(open_, &search, [](const auto& each) { return each.get(); }));
 }
 
-void Scheduler::wait(const std::shared_ptr<Search>& search, Backend& fallback) {
+void Scheduler::wait(const std::shared_ptr<Search>& search, Backend& own_backend) {
     search->is_awaited_ = true;
     for (Phase phase = search->phase_; phase != Phase::over; phase = search->phase_) {
         if (phase == Phase::queued && claim(*search, phase)) {
             ++threads_;
             start_thread(search);
-        } else if (phase == Phase::stranded && claim(*search, phase)) {
-            advance(search, &fallback);
+        } else if (phase == Phase::needs_caller && claim(*search, phase)) {
+            advance(search, &own_backend);
         } else {
             dispatch(1);
             wait_for_change(search->phase_, phase);
@@ -204,12 +212,14 @@ void Scheduler::wait(const std::shared_ptr<Search>& search, Backend& fallback) {
 }
 
 void Scheduler::finish_all() noexcept {
-    // Each search keeps its own time. This one runs only while nothing moves.
-    double start = milliseconds();
-    const auto patience_ms = [&start](const Search& search) {
-        const bool goes_on = search.launch_waits() && !search.is_stranded();
-        return goes_on ? search.settings_.rebuild.timeout_seconds * 2e3 - milliseconds_since(start)
-                       : 0;
+    const double start = milliseconds();
+    // Without a worker a search is driven by a caller, which may be the thread that is exiting.
+    const auto has_worker = [](const Search& search) {
+        return !search.module_->toolchain().worker_cannot_start;
+    };
+    const auto patience_ms = [&](const Search& search) {
+        if (!search.launch_waits() || !has_worker(search)) return 0.0;
+        return search.settings_.rebuild.timeout_seconds * 1e3 - milliseconds_since(start);
     };
     for (;;) {
         std::unique_lock guard(lock_);
@@ -222,11 +232,10 @@ void Scheduler::finish_all() noexcept {
         if (phase == Phase::ending) {
             wait_for_change(search->phase_, phase);
         } else if (patience_ms(*search) <= 0) {
-            end(*search, search->is_stranded() ? ReasonCode::no_worker : ReasonCode::unfinished);
+            end(*search, has_worker(*search) ? ReasonCode::unfinished : ReasonCode::no_worker);
         } else {
             dispatch(1);
             wait_for_change(search->phase_, phase, patience_ms(*search));
-            if (search->phase_ != phase) start = milliseconds();
         }
     }
 }

@@ -14,24 +14,26 @@ public:
     // 0 follows the free cores.
     explicit Scheduler(std::uint32_t max_workers) : max_workers_(static_cast<int>(max_workers)) {}
 
-    // Returns at once. The module is prepared.
+    // Returns at once. The module is prepared. A decision that the cache has filled in is only
+    // logged.
     std::shared_ptr<Search> start(std::shared_ptr<Module> module, Decision opened,
                                   Cached cached = Cached::trusted);
 
     // False for a search that a forked child has inherited, which will never end there.
     bool owns(const Search& search) const { return search.scheduler_ == this; }
 
-    // Until the search is over. It builds on `fallback` if no worker can start.
-    void wait(const std::shared_ptr<Search>& search, Backend& fallback);
+    // Until the search is over. It builds on `own_backend` if no worker can start.
+    void wait(const std::shared_ptr<Search>& search, Backend& own_backend);
 
-    // At exit: waits for the searches that a launch would wait for, and ends the others.
+    // At exit: waits up to one timeout for the searches that a launch would wait for, and ends the
+    // rest.
     void finish_all() noexcept;
 
 private:
     using Phase = Search::Phase;
     using Searches = std::vector<std::shared_ptr<Search>>;
 
-    static Phase resting_phase(const Search& search);
+    static Phase idle_phase(const Search& search);
     int spare_cores(int freed) const;
     std::shared_ptr<Search> claim_next(int freed_cores);
     bool claim(Search& search, Phase from);
@@ -39,8 +41,8 @@ private:
     void dispatch(int freed_cores);
     void start_thread(const std::shared_ptr<Search>& search) noexcept;
     void work(std::shared_ptr<Search> search) noexcept;
-    void advance(const std::shared_ptr<Search>& search, Backend* fallback) noexcept;
-    void run_batch(Searches& batch, Backend* fallback);
+    void advance(const std::shared_ptr<Search>& search, Backend* own_backend) noexcept;
+    void run_batch(Searches& batch, Backend* own_backend);
     void release(Search& search) noexcept;
     void break_off(Search& search, const std::exception& error) noexcept;
     void end(Search& search, std::optional<ReasonCode> cut_short) noexcept;

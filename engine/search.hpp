@@ -20,12 +20,12 @@ public:
     const Decision* decision() const { return phase_ == Phase::over ? &decision_ : nullptr; }
     bool launch_waits() const { return settings_.rebuild.wait == Wait::launch; }
     // No worker can start, so it goes on only while a caller waits.
-    bool is_stranded() const { return phase_ == Phase::stranded; }
+    bool needs_caller() const { return phase_ == Phase::needs_caller; }
 
 private:
     friend class Scheduler;
 
-    enum class Phase : std::uint32_t { queued, running, stranded, ending, over };
+    enum class Phase : std::uint32_t { queued, running, needs_caller, ending, over };
 
     const Scheduler* const scheduler_;
     const std::shared_ptr<Module> module_;

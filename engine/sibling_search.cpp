@@ -35,7 +35,7 @@ void finish(Module& module, Progress& progress) {
 }
 
 // Leaves it finished, with a lease, or waiting for another process.
-void seek_turn(Module& module, BuildCache& cache, Progress& progress) {
+void look_up_or_lease(Module& module, BuildCache& cache, Progress& progress) {
     Decision& decision = progress.decision;
     if (!std::exchange(progress.has_begun, true)) module.study(decision);
     if (progress.lease) return;
@@ -54,7 +54,7 @@ std::vector<Progress*> next_group(std::span<Progress* const> batch) {
     for (Progress* progress : batch) {
         if (!progress->lease) continue;
         const Recipe recipe = untried_recipes(progress->decision.kernel).front();
-        const bool can_share = !progress->goes_alone && recipe.can_be_shared();
+        const bool can_share = !progress->builds_alone && recipe.can_be_shared();
         if (group.empty() && !can_share) return {progress};
         if (group.empty()) shared = recipe;
         if (can_share && recipe == shared) group.push_back(progress);
@@ -63,39 +63,39 @@ std::vector<Progress*> next_group(std::span<Progress* const> batch) {
 }
 
 // Applications create kernels one by one, and each would build the whole program again.
-Attempt build_whole_once(const Workplace& place, const Decision& first, const Recipe& recipe,
+Attempt build_whole_once(const BuildSite& site, const Decision& first, const Recipe& recipe,
                          Candidate candidate, double deadline_ms) {
-    const auto whole = place.module.whole_build(source_hash(candidate.source));
+    const auto whole = site.module.whole_build(source_hash(candidate.source));
     const std::lock_guard guard(whole->building);
     if (!whole->attempt) {
-        candidate.kernels = place.module.program()->kernel_names();
+        candidate.kernels = site.module.program()->kernel_names();
         whole->attempt = std::make_shared<const Attempt>(
-            build_candidate(place, first, recipe, std::move(candidate), deadline_ms));
+            build_candidate(site, first, recipe, std::move(candidate), deadline_ms));
     }
     return *whole->attempt;
 }
 
-Attempt try_recipe(const Workplace& place, std::span<Progress* const> group, const Recipe& recipe,
+Attempt try_recipe(const BuildSite& site, std::span<Progress* const> group, const Recipe& recipe,
                    double deadline_ms) {
     std::vector<std::string> names;
     for (const Progress* progress : group) names.push_back(progress->decision.kernel.name);
     Candidate candidate;
     try {
-        candidate = make_sibling(*place.module.program(), std::move(names), recipe);
+        candidate = make_sibling(*site.module.program(), std::move(names), recipe);
     } catch (const StepError& error) {
         return {.recipe = recipe,
                 .failure = Failure{{ReasonCode::not_possible, error.what()}},
                 .futile_step = recipe.steps.at(error.index)};
     }
     const auto build = candidate.is_whole ? build_whole_once : build_candidate;
-    return build(place, group.front()->decision, recipe, std::move(candidate), deadline_ms);
+    return build(site, group.front()->decision, recipe, std::move(candidate), deadline_ms);
 }
 
-std::vector<Attempt> try_at_once(const Workplace& place, std::span<Progress* const> group,
+std::vector<Attempt> try_at_once(const BuildSite& site, std::span<Progress* const> group,
                                  const std::vector<Recipe>& recipes, double deadline_ms) {
     std::vector<Attempt> attempts(recipes.size());
     const auto try_one = [&](std::size_t i) {
-        attempts[i] = try_recipe(place, group, recipes[i], deadline_ms);
+        attempts[i] = try_recipe(site, group, recipes[i], deadline_ms);
     };
     std::list<Thread> others;
     for (std::size_t i = 1; i < recipes.size(); ++i) {
@@ -138,25 +138,26 @@ void finish_if_over(Module& module, BuildCache& cache, Progress& progress) {
 
 }  // namespace
 
-std::vector<Progress*> begin_round(Module& module, std::span<Progress* const> batch) {
+std::vector<Progress*> begin_round(Module& module, std::span<Progress* const> batch,
+                                   const std::function<void()>& pause) {
     BuildCache cache(module);
     for (;;) {
         const double start = milliseconds();
-        for (Progress* progress : batch) seek_turn(module, cache, *progress);
+        for (Progress* progress : batch) look_up_or_lease(module, cache, *progress);
         const bool all_wait = std::ranges::none_of(
             batch, [](const Progress* each) { return each->is_finished || each->lease; });
-        if (all_wait) pause_for_other_rank();
+        if (all_wait) pause();
         charge(batch, start);
         if (!all_wait) return next_group(batch);
     }
 }
 
-void run_round(const Workplace& place, std::span<Progress* const> group, std::size_t width) {
+void run_round(const BuildSite& site, std::span<Progress* const> group, std::size_t width) {
     const double start = milliseconds();
     const KernelCase& first = group.front()->decision.kernel;
     const bool is_shared = group.size() > 1;
     // Each kernel of a program that is linked from several inputs would get the same build alone.
-    const bool can_part = is_shared && place.module.source().inputs.size() == 1;
+    const bool can_part = is_shared && site.module.source().inputs.size() == 1;
     std::vector<Recipe> recipes = untried_recipes(first);
     recipes.resize(is_shared || first.trials.empty() ? 1 : std::min(width, recipes.size()));
 
@@ -164,17 +165,17 @@ void run_round(const Workplace& place, std::span<Progress* const> group, std::si
     for (const Progress* progress : group) time_ms = std::min(time_ms, time_left_ms(*progress));
     // If one kernel hangs a shared build, the others need time for their own.
     const std::vector<Attempt> attempts =
-        try_at_once(place, group, recipes, start + (can_part ? time_ms / 2 : time_ms));
+        try_at_once(site, group, recipes, start + (can_part ? time_ms / 2 : time_ms));
 
     charge(group, start);
-    BuildCache cache(place.module);
+    BuildCache cache(site.module);
     for (Progress* progress : group) {
         if (can_part && attempts.front().failure) {
-            progress->goes_alone = true;
+            progress->builds_alone = true;
         } else {
             record_in_order(progress->decision, attempts);
         }
-        finish_if_over(place.module, cache, *progress);
+        finish_if_over(site.module, cache, *progress);
     }
 }
 

@@ -1,31 +1,28 @@
 #include "engine/trials.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/clock.hpp"
-#include "base/thread.hpp"
+#include "base/large_stack.hpp"
 #include "engine/dumps.hpp"
 #include "policies/rebuild/judgement.hpp"
-#include "policies/rebuild/provenance.hpp"
 
 namespace zeshim::engine {
 namespace {
 
-JobResult run_somewhere(const Workplace& place, const Job& job, double deadline_ms,
+JobResult run_somewhere(const BuildSite& site, const Job& job, double deadline_ms,
                         Attempt& attempt) {
-    Toolchain& toolchain = place.module.toolchain();
+    Toolchain& toolchain = site.module.toolchain();
     try {
         attempt.built_by = Builder::worker;
         if (!toolchain.worker_cannot_start) return toolchain.worker->run(job, deadline_ms);
     } catch (const NoWorker& error) {
-        toolchain.give_up_on_worker(place.module.host, error.what());
+        toolchain.give_up_on_worker(site.module.host, error.what());
     }
-    if (!place.fallback) throw NoWorker("no worker can start");
+    if (!site.own_backend) throw NoWorker("no worker can start");
     attempt.built_by = Builder::thread;
     JobResult result;
-    run_on_own_thread([&] { result = run_job(*place.fallback, job); });
+    run_on_own_thread([&] { result = run_job(*site.own_backend, job); });
     return result;
 }
 
@@ -36,25 +33,21 @@ const KernelResult* Attempt::find(std::string_view kernel) const {
     return found == kernels.end() ? nullptr : &*found;
 }
 
-Attempt build_candidate(const Workplace& place, const Decision& first, const Recipe& recipe,
+Attempt build_candidate(const BuildSite& site, const Decision& first, const Recipe& recipe,
                         Candidate candidate, double deadline_ms) {
-    dump_if_asked(place.module, first.kernel.settings, first.rules, candidate.source,
+    dump_if_asked(site.module, first.kernel.settings, first.rules, candidate.source,
                   recipe.label());
     const double start = milliseconds();
     const Job job{std::move(candidate.source), std::move(candidate.kernels), recipe.registers()};
     Attempt attempt{.recipe = recipe, .remarks = std::move(candidate.remarks)};
-    JobResult result = run_somewhere(place, job, deadline_ms, attempt);
+    JobResult result = run_somewhere(site, job, deadline_ms, attempt);
     attempt.cost_ms = milliseconds_since(start);
 
     attempt.failure = std::move(result.failure);
     if (attempt.failure) return attempt;
-    if (place.module.source().native) {
-        if (const auto option = injected_option(job.source, result.binary)) {
-            attempt.failure = Failure{
-                {ReasonCode::not_possible,
-                 fmt::format("the driver added {}, which the binary was built without", *option)}};
-            return attempt;
-        }
+    if (auto reason = site.module.why_built_differently(job.source, result.binary)) {
+        attempt.failure = Failure{std::move(*reason)};
+        return attempt;
     }
     attempt.binary = std::make_shared<const Binary>(std::move(result.binary));
     attempt.kernels = std::move(result.kernels);

@@ -7,11 +7,11 @@
 namespace zeshim::engine {
 
 // Where one module's candidates are built.
-struct Workplace {
+struct BuildSite {
     Module& module;
     // The application's own, for when no worker can start. Only a caller that waits can offer it:
     // otherwise the driver might be closed under the build.
-    Backend* fallback = nullptr;
+    Backend* own_backend = nullptr;
 };
 
 // How one build went.
@@ -28,8 +28,8 @@ struct Attempt {
     const KernelResult* find(std::string_view kernel) const;
 };
 
-// `first` is one of the kernels that it is for. Throws NoWorker where there is no fallback.
-Attempt build_candidate(const Workplace& place, const Decision& first, const Recipe& recipe,
+// `first` is one of the kernels that it is for. Throws NoWorker where there is no other backend.
+Attempt build_candidate(const BuildSite& site, const Decision& first, const Recipe& recipe,
                         Candidate candidate, double deadline_ms);
 
 using Judge = void (*)(const KernelCase&, Trial&);

@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "base/file.hpp"
-#include "base/thread.hpp"
+#include "base/large_stack.hpp"
 #include "formats/fields.hpp"
 #include "policies/environment.hpp"
 
@@ -40,7 +40,7 @@ JobResult worker_died(const std::string& cause) {
 
 }  // namespace
 
-// After one that worked, it is the moment that is bad, and not the place.
+// Once a worker has run, a failure to start is taken to be a passing one.
 JobResult WorkerProcess::failed_to_start(const std::string& cause) const {
     if (!has_worked_) throw NoWorker(cause);
     return worker_died(cause);
@@ -90,7 +90,7 @@ int serve(const std::function<std::unique_ptr<Backend>(std::string_view setup)>&
         output.write_all(as_bytes(fields::encode(run_job(backend, request.job))));
     };
     try {
-        Thread("zeshim-worker", answer_request).join();
+        run_on_large_stack(answer_request);
         return 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s\n", error.what());

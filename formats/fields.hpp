@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -103,8 +104,8 @@ T decode(std::string_view encoded) {
     } else if constexpr (std::is_same_v<T, bool>) {
         value = decode<unsigned>(encoded) != 0;
     } else if constexpr (std::is_integral_v<T>) {
-        const char* const last = encoded.data() + encoded.size();
-        const auto [end, error] = std::from_chars(encoded.data(), last, value);
+        const char* const last = std::to_address(encoded.end());
+        const auto [end, error] = std::from_chars(std::to_address(encoded.begin()), last, value);
         if (error != std::errc{} || end != last) throw FormatError("a field holds no number");
     } else {
         Reader reader{encoded};

@@ -1,7 +1,3 @@
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  message(FATAL_ERROR "The dlsym trampoline exists for x86-64 only")
-endif()
-
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
 add_library(zeshim_driver STATIC ${driver_sources})
 target_link_libraries(zeshim_driver PUBLIC zeshim_engine dep::level_zero ${CMAKE_DL_LIBS})

@@ -26,9 +26,10 @@ public:
         if (mapping_.address) munmap(mapping_.address, mapping_.size);
     }
 
-    ByteView bytes() const {
-        if (!mapping_.address) return {};
-        return {static_cast<const std::uint8_t*>(mapping_.address), mapping_.size};
+    Bytes content() const {
+        Bytes bytes(mapping_.address ? mapping_.size : 0);
+        if (!bytes.empty()) keeper::copy_out(mapping_, bytes.data());
+        return bytes;
     }
 
 private:
@@ -55,18 +56,18 @@ HiddenRun run_hidden(const HiddenCommand& command, ByteView input, double deadli
     Bytes stacks(2 * stack_bytes);
     const std::vector<char*> arguments = pointers_to(command.arguments);
     const std::vector<char*> environment = pointers_to(command.environment);
-    keeper::Orders orders{.arguments = arguments.data(),
-                          .environment = environment.data(),
-                          .directory = command.directory.c_str(),
-                          .input = input.data(),
-                          .input_size = input.size(),
-                          .deadline = to_timespec(deadline_ms),
-                          .program_stack_top = stacks.data() + stack_bytes,
-                          .application = getpid()};
+    keeper::Request request{.arguments = arguments.data(),
+                            .environment = environment.data(),
+                            .directory = command.directory.c_str(),
+                            .input = input.data(),
+                            .input_size = input.size(),
+                            .deadline = to_timespec(deadline_ms),
+                            .program_stack_top = stacks.data() + stack_bytes,
+                            .application = getpid()};
     pid_t keeper = -1;
     {
         const auto blocked = SignalMask::block_all();
-        keeper = keeper::start(&orders, stacks.data() + stacks.size());
+        keeper = keeper::start(&request, stacks.data() + stacks.size());
         if (keeper < 0) throw_errno("start", command.arguments.at(0));
     }
     // Not by waitpid, at which a thread can be cancelled.
@@ -74,19 +75,19 @@ HiddenRun run_hidden(const HiddenCommand& command, ByteView input, double deadli
     while (syscall(SYS_wait4, keeper, &keeper_status, __WCLONE, nullptr) < 0 && errno == EINTR) {
     }
 
-    const OwnedMapping output(orders.output);
-    const OwnedMapping messages(orders.messages);
-    if (orders.failed_call) {
+    const OwnedMapping output(request.output);
+    const OwnedMapping messages(request.messages);
+    if (request.failed_call) {
         throw std::system_error(
-            orders.error, std::generic_category(),
-            fmt::format("for {}, cannot {}", command.arguments.at(0), orders.failed_call));
+            request.error, std::generic_category(),
+            fmt::format("for {}, cannot {}", command.arguments.at(0), request.failed_call));
     }
-    const int status = WIFSIGNALED(keeper_status) ? keeper_status : orders.status;
-    return {.timed_out = orders.timed_out,
+    const int status = WIFSIGNALED(keeper_status) ? keeper_status : request.status;
+    return {.timed_out = request.timed_out,
             .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
             .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-            .output = Bytes(output.bytes().begin(), output.bytes().end()),
-            .last_message = last_line(as_text(messages.bytes()))};
+            .output = output.content(),
+            .last_message = last_line(as_text(messages.content()))};
 }
 
 }  // namespace zeshim

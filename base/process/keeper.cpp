@@ -41,10 +41,10 @@ long call(long number, A first = 0, B second = 0, C third = 0, D fourth = 0, lon
     return number;
 }
 
-bool succeeded(long result, const char* name, Orders& orders) {
+bool succeeded(long result, const char* name, Request& request) {
     if (result >= 0) return true;
-    orders.failed_call = name;
-    orders.error = static_cast<int>(-result);
+    request.failed_call = name;
+    request.error = static_cast<int>(-result);
     return false;
 }
 
@@ -55,10 +55,10 @@ bool end_with(pid_t parent) {
 }
 
 // By listing them: close_range is younger than the kernels of many clusters.
-bool close_descriptors(Orders& orders) {
+bool close_descriptors(Request& request) {
     call(SYS_close, 0);  // there may be no room for another
     const long folder = call(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
-    if (!succeeded(folder, "open /proc/self/fd", orders)) return false;
+    if (!succeeded(folder, "open /proc/self/fd", request)) return false;
     alignas(dirent64) char entries[4096];
     long size = 0;
     while ((size = call(SYS_getdents64, folder, &entries[0], sizeof entries)) > 0) {
@@ -73,34 +73,34 @@ bool close_descriptors(Orders& orders) {
         }
     }
     call(SYS_close, folder);
-    return succeeded(size, "list /proc/self/fd", orders);
+    return succeeded(size, "list /proc/self/fd", request);
 }
 
-bool open_descriptors(Orders& orders) {
+bool open_descriptors(Request& request) {
     const auto create = [&](const char* name) {
-        return succeeded(call(SYS_memfd_create, name), "create a file in memory", orders);
+        return succeeded(call(SYS_memfd_create, name), "create a file in memory", request);
     };
     if (!create("input") || !create("messages") ||
-        !succeeded(call(SYS_dup, messages), "copy a descriptor", orders) || !create("output")) {
+        !succeeded(call(SYS_dup, messages), "copy a descriptor", request) || !create("output")) {
         return false;
     }
-    const auto* bytes = static_cast<const char*>(orders.input);
-    for (std::size_t done = 0; done < orders.input_size;) {
-        const long count = call(SYS_pwrite64, input, bytes + done, orders.input_size - done, done);
-        if (!succeeded(count, "write its input", orders)) return false;
+    const auto* bytes = static_cast<const char*>(request.input);
+    for (std::size_t done = 0; done < request.input_size;) {
+        const long count = call(SYS_pwrite64, input, bytes + done, request.input_size - done, done);
+        if (!succeeded(count, "write its input", request)) return false;
         done += count;
     }
     return true;
 }
 
 int become_program(void* argument) {
-    Orders& orders = *static_cast<Orders*>(argument);
-    if (!end_with(orders.keeper)) return 1;
+    Request& request = *static_cast<Request*>(argument);
+    if (!end_with(request.keeper)) return 1;
     const rlimit no_core{0, 0};
     call(SYS_setrlimit, RLIMIT_CORE, &no_core);
-    if (*orders.directory != '\0') call(SYS_chdir, orders.directory);
-    succeeded(call(SYS_execve, orders.arguments[0], orders.arguments, orders.environment),
-              "execute it", orders);
+    if (*request.directory != '\0') call(SYS_chdir, request.directory);
+    succeeded(call(SYS_execve, request.arguments[0], request.arguments, request.environment),
+              "execute it", request);
     return 1;
 }
 
@@ -128,8 +128,9 @@ void map_content(Descriptor descriptor, Mapping& mapping) {
 }
 
 int keep(void* argument) {
-    Orders& orders = *static_cast<Orders*>(argument);
-    if (!end_with(orders.application) || !close_descriptors(orders) || !open_descriptors(orders)) {
+    Request& request = *static_cast<Request*>(argument);
+    if (!end_with(request.application) || !close_descriptors(request) ||
+        !open_descriptors(request)) {
         return 0;
     }
     call(SYS_prctl, PR_SET_NAME, "zeshim-keeper");
@@ -139,26 +140,34 @@ int keep(void* argument) {
     const long default_action[4] = {0, 0, 0, 0};
     call(SYS_rt_sigaction, SIGCHLD, &default_action[0], 0, signal_set_bytes);
 
-    orders.keeper = static_cast<pid_t>(call(SYS_getpid));
-    const pid_t program = __clone(become_program, orders.program_stack_top,
-                                  CLONE_VM | CLONE_VFORK | SIGCHLD, &orders);
-    if (!succeeded(program < 0 ? -EAGAIN : 0, "create a process", orders)) return 0;
-    if (!reap(program, orders.deadline, orders.status)) {
-        orders.timed_out = true;
+    request.keeper = static_cast<pid_t>(call(SYS_getpid));
+    const pid_t program = __clone(become_program, request.program_stack_top,
+                                  CLONE_VM | CLONE_VFORK | SIGCHLD, &request);
+    if (!succeeded(program < 0 ? -EAGAIN : 0, "create a process", request)) return 0;
+    if (!reap(program, request.deadline, request.status)) {
+        request.timed_out = true;
         call(SYS_kill, program, SIGKILL);
         // Not for ever: a process that hangs in a device driver does not die.
         timespec soon{0, 0};
         call(SYS_clock_gettime, CLOCK_MONOTONIC, &soon);
         soon.tv_sec += 2;
-        reap(program, soon, orders.status);
+        reap(program, soon, request.status);
     }
-    map_content(output, orders.output);
-    map_content(messages, orders.messages);
+    map_content(output, request.output);
+    map_content(messages, request.messages);
     return 0;
 }
 
 }  // namespace
 
-pid_t start(Orders* orders, void* stack_top) { return __clone(keep, stack_top, CLONE_VM, orders); }
+pid_t start(Request* request, void* stack_top) {
+    return __clone(keep, stack_top, CLONE_VM, request);
+}
+
+void copy_out(const Mapping& mapping, void* destination) {
+    const void* source = mapping.address;
+    std::size_t size = mapping.size;
+    asm volatile("rep movsb" : "+D"(destination), "+S"(source), "+c"(size) : : "memory");
+}
 
 }  // namespace zeshim::keeper

@@ -16,7 +16,7 @@ struct Mapping {
     std::size_t size;
 };
 
-struct Orders {
+struct Request {
     char* const* arguments;
     char* const* environment;
     const char* directory;  // empty to stay
@@ -38,6 +38,9 @@ struct Orders {
 
 // Returns the keeper's id, or -1 and errno. The caller has all signals blocked, and must outlive
 // it.
-pid_t start(Orders* orders, void* stack_top);
+pid_t start(Request* request, void* stack_top);
+
+// Not by memcpy: a sanitizer has not seen the mapping being made, and takes it for what was there.
+void copy_out(const Mapping& mapping, void* destination);
 
 }  // namespace zeshim::keeper

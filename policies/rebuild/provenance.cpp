@@ -46,9 +46,13 @@ std::optional<Reason> why_not_its_source(const Program& program, std::string_vie
 }
 
 std::optional<std::string> injected_option(const ModuleSource& source, ByteView binary) {
-    const std::optional<native::Origin> origin = native::read_origin(binary);
-    if (!origin) return std::nullopt;
-    return build_options::first_not_in(origin->options, source.all_flags());
+    try {
+        const std::optional<native::Origin> origin = native::read_origin(binary);
+        return origin ? build_options::first_not_in(origin->options, source.all_flags())
+                      : std::nullopt;
+    } catch (const FormatError&) {
+        return std::nullopt;  // another vendor's format
+    }
 }
 
 }  // namespace zeshim

@@ -14,7 +14,6 @@ std::optional<Reason> why_not_its_source(const Program& program, std::string_vie
                                          const native::Kernel* recorded);
 
 // The first option that the driver added to a build of `source`, as it does under a debug key.
-// A native binary runs without such options, so its rebuild must too.
 std::optional<std::string> injected_option(const ModuleSource& source, ByteView binary);
 
 }  // namespace zeshim

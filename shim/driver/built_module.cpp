@@ -12,11 +12,11 @@ Bytes BuiltModule::native_binary() const {
     return binary;
 }
 
-std::optional<Hash> BuiltModule::binary_hash() const {
+Bytes BuiltModule::binary_if_any() const {
     try {
-        return Hash().add(native_binary());
+        return native_binary();
     } catch (const DriverError&) {
-        return std::nullopt;
+        return {};
     }
 }
 
@@ -88,11 +88,7 @@ std::uint64_t BuiltModule::handle_memory_bytes(const std::string& name, const Fi
 }
 
 const native::Kernel* BuiltModule::recorded(const std::string& name) {
-    try {
-        if (!recorded_) recorded_ = native::kernels_by_name(native_binary());
-    } catch (const DriverError&) {
-        recorded_.emplace();  // the figures stay unknown
-    }
+    if (!recorded_) recorded_ = native::kernels_by_name(binary_if_any());
     const auto found = recorded_->find(name);
     return found == recorded_->end() ? nullptr : &found->second;
 }

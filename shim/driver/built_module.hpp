@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "base/hash.hpp"
 #include "formats/native/binary.hpp"
 #include "policies/device.hpp"
 #include "shim/driver/api.hpp"
@@ -20,7 +19,7 @@ public:
     ze_module_handle_t handle() const { return handle_; }
 
     // Empty if the driver does not give its binary.
-    std::optional<Hash> binary_hash() const;
+    Bytes binary_if_any() const;
 
     // These throw DriverError.
     Bytes native_binary() const;

@@ -4,8 +4,8 @@
 
 #include <cstring>
 
+#include "base/large_stack.hpp"
 #include "base/signal_mask.hpp"
-#include "base/thread.hpp"
 #include "formats/spirv/module.hpp"
 #include "shim/driver/module_descriptor.hpp"
 #include "shim/driver/own_work.hpp"
@@ -144,7 +144,8 @@ Build load_binary(const Api& api, ze_context_handle_t context, ze_device_handle_
                   const Bytes& binary, BuildLog log) {
     ModuleSource source{.native = true};
     source.inputs.push_back({.code = binary});
-    Build made = build_on_own_thread(api, context, device, source, log);
+    Build made;
+    run_on_large_stack([&] { made = build_module(api, context, device, source, log); });
     check(made.result, "zeModuleCreate");
     return made;
 }

@@ -23,10 +23,10 @@ enum class BuildLog : bool { unwanted, wanted };
 Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                    const ModuleSource& source, BuildLog log);
 
-// The caller's stack may be too small even for loading a binary.
+// For a caller whose stack or floating-point state may not suit the compiler.
 Build build_on_own_thread(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                           const ModuleSource& source, BuildLog log);
-// The same for a native binary. Throws DriverError.
+// Even this needs more stack than a caller may have. Throws DriverError.
 Build load_binary(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                   const Bytes& binary, BuildLog log);
 

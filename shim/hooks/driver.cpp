@@ -1,5 +1,6 @@
 #include "shim/hooks/hooks.hpp"
 #include "shim/launch/newer_calls.hpp"
+#include "shim/modules/surroundings.hpp"
 #include "shim/runtime/devices.hpp"
 
 namespace zeshim::hooks {
@@ -19,7 +20,10 @@ ze_result_t zeDeviceGet(const Api& api, ze_driver_handle_t driver, std::uint32_t
                         ze_device_handle_t* devices) {
     const ze_result_t result = api.zeDeviceGet(driver, count, devices);
     if (result == ZE_RESULT_SUCCESS && !OwnWork::in_progress()) {
-        guarded("noting a driver", [&] { find_driver(api, driver); });
+        guarded("noting a driver", [&] {
+            note_driver_start();
+            find_driver(api, driver);
+        });
     }
     return result;
 }

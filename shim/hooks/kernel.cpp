@@ -108,13 +108,13 @@ ze_result_t zeKernelSuggestMaxCooperativeGroupCount(const Api& api, ze_kernel_ha
     return api.zeKernelSuggestMaxCooperativeGroupCount(kernel, count);
 }
 
-// Nothing to do, but a release has exported it.
+// It only passes the call on, and stays because version 1.0 exported it.
 ze_result_t zeKernelGetProperties(const Api& api, ze_kernel_handle_t kernel,
                                   ze_kernel_properties_t* properties) {
     return api.zeKernelGetProperties(kernel, properties);
 }
 
-// It lists the buffers among the arguments.
+// Its answer depends on the buffer arguments, so the original needs the latest.
 ze_result_t zeKernelGetAllocationPropertiesExp(const Api& api, ze_kernel_handle_t kernel,
                                                std::uint32_t* count,
                                                AllocationProperties* properties) {

@@ -59,8 +59,9 @@ void adopt_kernel(const std::shared_ptr<ModuleState>& owner, const ze_kernel_des
         decision.cost_ms += milliseconds_since(start);
         engine::log_decision(*module, decision);
     } else if (earlier) {
-        engine::log_decision(*module, *earlier);  // for a log that has begun anew since
-    } else if (search->is_stranded()) {
+        engine::log_decision(*module,
+                             *earlier);  // the log drops it, unless it has begun anew since
+    } else if (search->needs_caller()) {
         owner->wait_for(search);
     }
 }

@@ -24,9 +24,7 @@ void KernelState::expect_rebuild(std::shared_ptr<engine::Search> search, ze_kern
 }
 
 void KernelState::retire_rebuild() noexcept {
-    if (!may_run_rebuild()) return;
-    rebuild_->retire();
-    leave_fast_path();
+    if (may_run_rebuild()) rebuild_->retire();
 }
 
 // A query, so it may run beside launches.
@@ -131,10 +129,10 @@ void KernelState::count(const Choice& launched) noexcept {
     if (state_.local_argument_bytes() > statistics_->max_local_argument_bytes) {
         statistics_->max_local_argument_bytes = state_.local_argument_bytes();
     }
-    if (!launched.is_lasting || timed_) return;
+    if (!launched.is_repeatable || timed_) return;
     fast_counter_.store(&counter, std::memory_order_relaxed);
     fast_target_ = launched.kernel;
-    if (rebuild_ && rebuild_->is_overtaken()) fast_target_ = nullptr;
+    if (launched.kernel != original_ && !rebuild_->suits_fast_path()) fast_target_ = nullptr;
 }
 
 }  // namespace zeshim

@@ -38,6 +38,7 @@ RebuiltKernel::~RebuiltKernel() {
 void RebuiltKernel::retire() noexcept {
     state_.catch_up_original(module_.api, original_);
     may_run_ = false;
+    fast_target_ = nullptr;
 }
 
 void RebuiltKernel::catch_up_original() noexcept {
@@ -46,7 +47,7 @@ void RebuiltKernel::catch_up_original() noexcept {
     state_.catch_up_original(module_.api, original_);
 }
 
-bool RebuiltKernel::is_decided() noexcept {
+bool RebuiltKernel::await_decision() noexcept {
     if (chosen_) return true;
     if (search_->launch_waits() && !search_->decision()) {
         guarded("waiting for a rebuild", [&] { module_.wait_for(search_); });
@@ -94,9 +95,9 @@ void RebuiltKernel::create_kernel() {
     raw_handles::note(ZEL_HANDLE_KERNEL, kernel_.get());
 }
 
-bool RebuiltKernel::is_ready_for(const LaunchShape& launch) noexcept {
+bool RebuiltKernel::make_ready_for(const LaunchShape& launch) noexcept {
     // More than once only where a binary from the cache was refused.
-    while (is_decided() && may_run()) {
+    while (await_decision() && may_run()) {
         if (module_.data_is_exposed()) retire();
         if (!may_run() || !fits(chosen_->limits, launch)) break;
         if (kernel_) return true;
@@ -117,10 +118,10 @@ bool RebuiltKernel::keeps_residency(const Api& api, const LaunchDemands& demands
                                    demands.cooperative);
 }
 
-Choice RebuiltKernel::choose_original(bool is_lasting) noexcept {
+Choice RebuiltKernel::choose_original(bool is_repeatable) noexcept {
     const bool is_over = chosen_ || !may_run();
     state_.catch_up_original(module_.api, original_);
-    return {original_, chosen_ ? Ran::fallback : Ran::original, is_over && is_lasting};
+    return {original_, chosen_ ? Ran::fallback : Ran::original, is_over && is_repeatable};
 }
 
 Choice RebuiltKernel::choose(const Api& api, const LaunchDemands& demands) noexcept {
@@ -131,8 +132,8 @@ Choice RebuiltKernel::choose(const Api& api, const LaunchDemands& demands) noexc
     if (demands.mutable_flags) launch.later = changes_allowed_by(*demands.mutable_flags);
 
     const bool depends_on_state_alone = demands.is_plain() && !launch.needs_residency;
-    if (demands.original_only) is_decided();
-    if (demands.original_only || !is_ready_for(launch)) {
+    if (demands.original_only) await_decision();
+    if (demands.original_only || !make_ready_for(launch)) {
         return choose_original(!may_run() || depends_on_state_alone);
     }
     ze_kernel_handle_t kernel = kernel_.get();
@@ -152,7 +153,7 @@ std::optional<GroupSize> RebuiltKernel::suggest_group_size(const Api& api,
     LaunchShape launch = state_.shape();
     launch.group_items = 1;
     std::array<std::uint32_t, 3> group{};
-    if (!is_ready_for(launch) || !state_.replay_local_arguments(api, kernel_.get()) ||
+    if (!make_ready_for(launch) || !state_.replay_local_arguments(api, kernel_.get()) ||
         api.zeKernelSuggestGroupSize(kernel_.get(), items.x, items.y, items.z, &group[0], &group[1],
                                      &group[2]) != ZE_RESULT_SUCCESS) {
         return std::nullopt;

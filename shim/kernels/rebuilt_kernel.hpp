@@ -20,7 +20,7 @@ struct LaunchDemands {
 struct Choice {
     ze_kernel_handle_t kernel;
     Ran ran;
-    bool is_lasting = false;  // it holds for plain launches until the kernel's state changes
+    bool is_repeatable = false;  // it holds for plain launches until the kernel's state changes
 };
 
 // The rebuild behind one kernel handle: first a search, then perhaps a kernel of a sibling module,
@@ -40,9 +40,9 @@ public:
     void retire() noexcept;
     // The application knows how many groups can be resident, and may rely on it in any launch.
     void note_residency_query() noexcept { residency_is_known_ = true; }
-    // Whether one of the two things has happened that end a lasting choice from another thread.
-    bool is_overtaken() const {
-        return may_run() && (residency_is_known_ || module_.data_is_exposed());
+    // Another thread can make this false while a launch that chose the rebuild is under way.
+    bool suits_fast_path() const {
+        return may_run_ && !residency_is_known_ && !module_.data_is_exposed();
     }
 
     // These wait for the search, if rebuild.wait says so. The kernel that is chosen has the state.
@@ -58,9 +58,9 @@ private:
         void operator()(Device* device) const { device->added_memory_bytes -= bytes; }
     };
 
-    bool is_decided() noexcept;
-    bool is_ready_for(const LaunchShape& launch) noexcept;
-    Choice choose_original(bool is_lasting) noexcept;
+    bool await_decision() noexcept;
+    bool make_ready_for(const LaunchShape& launch) noexcept;
+    Choice choose_original(bool is_repeatable) noexcept;
     void create_kernel();
     void give_up(const std::string& why, std::optional<std::uint32_t> error_code);
     bool keeps_residency(const Api& api, const LaunchDemands& demands) const noexcept;

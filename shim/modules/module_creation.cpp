@@ -49,7 +49,7 @@ public:
                                     compiler_refused ? read_build_log(api_, first_log) : "")) {
             return {};
         }
-        module_.prepare(toolchain_for(device_), std::nullopt);
+        module_.prepare(toolchain_for(device_), {});
         LevelZeroBackend own(api_, context_, device_.handle, device_.info);
         const auto binary = engine::retry_large({module_, &own});
         if (!binary) return {};
@@ -100,7 +100,7 @@ private:
         const std::vector<engine::Decision> kernels = survey(built);
         if (std::ranges::none_of(kernels, needs_attention, &engine::Decision::kernel)) return {};
         Bytes original_binary = built.native_binary();
-        module_.prepare(toolchain_for(device_), Hash().add(original_binary));
+        module_.prepare(toolchain_for(device_), original_binary);
 
         Owned<ze_module_handle_t> swapped;
         LevelZeroBackend own(api_, context_, device_.handle, device_.info);
@@ -131,7 +131,7 @@ ze_result_t create_module(const Api& api, ze_context_handle_t context, ze_device
     std::optional<Creation> creation;
     Build instead;
     guarded("preparing a module", [&] {
-        first_surroundings();
+        note_compiler_start();
         creation.emplace(api, context, find_device(api, device), read_descriptor(descriptor),
                          build_log ? BuildLog::wanted : BuildLog::unwanted);
         instead = creation->build_edited();

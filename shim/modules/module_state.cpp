@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/clock.hpp"
 #include "shim/modules/searches.hpp"
 #include "shim/modules/toolchain.hpp"
 
@@ -85,15 +86,25 @@ engine::Decision ModuleState::open_decision(const std::string& name,
     return decision;
 }
 
-std::shared_ptr<engine::Search> ModuleState::search(const engine::Decision& opened) {
+std::shared_ptr<engine::Search> ModuleState::search(engine::Decision opened) {
     engine::Toolchain& toolchain = toolchain_for(device);
-    const std::lock_guard guard(lock_);
-    if (!module_->is_prepared()) module_->prepare(toolchain, built_->binary_hash());
-    std::shared_ptr<engine::Search>& known = searches_[opened.kernel.name];
-    if (!known || (!known->decision() && !scheduler().owns(*known))) {
-        known = scheduler().start(module_, opened);
-    }
-    return known;
+    const std::string name = opened.kernel.name;
+    const auto usable_search = [&] {
+        const std::shared_ptr<engine::Search>& known = searches_[name];
+        return known && (known->decision() || scheduler().owns(*known)) ? known : nullptr;
+    };
+    std::unique_lock guard(lock_);
+    if (auto known = usable_search()) return known;
+    const std::shared_ptr<engine::Module> asked = module_;
+    if (!asked->is_prepared()) asked->prepare(toolchain, built_->binary_if_any());
+    guard.unlock();
+
+    const double start = milliseconds();
+    engine::BuildCache(*asked).load(opened);
+    opened.cost_ms = milliseconds_since(start);
+    guard.lock();
+    if (auto known = usable_search()) return known;
+    return searches_[name] = scheduler().start(asked, std::move(opened));
 }
 
 std::shared_ptr<engine::Search> ModuleState::search_again(
@@ -101,6 +112,7 @@ std::shared_ptr<engine::Search> ModuleState::search_again(
     engine::Decision fresh = *refused->decision();
     fresh.kernel.trials.clear();
     fresh.binary.reset();
+    fresh.cache.reset();
     const std::lock_guard guard(lock_);
     std::shared_ptr<engine::Search>& known = searches_.at(fresh.kernel.name);
     if (known == refused)
@@ -122,7 +134,7 @@ ModuleState::Sibling ModuleState::load_sibling(const engine::Binary& binary) {
     Build made = load_binary(api, context, device.handle, binary.code, BuildLog::unwanted);
     auto sibling = std::make_shared<const Owned<ze_module_handle_t>>(std::move(made.module));
     guard.lock();
-    return module_ ? siblings_.try_emplace(key, std::move(sibling)).first->second : sibling;
+    return module_ ? siblings_.try_emplace(key, sibling).first->second : sibling;
 }
 
 const Bytes* ModuleState::application_binary() {

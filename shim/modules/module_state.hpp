@@ -50,8 +50,8 @@ public:
 
     // The one that was made with the module, if any, and else a fresh one.
     engine::Decision open_decision(const std::string& name, const engine::Measurement& measured);
-    // The kernel's, which is started if it has none.
-    std::shared_ptr<engine::Search> search(const engine::Decision& opened);
+    // The kernel's, which is started if it has none. With an entry in the cache it is over at once.
+    std::shared_ptr<engine::Search> search(engine::Decision opened);
     // For one whose binary came from the cache and would not load.
     std::shared_ptr<engine::Search> search_again(const std::shared_ptr<engine::Search>& refused);
     // Returns at once in a forked child, for a search of its parent's.

@@ -12,6 +12,9 @@
 namespace zeshim {
 namespace {
 
+constinit std::atomic<Surroundings*> at_driver_start = nullptr;
+constinit std::atomic<Surroundings*> at_compiler_start = nullptr;
+
 // The driver's debug keys are in CamelCase, bare or after a prefix.
 bool may_steer_compiler(std::string_view name) {
     constexpr std::array<std::string_view, 4> prefixes{"IGC_", "NEO_", "ONEAPI_PVC_",
@@ -54,9 +57,19 @@ Hash Surroundings::hash() const {
     return hash;
 }
 
-const Surroundings& first_surroundings() {
-    static constinit std::atomic<Surroundings*> first = nullptr;
-    return made_once(first, look_around);
+void note_driver_start() { made_once(at_driver_start, look_around); }
+
+void note_compiler_start() { made_once(at_compiler_start, look_around); }
+
+Surroundings build_surroundings() {
+    const auto is_compilers = [](const std::string& variable) {
+        return variable.starts_with("IGC_");
+    };
+    const Surroundings& later = made_once(at_compiler_start, look_around);
+    Surroundings merged = at_driver_start ? *at_driver_start : later;
+    std::erase_if(merged.environment, is_compilers);
+    std::ranges::copy_if(later.environment, std::back_inserter(merged.environment), is_compilers);
+    return merged;
 }
 
 }  // namespace zeshim

@@ -7,7 +7,7 @@
 
 namespace zeshim {
 
-// The environment and the working directory, which steer the driver and its compiler. Both read
+// The environment and the working directory, which steer the driver and its compiler. Each reads
 // them once, so later changes must not reach a rebuild either.
 struct Surroundings {
     std::vector<std::string> environment;
@@ -17,7 +17,12 @@ struct Surroundings {
     Hash hash() const;
 };
 
-// As they were at the first call, which comes with the application's first module.
-const Surroundings& first_surroundings();
+// For the first call after the driver has started, and for the first module, at which the compiler
+// does. Later calls change nothing.
+void note_driver_start();
+void note_compiler_start();
+
+// The compiler's variables as it saw them, and all else as the driver did.
+Surroundings build_surroundings();
 
 }  // namespace zeshim

@@ -30,9 +30,9 @@ std::string file_that_holds(const void* address) {
 }
 
 // The application's Level Zero, as it stands in memory.
-class Stack {
+class DriverFiles {
 public:
-    Stack() : loader_(file_that_holds(loader::exports.zeDriverGet.address())) {
+    DriverFiles() : loader_(file_that_holds(loader::exports.zeDriverGet.address())) {
         const LoadedLibrary* driver = find(driver_prefix);
         folders_ = search_folders(driver ? driver->path : loader_);
     }
@@ -121,25 +121,27 @@ std::string find_worker() {
     return path;
 }
 
-std::unique_ptr<engine::Worker> make_worker(const Stack& stack, const Device& device) {
-    if (stack.is_under_valgrind()) throw std::runtime_error("the process runs under Valgrind");
-    const Surroundings& surroundings = first_surroundings();
-    HiddenCommand command{stack.command_for(find_worker()), surroundings.environment,
+std::unique_ptr<engine::Worker> make_worker(const DriverFiles& files,
+                                            const Surroundings& surroundings,
+                                            const Device& device) {
+    if (files.is_under_valgrind()) throw std::runtime_error("the process runs under Valgrind");
+    HiddenCommand command{files.command_for(find_worker()), surroundings.environment,
                           surroundings.directory};
     std::erase_if(command.environment, [](const std::string& variable) {
         return variable.starts_with("LD_PRELOAD=") || variable.starts_with("LD_AUDIT=");
     });
     return std::make_unique<engine::WorkerProcess>(std::move(command),
-                                                   fields::encode(stack.setup_for(device)));
+                                                   fields::encode(files.setup_for(device)));
 }
 
 std::unique_ptr<engine::Toolchain> make_toolchain(const Device& device) {
-    const Stack stack;
+    const DriverFiles files;
+    const Surroundings surroundings = build_surroundings();
     auto toolchain = std::make_unique<engine::Toolchain>();
     toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info));
-    toolchain->hash.add(stack.hash()).add(first_surroundings().hash());
+    toolchain->hash.add(files.hash()).add(surroundings.hash());
     try {
-        toolchain->worker = make_worker(stack, device);
+        toolchain->worker = make_worker(files, surroundings, device);
     } catch (const std::runtime_error& error) {
         toolchain->give_up_on_worker(runtime(), error.what());
     }

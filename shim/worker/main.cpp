@@ -40,7 +40,7 @@ struct FoundDevice {
     DeviceInfo info;
 };
 
-// The application's own if it can be told, since the others may be other processes'.
+// The application's own if its UUID is found, so as to take no memory on another rank's GPU.
 FoundDevice find_device(const Api& api, const WorkerSetup& setup) {
     std::optional<FoundDevice> alike;
     for (ze_driver_handle_t driver : list_drivers(api)) {
@@ -83,6 +83,6 @@ int main() {
         std::fputs("libzeshim.so starts this program; the command is zeshim\n", stderr);
         return 2;
     }
-    prctl(PR_SET_NAME, "zeshim-worker");  // it would be the dynamic linker's
+    prctl(PR_SET_NAME, "zeshim-worker");  // or ps would show the dynamic linker's name
     _exit(zeshim::engine::serve(zeshim::open_backend));
 }

@@ -5,6 +5,8 @@
 #include <cfenv>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <future>
 #include <map>
 #include <span>
@@ -36,6 +38,8 @@ void print_thread_state() {
 const std::map<std::string, Step>& module_steps() {
     static const std::map<std::string, Step> steps{
         {"traps", [](Session&, Value) { feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW); }},
+        // NAME=VALUE
+        {"setenv", [](Session&, Value v) { putenv(strdup(v.c_str())); }},
         {"thread-state", [](Session&, Value) { print_thread_state(); }},
         {"device", [](Session& s, Value) { s.print_device(); }},
         {"flags", [](Session& s, Value v) { s.flags = v; }},

@@ -99,7 +99,7 @@ void Bench::open(const fake::ModuleSpec& spec) {
     module = std::make_shared<engine::Module>(
         *this, device, engine::ModuleRequest{{.inputs = {{code}}}, Hash().add(code)});
     module->examine(false);
-    module->prepare(toolchain, Hash());
+    module->prepare(toolchain, code);
 }
 
 void Bench::open(const Names& kernels) {

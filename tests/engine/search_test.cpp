@@ -140,6 +140,24 @@ TEST_CASE("without a worker the caller's backend builds, and the log says so onc
     CHECK(bench.notes == Names{"no_worker"});
 }
 
+TEST_CASE(
+    "the exit does not wait for a search that a caller drives, which may be the one exiting") {
+    class ExitingBackend : public ScriptedBackend {
+    public:
+        std::unique_ptr<Build> build(const ModuleSource& source) override {
+            scheduler->finish_all();
+            return ScriptedBackend::build(source);
+        }
+        std::shared_ptr<engine::Scheduler> scheduler = std::make_shared<engine::Scheduler>(1);
+    } exiting;
+    Bench bench("rebuild.timeout_seconds = 86400");
+    bench.toolchain.worker_cannot_start = true;
+    bench.open(Names{"k"});
+    exiting.scheduler->wait(exiting.scheduler->start(bench.module, bench.opened("k")), exiting);
+    CHECK(bench.logged.size() == 1);
+    CHECK(bench.logged.at(0).reason == "no_worker");
+}
+
 TEST_CASE("a search that breaks off ends with a verdict") {
     Bench bench;
     bench.open(Names{"k"});

@@ -72,4 +72,26 @@ TEST_CASE("a rank that has stalled is waited for once") {
     CHECK(other.notes == Names{"rank_stalled"});
 }
 
+TEST_CASE("a search that waits for another rank leaves its core to those that are queued") {
+    const TempDir dir;
+    Bench stalled;
+    Bench other("rebuild.timeout_seconds = 86400");
+    for (Bench* bench : {&stalled, &other}) {
+        bench->cache_dir = dir.path();
+        bench->open(Names{"a", "b"});
+    }
+    engine::Progress holder{stalled.opened("a")};
+    const std::array batch{&holder};
+    REQUIRE(begin_round(*stalled.module, batch).size() == 1);
+
+    const auto scheduler = std::make_shared<engine::Scheduler>(1);
+    const auto waiting = scheduler->start(other.module, other.opened("a"));
+    other.open(Names{"b"});
+    const auto queued = scheduler->start(other.module, other.opened("b"));
+    CHECK(eventually([&] { return queued->decision() != nullptr; }));
+    CHECK(waiting->decision() == nullptr);
+    holder.lease.reset();
+    scheduler->finish_all();
+}
+
 }  // namespace zeshim::test

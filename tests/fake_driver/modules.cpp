@@ -83,6 +83,7 @@ ze_result_t module_create(ze_context_handle_t context, ze_device_handle_t device
     ze_result_t result = ZE_RESULT_SUCCESS;
     try {
         read_inputs(*module, *desc);
+        if (!native) module->source.flags += script().injected_option;
         resolve_imports(module->program, module->program);
         compile(module->program, module->source.flags, script());
         if (!native) log->text = spill_warnings(module->program);

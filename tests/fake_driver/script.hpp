@@ -45,6 +45,8 @@ struct Script {
     std::uint64_t memory_bytes = std::uint64_t{1} << 30;
     std::map<std::string, std::vector<Variant>> kernels;  // the rest are healthy
 
+    std::string injected_option;  // in this process alone
+
     bool binaries_hold_spirv = true;      // never on the old profile
     bool binaries_hold_constants = true;  // never on the old profile
     bool binaries_hold_arguments = true;

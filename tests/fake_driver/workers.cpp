@@ -119,7 +119,7 @@ void adopt_published(Script& script) {
 
 bool worker_meets_fault() {
     if (!is_worker || ++shared->workers.calls != shared->workers.failing_call) return false;
-    switch (shared->workers.fault) {
+    switch (shared->workers.fault.load()) {
         case Fault::error:
             break;
         case Fault::crash:

@@ -103,6 +103,16 @@ TEST_CASE("the worker runs on the dynamic linker that the program was started th
     }
 }
 
+TEST_CASE("a debug key that was set after the driver had started reaches no rebuild") {
+    Rig rig(StackKind::current, "bmg");
+    const Trial trial = rig.shimmed(
+        {"setenv=InjectApiBuildOptions=-cl-fast-relaxed-math", module("mixed"), "run=spilling"});
+    CHECK(trial.registers() == Sizes{256});
+    for (const std::string& file : list_files(rig.dir / "cache")) {
+        CHECK(!contains(read_file(file), "relaxed-math"));
+    }
+}
+
 TEST_CASE("a program under Valgrind gets its rebuild from a thread") {
     Rig rig(StackKind::old, "dg2");
     Command command = rig.shimmed_command({module("mixed"), "run=spilling"});

@@ -142,6 +142,31 @@ TEST_CASE(
     CHECK(run.log.verdict("late") == "skipped/shared_state");
 }
 
+TEST_CASE("a launch that is under way when its rebuild is retired leaves no trace of it") {
+    scenario({}, [](App& app) {
+        ze_module_handle_t module = app.build(build_spirv(
+            {.kernels = {{"spilling"}}, .variable = "table", .variable_is_constant = true}));
+        ze_kernel_handle_t kernel = app.kernel(module, "spilling");
+        const auto launch = [&] {
+            check(app.ze.launch(app.list, kernel, &one_group, nullptr, 0, nullptr));
+        };
+        bool has_interrupted = false;
+        app.script.before_call = [&](std::string_view call) {
+            if (call == "zeCommandListAppendLaunchKernel" &&
+                !std::exchange(has_interrupted, true)) {
+                void* address = nullptr;
+                check(app.ze.module_global(module, "table", nullptr, &address));
+                launch();
+            }
+            return ZE_RESULT_SUCCESS;
+        };
+        launch();
+        app.script.before_call = nullptr;
+        launch();
+        CHECK(app.ran() == Strings{"spilling/128", "spilling/256", "spilling/128"});
+    });
+}
+
 TEST_CASE("the original gets the values that launches with arguments gave the rebuild alone") {
     const std::string then = GENERATE("large group", "short value", "refusal", "exposure", "query");
     const Setup setup{.settings = GENERATE("", "launch_fallback.mode=always"),

@@ -51,7 +51,7 @@ TEST_CASE("a library's constructor may call in while another thread discovers th
 
 TEST_CASE("a constructor inside dlopen gets its rebuild, with a worker and without") {
     expect_workloads(
-        {HOST, "plugin"},
+        {HOST, GENERATE("plugin", "small-stack")},
         {{"PLUGIN_RUNS_IN", "constructor"}, {"ZESHIM_WORKER", GENERATE("", "/absent")}}, 2);
 }
 

@@ -172,6 +172,14 @@ TEST_CASE("a native binary that does not tell enough, or is pinned, stays") {
     CHECK(run.log.verdict("spilling") == "skipped/" + reason);
 }
 
+TEST_CASE("a rebuild is not used if the driver added an option to the original alone") {
+    const Run run = scenario({}, [](App& app) {
+        app.script.injected_option = " -cl-fast-relaxed-math";
+        CHECK(app.run_kernel(mixed_module(), "spilling").registers == 128);
+    });
+    CHECK(run.log.verdict("spilling") == "kept/not_possible");
+}
+
 TEST_CASE("a build that fails is tried once more in large mode") {
     const Run run = scenario({}, [](App& app) {
         fail_with_128_registers(app);

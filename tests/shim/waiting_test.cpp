@@ -95,6 +95,27 @@ TEST_CASE("with wait = never, launches change over when the build is ready") {
     CHECK(run.log.launches("spilling").sum("fallback_launches") == 0);
 }
 
+TEST_CASE("with wait = never and a warm cache, even the first launch runs the rebuild") {
+    const TempDir dir;
+    const Environment env{{"ZESHIM_CACHE_DIR", dir.path()}};
+    scenario({.env = env}, launch_spilling);
+    const Run run = scenario({.settings = never, .env = env}, launch_spilling);
+    CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 1);
+    CHECK(run.log.kernel("spilling").has("simd_fixed"));
+}
+
+TEST_CASE("the exit waits for one timeout in all") {
+    const Run run =
+        scenario({.settings = "rebuild.timeout_seconds=1\nrebuild.max_workers=1"}, [](App& app) {
+            app.workers.hold = true;
+            for (int i = 0; i < 30; ++i) {
+                app.kernel(app.build(mixed_module(), fmt::format("-DN={}", i)), "spilling");
+            }
+        });
+    CHECK(run.log.of_type("kernel").size() == 30);
+    CHECK(!run.log.of_type("kernel").where("reason", "unfinished").empty());
+}
+
 TEST_CASE("with wait = never, the exit does not wait either") {
     const Run run = scenario({.settings = never}, [](App& app) {
         app.workers.hold = true;

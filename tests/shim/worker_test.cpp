@@ -1,4 +1,5 @@
 // The worker, as the application must not notice it.
+#include <alloca.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -33,6 +34,11 @@ Strings descriptors_of(const std::string& process) {
 bool is_running(int pid) {
     const std::string path = fmt::format("/proc/{}/exe", pid);
     return access(path.c_str(), F_OK) == 0;
+}
+
+void use_stack(std::size_t bytes) {
+    auto* const room = static_cast<volatile char*>(alloca(bytes));
+    for (std::size_t at = bytes; at >= 4096; at -= 4096) room[at - 1] = 0;
 }
 
 Setup without_worker(const std::string& program, const std::string& settings = "") {
@@ -94,6 +100,7 @@ TEST_CASE("a worker ends with its application, however that ends") {
         start_held_build(app);
         dir.write("pid", std::to_string(app.workers.latest_pid));
         if (how == "kill") raise(SIGKILL);
+        unsetenv("LD_PRELOAD");
         if (how == "exec") execlp("true", "true", nullptr);
         _exit(0);
     });
@@ -165,16 +172,13 @@ TEST_CASE("where no worker can start, a thread builds with a large stack and no 
     const std::string program = GENERATE("/absent", "/bin/false", "/etc/passwd");
     const Run run = scenario(without_worker(program), [](App& app) {
         ze_module_handle_t module = app.build(mixed_module());
-        int builds = 0;
+        Strings threads;
         app.script.before_call = [&](std::string_view call) {
-            pthread_attr_t attributes;
-            std::size_t stack_bytes = 0;
-            pthread_getattr_np(pthread_self(), &attributes);
-            pthread_attr_getstacksize(&attributes, &stack_bytes);
-            pthread_attr_destroy(&attributes);
-            const bool is_fit = gettid() != getpid() && stack_bytes >= 16 << 20 &&
-                                fegetexcept() == 0 && fegetround() == FE_TONEAREST;
-            if (call == "zeModuleCreate" && is_fit) ++builds;
+            if (call != "zeModuleCreate") return ZE_RESULT_SUCCESS;
+            use_stack(16 << 20);
+            if (fegetexcept() == 0 && fegetround() == FE_TONEAREST) {
+                threads.emplace_back(gettid() == getpid() ? "caller" : "own");
+            }
             return ZE_RESULT_SUCCESS;
         };
         feenableexcept(FE_DIVBYZERO);
@@ -183,7 +187,8 @@ TEST_CASE("where no worker can start, a thread builds with a large stack and no 
         app.script.before_call = nullptr;
         CHECK((fegetexcept() == FE_DIVBYZERO && fegetround() == FE_UPWARD));
         CHECK(app.ran() == Strings{"spilling/256"});
-        CHECK(builds == 2);  // and the load of its binary
+        CHECK(threads.size() == 2);  // the build, and the load of its binary
+        CHECK(threads.back() == "caller");
     });
     CHECK(run.log.kernel("spilling").text("built_by") == "thread");
     CHECK(run.notes("no_worker").size() == 1);
@@ -210,12 +215,20 @@ TEST_CASE("without a worker, an application that may not wait gets only what the
     CHECK(scenario(setup, launch_when_ready).log.launches("spilling").sum("rebuilt_launches") == 1);
 }
 
-TEST_CASE("a worker gets the environment that the application's first build had") {
-    scenario({}, [](App& app) {
+TEST_CASE("a worker gets the variables as the application's driver and compiler read them") {
+    scenario({.env = {{"DriverKey", "first"}, {"IGC_Key", "first"}}}, [](App& app) {
+        for (const char* name : {"DriverKey", "IGC_Key"}) setenv(name, "second", 1);
         ze_module_handle_t module = app.build(mixed_module());
-        setenv("ZE_ENABLE_ALT_DRIVERS", "/absent", 1);
-        app.launch(app.kernel(module, "spilling"));
-        CHECK(app.workers.compiles == 1);
+        for (const char* name : {"DriverKey", "IGC_Key"}) setenv(name, "third", 1);
+        app.workers.hold = true;
+        app.kernel(module, "spilling");
+        REQUIRE(eventually([&] { return app.workers.held == 1; }));
+        const std::string variables =
+            read_file(fmt::format("/proc/{}/environ", app.workers.latest_pid.load()));
+        CHECK(contains(variables, "DriverKey=first"));
+        CHECK(contains(variables, "IGC_Key=second"));
+        CHECK(!contains(variables, "LD_PRELOAD"));
+        app.finish_searches();
     });
 }
 

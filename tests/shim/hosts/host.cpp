@@ -46,6 +46,16 @@ void load_plugin_during_discovery() {
     script.before_call = nullptr;
 }
 
+void run_in_plugin_on_small_stack() {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 512 << 10);
+    pthread_t thread{};
+    const auto run = [](void*) -> void* { return run_in_plugin(), nullptr; };
+    if (pthread_create(&thread, &attributes, run, nullptr) == 0) pthread_join(thread, nullptr);
+    pthread_attr_destroy(&attributes);
+}
+
 struct RunsAtItsEnd {
     ~RunsAtItsEnd() {
         if (armed) run_in_plugin();
@@ -65,6 +75,8 @@ int main(int argc, char** argv) {
         // Likely to take the addresses that the loader had.
         dlopen("libresolv.so.2", RTLD_NOW);
         run_and_unload();
+    } else if (mode == "small-stack") {
+        run_in_plugin_on_small_stack();
     } else if (mode == "discovery") {
         load_plugin_during_discovery();
     } else if (!mode.empty()) {
