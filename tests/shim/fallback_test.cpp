@@ -53,6 +53,18 @@ struct MutableList {
 
 }  // namespace
 
+TEST_CASE("all state that was set before the rebuild was ready reaches it") {
+    const Run run = same_as_bare({.settings = "rebuild.wait=never"}, [](App& app) {
+        app.workers.hold = true;
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        set_all_state(app, kernel, 1);
+        app.launch(kernel);
+        app.finish_searches();
+        app.launch(kernel);
+    });
+    CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 1);
+}
+
 TEST_CASE("alternating group sizes each run on the build that fits, with all kernel state") {
     const Setup setup{.profile = GENERATE(Profile::old, Profile::current)};
     const auto alternate = [](App& app) {
