@@ -25,6 +25,16 @@ extern "C" [[gnu::visibility("default")]] const char* __lsan_default_options() {
     return "print_suppressions=0";
 }
 
+namespace {
+// 0 in the test runner, 1 in a scenario, and 2 in a child of the scenario.
+int fork_depth = 0;
+}  // namespace
+
+// A scenario's child lacks its parent's other threads, so what their stacks held seems leaked.
+extern "C" [[gnu::visibility("default")]] int __lsan_is_turned_off() {
+    return fork_depth > 1 ? 1 : 0;
+}
+
 namespace zeshim::test {
 namespace {
 
@@ -186,6 +196,7 @@ int in_child(const std::function<void()>& body) {
     std::fflush(nullptr);
     const pid_t child = fork();
     if (child == 0) {
+        ++fork_depth;
         // Catch2's handlers would report for the whole run.
         for (const int signal : {SIGSEGV, SIGABRT, SIGILL, SIGFPE, SIGTERM, SIGINT}) {
             std::signal(signal, SIG_DFL);
