@@ -32,7 +32,8 @@ std::string mean_times(const KernelPair& pair) {
 }
 
 std::string outcome_of(const KernelRow& row) {
-    const bool sent_back = row.runs_rebuilt() && row.launched_build() == "original";
+    const bool sent_back =
+        row.runs_rebuilt() && !row.is_unused() && row.launched_build() == "original";
     return row.outcome() + (sent_back ? " (sent back)" : "");
 }
 

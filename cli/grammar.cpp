@@ -128,7 +128,7 @@ void add_device_filter(CLI::App& command, KernelFilter& filter) {
 
 void add_report_style(CLI::App& command, ReportStyle& style) {
     add_kernel_filter(command, style.filter);
-    limit_to({"healthy", "rebuilt", "kept", "skipped"},
+    limit_to({"healthy", "rebuilt", "unused", "kept", "skipped"},
              add_repeatable(command, "--decision", style.filter.decisions, "", "Only this decision")
                  ->delimiter(','));
     command

@@ -15,12 +15,15 @@ namespace {
 
 struct CacheEntry {
     std::vector<Trial> trials;
-    std::optional<std::string> simd_dependence;  // so that a hit needs no look at the SPIR-V
+    // These two, so that a hit needs no look at the SPIR-V.
+    std::optional<std::string> simd_dependence;
+    std::vector<spirv::Variable> variables;
     std::optional<Hash> binary;  // the hash of its content, under which it is stored
 
     static void fields(auto& self, auto&& field) {
         field("trials", self.trials);
         field("simd_dependence", self.simd_dependence);
+        field("variables", self.variables);
         field("binary", self.binary);
     }
 };
@@ -34,13 +37,20 @@ bool failure_may_pass(const Trial& trial) {
 
 }  // namespace
 
+std::optional<DiskCache> open_cache(const Host& host) {
+    if (!host.settings.cache.enabled || host.cache_is_unusable || host.cache_dir.empty()) return {};
+    return DiskCache(host.cache_dir, std::uint64_t{host.settings.cache.max_size_mb} << 20);
+}
+
+void give_up_on_cache(const Module& module, const std::exception& error) {
+    if (module.host.cache_is_unusable.exchange(true)) return;
+    warn(fmt::format("no cache: {}", error.what()));
+    module.note({.level = "warning", .reason = "cache_unusable", .detail = error.what()});
+}
+
 BuildCache::BuildCache(Module& module, const Hash& context) : module_(module) {
-    const Host& host = module.host;
-    if (!host.settings.cache.enabled || host.cache_is_unusable || host.cache_dir.empty() ||
-        !module.own_binary()) {
-        return;
-    }
-    disk_.emplace(host.cache_dir, std::uint64_t{host.settings.cache.max_size_mb} << 20);
+    if (!module.own_binary()) return;
+    disk_ = open_cache(module.host);
     // The application's own build shows the effect of settings that the toolchain's hash misses.
     key_ = module.toolchain().hash;
     key_.add(cache_version).add(module.source_key()).add(*module.own_binary()).add(context);
@@ -53,9 +63,7 @@ void BuildCache::use(Action action) {
         action();
     } catch (const std::system_error& error) {
         disk_.reset();
-        if (module_.host.cache_is_unusable.exchange(true)) return;
-        warn(fmt::format("no cache: {}", error.what()));
-        module_.note({.level = "warning", .reason = "cache_unusable", .detail = error.what()});
+        give_up_on_cache(module_, error);
     }
 }
 
@@ -88,6 +96,7 @@ bool BuildCache::load(Decision& decision) {
     if (entry.binary && !binary) return false;  // evicted
     decision.kernel.trials = std::move(entry.trials);
     decision.kernel.simd_dependence = std::move(entry.simd_dependence);
+    decision.kernel.variables = std::move(entry.variables);
     decision.studied = true;
     decision.binary = std::move(binary);
     decision.cache = CacheUse::hit;
@@ -102,7 +111,7 @@ void BuildCache::store(Decision& decision) {
         if (std::ranges::any_of(kernel.trials, failure_may_pass)) {
             return disk_->store(failure_key(kernel), {});
         }
-        CacheEntry entry{kernel.trials, kernel.simd_dependence};
+        CacheEntry entry{kernel.trials, kernel.simd_dependence, kernel.variables};
         if (decision.binary) {
             entry.binary = decision.binary->hash;
             if (stored_binary_ != entry.binary) disk_->store(*entry.binary, decision.binary->code);

@@ -5,11 +5,16 @@
 
 namespace zeshim::engine {
 
+// Empty if this process goes without.
+std::optional<DiskCache> open_cache(const Host& host);
+// A folder that cannot be used costs the process one warning.
+void give_up_on_cache(const Module& module, const std::exception& error);
+
 // Whether a search may end on what the cache holds.
 enum class Cached : bool { trusted, distrusted };
 
 // The disk cache as one module's rebuilds use it: for each kernel its trials, and the binary of the
-// one that was chosen. A folder that cannot be used costs the process one warning.
+// one that was chosen.
 class BuildCache {
 public:
     // `context` is whatever else decides these kernels' trials.

@@ -1,5 +1,7 @@
 #include "engine/decision_log.hpp"
 
+#include <algorithm>
+
 #include "policies/rebuild/cure.hpp"
 
 namespace zeshim::engine {
@@ -44,6 +46,18 @@ void describe_build(const Decision& decision, log::Kernel& record) {
     }
 }
 
+std::vector<std::string> state_names(const KernelCase& kernel) {
+    constexpr std::size_t most_listed = 8;
+    std::vector<std::string> names;
+    for (const spirv::Variable& variable : kernel.variables) {
+        if (variable.holds_state && names.size() < most_listed &&
+            std::ranges::count(names, variable.symbol) == 0) {
+            names.push_back(variable.symbol);
+        }
+    }
+    return names;
+}
+
 void add_remarks(const KernelCase& kernel, log::Kernel& record) {
     if (kernel.trials.empty() || record.after.spill_bytes.value_or(0) == 0) return;
     for (const Cure* cure : all_cures()) {
@@ -76,6 +90,8 @@ void log_decision(const Module& module, const Decision& decision) {
                        .required_group_items = kernel.required_group_items,
                        .before = kernel.before,
                        .after = kernel.before};
+    if (module.binary_input) record.binary_hash = module.binary_input->short_hex();
+    record.shared_variables = state_names(kernel);
     if (decision.cache) record.cache = enum_name(*decision.cache);
     if (decision.built_by) record.built_by = enum_name(*decision.built_by);
     if (decision.studied) record.simd_fixed = kernel.simd_dependence.has_value();

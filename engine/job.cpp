@@ -1,5 +1,7 @@
 #include "engine/job.hpp"
 
+#include "formats/native/linking.hpp"
+
 namespace zeshim::engine {
 namespace {
 
@@ -14,18 +16,30 @@ KernelResult measure_kernel(Backend::Build& build, const std::string& name, cons
     }
 }
 
+// A module that waits for a link has no kernels to measure. These never run, so any address does.
+std::unique_ptr<Backend::Build> load_bound(Backend& backend, const Job& job, ByteView binary) {
+    ModuleSource bound{.native = true};
+    bound.inputs.push_back(
+        {.code = native::bind_imports(binary, {job.imports.begin(), job.imports.end()},
+                                      [](const std::string&) { return 0; })});
+    return backend.build(bound);
+}
+
 }  // namespace
 
 JobResult run_job(Backend& backend, const Job& job) {
     try {
-        const std::unique_ptr<Backend::Build> build = backend.build(job.source);
+        std::unique_ptr<Backend::Build> build = backend.build(job.source);
         JobResult result{.binary = build->binary()};
+        if (!job.imports.empty()) build = load_bound(backend, job, result.binary);
         for (const std::string& name : job.kernels) {
             result.kernels.push_back(measure_kernel(*build, name, job));
         }
         return result;
     } catch (const BackendError& error) {
         return {failure_of(error)};
+    } catch (const FormatError& error) {
+        return {Failure{{ReasonCode::not_possible, error.what()}}};
     }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "formats/native/container.hpp"
 #include "policies/rebuild/candidate.hpp"
 #include "policies/rebuild/provenance.hpp"
 
@@ -13,31 +14,65 @@ namespace zeshim::engine {
 Module::Module(Host& process, const DeviceInfo& target, ModuleRequest request)
     : host(process),
       device(target),
+      input(request.input),
+      binary_input(request.binary_input),
       hash(request.input.short_hex()),
       source_(std::move(request.source)),
       source_key_(source_hash(source_, request.input)),
-      obstacle_(std::move(request.obstacle)) {}
+      obstacle_(std::move(request.obstacle)) {
+    if (binary_input) aliases_.push_back(binary_input->short_hex());
+    add_spirv_alias();
+}
+
+// For a binary that an application cached while zeshim was not there to remember it.
+void Module::add_spirv_alias() {
+    if (!source_.native || !host.config.has_module_rules()) return;
+    try {
+        const std::optional<native::Origin> origin = native::read_origin(source_.inputs.at(0).code);
+        if (origin && !origin->code_resized) {
+            aliases_.push_back(Hash().add(origin->spirv).short_hex());
+        }
+    } catch (const FormatError&) {
+        return;  // `program` gives the reason
+    }
+}
 
 ModuleSource Module::replace_source(ModuleSource edited) {
     source_key_ = source_hash(edited);
     return std::exchange(source_, std::move(edited));
 }
 
-std::optional<std::string> Module::examine(bool has_imports) {
-    const std::shared_ptr<const Program> indexed = program();
-    if (!indexed) return std::nullopt;
-    obstacle_ = has_imports ? Reason{ReasonCode::imports, "the module imports symbols from another"}
-                            : program_obstacle(*indexed);
-    if (obstacle_) return std::nullopt;
-    spirv::Traits traits = indexed->traits();
-    idle_variables_ = std::move(traits.idle_variables);
-    std::ranges::sort(idle_variables_);
-    return traits.shared_variable;
+bool Module::awaits_own_binary() const {
+    return source_.opencl_c || (source_.native && native::is_archive(source_.inputs.at(0).code));
 }
 
-void Module::set_obstacle(Reason reason) {
-    const std::lock_guard guard(lock_);
-    obstacle_ = std::move(reason);
+void Module::settle_source(ByteView own_binary) {
+    Bytes& code = source_.inputs.at(0).code;
+    try {
+        if (source_.opencl_c) {
+            const std::optional<native::Origin> origin = native::read_origin(own_binary);
+            if (!origin) return;
+            code.assign(origin->spirv.begin(), origin->spirv.end());
+            source_.opencl_c = false;
+        } else if (native::is_native(own_binary) && !native::is_archive(own_binary)) {
+            code = native::narrow_archive(code, own_binary);
+        }
+    } catch (const FormatError&) {
+        return;  // `program` gives the reason
+    }
+    unreadable_ = false;
+    obstacle_.reset();
+    add_spirv_alias();
+}
+
+void Module::examine(bool has_imports, const std::function<Bytes()>& own_binary) {
+    const std::shared_ptr<const Program> indexed = program();
+    if (!indexed) return;
+    obstacle_ = has_imports ? Reason{ReasonCode::imports, "the module imports symbols from another"}
+                            : program_obstacle(*indexed);
+    if (obstacle_) return;
+    const std::vector<spirv::Variable> state = spirv::state_in_use(indexed->modules());
+    if (!state.empty()) sharing_ = plan_sharing(state, own_binary());
 }
 
 void Module::prepare(Toolchain& toolchain, ByteView own_binary) {
@@ -74,7 +109,10 @@ std::shared_ptr<const Program> Module::program() {
             program_ = indexed;
             return indexed;
         }
-        obstacle_ = Reason{ReasonCode::no_spirv, "the native binary carries no SPIR-V"};
+        obstacle_ = Reason{ReasonCode::no_spirv,
+                           source_.opencl_c
+                               ? "the module is OpenCL C, and the driver has given no SPIR-V for it"
+                               : "the native binary carries no SPIR-V"};
     } catch (const FormatError& error) {
         obstacle_ = Reason{ReasonCode::unreadable, error.what()};
     }
@@ -87,8 +125,11 @@ std::string Module::kernel_id(const std::string& name) const {
 }
 
 Resolution Module::resolve(std::span<const std::string> names) const {
-    return host.config.resolve(
-        {.app = host.app, .device = &device, .module_hash = hash, .kernels = names});
+    return host.config.resolve({.app = host.app,
+                                .device = &device,
+                                .module_hash = hash,
+                                .kernels = names,
+                                .module_aliases = aliases_});
 }
 
 Decision Module::open_decision(const std::string& name, const Measurement& measured) const {
@@ -168,8 +209,33 @@ std::optional<Signature> Module::signature(const std::string& name) {
     return found == signatures_->end() ? std::nullopt : std::optional(found->second);
 }
 
-bool Module::is_idle_variable(std::string_view name) const {
-    return std::ranges::binary_search(idle_variables_, name, std::less<>{});
+const spirv::Variable* Module::unshared_variable(const KernelCase& kernel) const {
+    const auto found = std::ranges::find_if(kernel.variables, [&](const spirv::Variable& each) {
+        return each.holds_state && sharing_.unshared.contains(each.symbol);
+    });
+    return found == kernel.variables.end() ? nullptr : &*found;
+}
+
+std::optional<Reason> Module::why_no_sibling(const KernelCase& kernel) const {
+    if (const spirv::Variable* variable = unshared_variable(kernel)) {
+        return Reason{ReasonCode::shared_state,
+                      fmt::format("it reaches {}, which no sibling can share", variable->symbol)};
+    }
+    const std::lock_guard guard(lock_);
+    for (const spirv::Variable& variable : kernel.variables) {
+        if (variable.holds_state && sharing_.borrowed.contains(variable.symbol)) continue;
+        if (exposed_.contains(variable.symbol) || exposed_.contains(variable.host_name)) {
+            return Reason{ReasonCode::shared_state,
+                          fmt::format("the host has the address of {}, which a sibling would copy",
+                                      variable.symbol)};
+        }
+    }
+    return std::nullopt;
+}
+
+bool Module::expose(std::string_view variable) {
+    const std::lock_guard guard(lock_);
+    return !variable.empty() && exposed_.emplace(variable).second;
 }
 
 std::shared_ptr<const Binary> Module::find_binary(const Hash& content) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <unordered_map>
 
@@ -8,6 +9,7 @@
 #include "engine/host.hpp"
 #include "formats/native/binary.hpp"
 #include "formats/program.hpp"
+#include "policies/rebuild/sharing.hpp"
 
 namespace zeshim::engine {
 
@@ -16,6 +18,7 @@ struct ModuleRequest {
     ModuleSource source;  // with no input if there is an obstacle
     Hash input;
     std::optional<Reason> obstacle;
+    std::optional<Hash> binary_input;  // where the rest was recalled for a native binary
 };
 
 struct Attempt;
@@ -34,10 +37,12 @@ public:
 
     // While the module is being created. This one returns the source as it was.
     ModuleSource replace_source(ModuleSource edited);
-    // Judges the program as a whole. Returns a variable that its kernels share, if they could be
-    // rebuilt otherwise.
-    std::optional<std::string> examine(bool has_imports);
-    void set_obstacle(Reason reason);
+    // Only the driver's own binary tells the SPIR-V of OpenCL C, and the member of an archive.
+    bool awaits_own_binary() const;
+    void settle_source(ByteView own_binary);
+    // Judges the program as a whole, and plans for its state. It calls `own_binary` if there is
+    // any.
+    void examine(bool has_imports, const std::function<Bytes()>& own_binary);
 
     // Before the first search; later calls change nothing. `own_binary` is what the application's
     // build gave. If it is empty nothing is cached.
@@ -52,6 +57,7 @@ public:
     const ModuleSource& source() const { return source_; }
     const Hash& source_key() const { return source_key_; }
     std::optional<Reason> obstacle() const;
+    const Sharing& sharing() const { return sharing_; }
     // Null, with an obstacle, if there is no SPIR-V to read. The index is as large as the input, so
     // it lives only while it is in use, until a kernel is studied.
     std::shared_ptr<const Program> program();
@@ -68,8 +74,13 @@ public:
 
     // From the SPIR-V. An argument that cannot be sized there has the kind `unknown`.
     std::optional<Signature> signature(const std::string& name);
-    // Whether it is a variable that no kernel uses.
-    bool is_idle_variable(std::string_view name) const;
+
+    // For a kernel that has been studied: a variable of which a sibling would have its own copy.
+    std::optional<Reason> why_no_sibling(const KernelCase& kernel) const;
+    const spirv::Variable* unshared_variable(const KernelCase& kernel) const;
+    // The host has this variable's address, through which it can write even to a constant. False if
+    // that was known.
+    bool expose(std::string_view variable);
 
     // The one in use that has this hash, if any.
     std::shared_ptr<const Binary> find_binary(const Hash& content);
@@ -80,14 +91,18 @@ public:
 
     Host& host;
     const DeviceInfo& device;
-    const std::string hash;  // of the input alone
+    const Hash input;
+    const std::optional<Hash> binary_input;
+    const std::string hash;  // `input`, as logs and rules have it
 
 private:
     const std::map<std::string, native::Kernel>& recorded_kernels();
+    void add_spirv_alias();
 
     ModuleSource source_;
     Hash source_key_;
-    std::vector<std::string> idle_variables_;  // sorted
+    std::vector<std::string> aliases_;  // further hashes by which rules may know it
+    Sharing sharing_;
     std::atomic<Toolchain*> toolchain_ = nullptr;
     std::optional<Hash> own_binary_;
     std::optional<std::string> own_injected_option_;
@@ -95,6 +110,7 @@ private:
     mutable Lock lock_;  // for all below
     std::optional<Reason> obstacle_;
     bool unreadable_ = false;
+    std::set<std::string, std::less<>> exposed_;
     std::weak_ptr<const Program> program_;
     std::shared_ptr<const Program> studied_program_;
     std::optional<std::map<std::string, native::Kernel>> recorded_;

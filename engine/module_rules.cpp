@@ -14,7 +14,12 @@ ModuleRules::ModuleRules(Module& module)
     if (obstacle && obstacle->code == ReasonCode::module_too_large) {
         note("warning", enum_name(obstacle->code), obstacle->detail);
     }
-    dump_if_asked(module, policy_.settings, policy_.rules, module.source());
+}
+
+bool ModuleRules::dump() {
+    if (module_.source().opencl_c) return false;
+    dump_if_asked(module_, policy_.settings, policy_.rules, module_.source());
+    return policy_.settings.dump.enabled;
 }
 
 std::optional<ModuleRules::Edit> ModuleRules::edit() {
@@ -49,7 +54,7 @@ ModuleSource ModuleRules::accept(Edit edit) {
     }
     ModuleSource unedited = module_.replace_source(std::move(edit.source));
     for (ModuleInput& input : unedited.inputs) {
-        if (!edit.replaces_code) input.code = Bytes();
+        if (!edit.replaces_code && !unedited.opencl_c) input.code = Bytes();
     }
     return unedited;
 }

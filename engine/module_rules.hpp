@@ -13,8 +13,10 @@ public:
         bool changes_options = false;
     };
 
-    // Dumps the module if that is asked, so that there is a dump even if the compiler crashes.
     explicit ModuleRules(Module& module);
+
+    // False if no dump is asked for, or if the module has no form yet that a dump can hold.
+    bool dump();
 
     // Empty if the rules change nothing.
     std::optional<Edit> edit();

@@ -105,11 +105,21 @@ public:
             target->method = Method::module;
             target->binary.reset();
         }
-        std::erase_if(all_, [](const Decision& each) { return !needs_attention(each.kernel); });
+        std::erase_if(all_, [&](const Decision& each) { return !needs_swap(each); });
+        for (Decision& decision : all_) {
+            if (!decision.kernel.obstacle) continue;
+            decision.kernel.obstacle->detail +=
+                fmt::format("; it reaches {}", module_->unshared_variable(decision.kernel)->symbol);
+        }
         return std::move(all_);
     }
 
 private:
+    // The others are left to siblings.
+    bool needs_swap(const Decision& decision) const {
+        return needs_attention(decision.kernel) && module_->unshared_variable(decision.kernel);
+    }
+
     void choose_targets() {
         // A swap builds every kernel again, healthy ones too.
         const std::optional<Reason> doubt = module_->why_not_all_from_source();
@@ -117,6 +127,7 @@ private:
             KernelCase& kernel = decision.kernel;
             if (!needs_attention(kernel)) continue;
             module_->study(decision);
+            if (!needs_swap(decision)) continue;
             if (!kernel.obstacle) kernel.obstacle = doubt;
             if (!kernel.obstacle) kernel.obstacle = swap_obstacle(kernel);
             if (!kernel.obstacle) targets_.push_back(&decision);

@@ -37,7 +37,11 @@ void finish(Module& module, Progress& progress) {
 // Leaves it finished, with a lease, or waiting for another process.
 void look_up_or_lease(Module& module, BuildCache& cache, Progress& progress) {
     Decision& decision = progress.decision;
-    if (!std::exchange(progress.has_begun, true)) module.study(decision);
+    if (!std::exchange(progress.has_begun, true)) {
+        module.study(decision);
+        KernelCase& kernel = decision.kernel;
+        if (!kernel.obstacle) kernel.obstacle = module.why_no_sibling(kernel);
+    }
     if (progress.lease) return;
     const auto is_cached = [&] {
         return progress.cached == Cached::trusted && cache.load(decision);
@@ -81,7 +85,8 @@ Attempt try_recipe(const BuildSite& site, std::span<Progress* const> group, cons
     for (const Progress* progress : group) names.push_back(progress->decision.kernel.name);
     Candidate candidate;
     try {
-        candidate = make_sibling(*site.module.program(), std::move(names), recipe);
+        candidate = make_sibling(*site.module.program(), std::move(names),
+                                 site.module.sharing().borrowed, recipe);
     } catch (const StepError& error) {
         return {.recipe = recipe,
                 .failure = Failure{{ReasonCode::not_possible, error.what()}},

@@ -38,7 +38,8 @@ Attempt build_candidate(const BuildSite& site, const Decision& first, const Reci
     dump_if_asked(site.module, first.kernel.settings, first.rules, candidate.source,
                   recipe.label());
     const double start = milliseconds();
-    const Job job{std::move(candidate.source), std::move(candidate.kernels), recipe.registers()};
+    const Job job{std::move(candidate.source), std::move(candidate.kernels), recipe.registers(),
+                  std::move(candidate.imports)};
     Attempt attempt{.recipe = recipe, .remarks = std::move(candidate.remarks)};
     JobResult result = run_somewhere(site, job, deadline_ms, attempt);
     attempt.cost_ms = milliseconds_since(start);

@@ -38,6 +38,7 @@ struct ModuleSource {
     bool program = false;  // given by a program descriptor
     std::string flags;     // the module descriptor's flags
     std::vector<ModuleInput> inputs;
+    bool opencl_c = false;  // one input, of source text
 
     std::string all_flags() const {
         std::string all = flags;
@@ -50,6 +51,7 @@ struct ModuleSource {
         field("program", self.program);
         field("flags", self.flags);
         field("inputs", self.inputs);
+        field("opencl_c", self.opencl_c);
     }
 };
 

@@ -23,6 +23,7 @@ std::optional<Program> read_native(ByteView binary) {
 }  // namespace
 
 std::optional<Program> Program::read(const ModuleSource& source) {
+    if (source.opencl_c) return std::nullopt;
     if (source.native) return read_native(source.inputs.at(0).code);
 
     Program program{.flags = source.flags, .descriptor = source.program};
@@ -54,12 +55,15 @@ spirv::Traits Program::traits() const {
     spirv::Traits all;
     for (const Part& part : parts) {
         const spirv::Traits& own = part.module.traits();
-        if (!all.shared_variable) all.shared_variable = own.shared_variable;
         all.uses_function_pointers |= own.uses_function_pointers;
         all.vector_backend |= own.vector_backend;
-        all.idle_variables.insert(all.idle_variables.end(), own.idle_variables.begin(),
-                                  own.idle_variables.end());
     }
+    return all;
+}
+
+std::vector<const spirv::Module*> Program::modules() const {
+    std::vector<const spirv::Module*> all;
+    for (const Part& part : parts) all.push_back(&part.module);
     return all;
 }
 

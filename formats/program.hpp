@@ -26,12 +26,13 @@ struct Program {
         const spirv::Kernel* kernel;
     };
 
-    // Empty for a native binary without SPIR-V. Throws FormatError.
+    // Empty for OpenCL C, and for a native binary without SPIR-V. Throws FormatError.
     static std::optional<Program> read(const ModuleSource& source);
 
     std::optional<Entry> find_kernel(std::string_view name) const;
     std::vector<std::string> kernel_names() const;
     spirv::Traits traits() const;
+    std::vector<const spirv::Module*> modules() const;
     std::string all_flags() const;
 
     std::vector<Part> parts;

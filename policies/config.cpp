@@ -207,6 +207,13 @@ bool Config::module_options_need_kernel_names() const {
            std::ranges::any_of(layers_->blocks, sets_module_option);
 }
 
+bool Config::has_module_rules() const {
+    return std::ranges::any_of(layers_->blocks, [](const Block& block) {
+        return std::ranges::count(block.conditions, config::Aspect::module,
+                                  &config::Condition::aspect) != 0;
+    });
+}
+
 bool Config::may_enable_timing() const {
     const config::Option* const timing = config::find_option("timing.enabled");
     bool possible = false;

@@ -34,6 +34,7 @@ struct Subject {
     std::string module_hash;
     // Mangled. One for a kernel; for a module all of its kernels, of which any may match.
     std::span<const std::string> kernels;
+    std::span<const std::string> module_aliases;  // its hashes as a binary and as SPIR-V
 };
 
 struct Resolution {
@@ -102,6 +103,7 @@ public:
 
     // Whether any rule matches on kernel names, and any option that acts on a whole module is set.
     bool module_options_need_kernel_names() const;
+    bool has_module_rules() const;
     // Whether timing is on for anything at all: then command lists and events are tracked.
     bool may_enable_timing() const;
 

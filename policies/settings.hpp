@@ -8,6 +8,7 @@ namespace zeshim {
 
 enum class Mode : std::uint8_t { enforce, observe };
 enum class Wait : std::uint8_t { launch, never };
+enum class Queries : std::uint8_t { original, rebuilt };
 enum class LaunchFallbackMode : std::uint8_t { automatic, always, off };
 
 // Every option's value for one subject. Members are named after their TOML keys.
@@ -17,6 +18,7 @@ struct Settings {
 
     struct {
         Wait wait = Wait::launch;
+        Queries queries = Queries::original;
         std::uint32_t timeout_seconds = 120;
         std::uint32_t max_memory_percent = 5;
         std::uint32_t max_workers = 0;  // 0 is as many as there are free cores

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "cli/analysis/occupancy.hpp"
 #include "cli/terminal.hpp"
@@ -40,6 +41,58 @@ bool policies_can_act(const KernelRow& row) {
     return row.record.decision != "skipped" || std::ranges::count(elsewhere, row.record.reason) > 0;
 }
 
+bool groups_are_too_large(const KernelRow& row) {
+    return row.record.after.max_group_items && row.group_items() > row.record.after.max_group_items;
+}
+
+std::string on_fallback(const KernelRow& row) {
+    const log::Kernel& record = row.record;
+    const std::string start =
+        fmt::format("{} of {} ran the original, not {}",
+                    with_commas(row.launches.launches - row.rebuilt_launches()),
+                    counted(row.launches.launches, "launch"), record.build);
+    if (groups_are_too_large(row)) {
+        return fmt::format("{}: with groups of up to {} they would spill {} bytes.", start,
+                           figure_text(record.after.max_group_items),
+                           spill_text(record.after, record.spill_rounded));
+    }
+    if (row.launches.fallback_launches == 0) return start + ": it was not ready for them.";
+    return start + ": their group count or local arguments did not fit it, or a note says why.";
+}
+
+// By name, which outlives a change of the source, unless that is long or would need escaping.
+std::string match_for(const log::Kernel& record) {
+    constexpr std::size_t longest = 60;
+    const bool is_plain = std::ranges::all_of(record.name, [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '_';
+    });
+    return is_plain && record.name.size() <= longest
+               ? fmt::format("match.kernel = \"{}\"", record.name)
+               : fmt::format("match.module = \"{}\"", record.module_hash);
+}
+
+std::string on_queries(const KernelRow& row) {
+    const log::Launches& launches = row.launches;
+    const bool would_help =
+        groups_are_too_large(row) ? launches.asked_group_limit : launches.asked_group_count;
+    if (launches.fallback_launches == 0 || !row.runs_rebuilt() || !would_help) return {};
+    return fmt::format(
+        "The program asked for the kernel's limit. To have it told the rebuild's, add a [[rule]] "
+        "with {} and rebuild.queries = \"rebuilt\".",
+        match_for(row.record));
+}
+
+// DPC++ 2025 sizes these groups by the device's limit, and never asks the kernel.
+std::string on_reduction(const KernelRow& row) {
+    const std::string& name = row.record.name;
+    const bool is_reduction =
+        name.find("4sycl3_V16detail") != name.npos && name.find("9reduction") != name.npos;
+    if (!is_reduction || !row.runs_rebuilt() || !groups_are_too_large(row)) return {};
+    return fmt::format(
+        "For a SYCL reduction over a range, set SYCL_REDUCTION_PREFERRED_WORKGROUP_SIZE=gpu:{}.",
+        *row.record.after.max_group_items);
+}
+
 std::string on_decision(const KernelRow& row) {
     const log::Kernel& record = row.record;
     const std::string after = spill_text(record.after, record.spill_rounded);
@@ -47,17 +100,7 @@ std::string on_decision(const KernelRow& row) {
         return fmt::format("With mode = \"enforce\" it would run as {} and spill {} bytes.",
                            record.build, after);
     }
-    if (row.is_rebuilt() && row.launched_build() == "original") {
-        const std::string start =
-            fmt::format("{} of {} ran the original, not {}",
-                        with_commas(row.launches.launches - row.rebuilt_launches()),
-                        counted(row.launches.launches, "launch"), record.build);
-        if (!record.after.max_group_items || row.group_items() <= record.after.max_group_items) {
-            return start + ": their group size, group count or local arguments did not fit it.";
-        }
-        return fmt::format("{}: with groups of up to {} they would spill {} bytes.", start,
-                           figure_text(record.after.max_group_items), after);
-    }
+    if (row.is_rebuilt() && row.launched_build() == "original") return on_fallback(row);
     if (record.reason == "group_size_unknown" && row.group_items()) {
         return fmt::format("Not rebuilt: {}. The groups seen allow max_group_size = {}.",
                            record.detail, *row.group_items());
@@ -168,7 +211,7 @@ std::string on_local_memory(const KernelRow& row, const log::Device& device) {
 
 std::vector<std::string> advice_for(const KernelRow& row, const log::Device* device) {
     if (!row.still_spills()) return {};
-    std::vector<std::string> advice{on_decision(row)};
+    std::vector<std::string> advice{on_decision(row), on_queries(row), on_reduction(row)};
     const bool needs_no_other_cure =
         row.record.decision == "healthy" ||
         (row.is_rebuilt() && !row.record.applied && row.record.after.spill_bytes == 0U);

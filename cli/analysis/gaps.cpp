@@ -20,7 +20,7 @@ constexpr std::array wordings{
     Wording{"log_gap", "lost records"},
     Wording{"cut_short", "broke off, as on a full disk or at a file size limit"},
     Wording{"unreadable", "could not be read"},
-    Wording{"second_loader", "missed the calls through a second Level Zero loader"},
+    Wording{"second_loader", "missed the calls through a further Level Zero loader"},
     Wording{"no_exit", "may lack the last launches: the process was killed, or is still running"},
 };
 

@@ -23,7 +23,7 @@ std::uint64_t count_kernels(const std::vector<KernelRow>& rows, bool (*counts)(c
 
 std::string side_text(const KernelRow& row) {
     const Figures& figures = row.preferred();
-    return fmt::format("{}, spill {}, {} registers, SIMD{}", row.outcome(),
+    return fmt::format("{}, spill {}, {} registers, SIMD{}", row.search_outcome(),
                        spill_text(figures, row.record.spill_rounded),
                        figure_text(figures.registers), figure_text(figures.simd));
 }
@@ -90,6 +90,10 @@ std::optional<std::uint32_t> KernelRow::group_items() const {
 }
 
 std::string KernelRow::outcome() const {
+    return is_unused() ? "unused: " + record.build : search_outcome();
+}
+
+std::string KernelRow::search_outcome() const {
     if (is_rebuilt()) return (record.applied ? "rebuilt: " : "would rebuild: ") + record.build;
     if (record.reason.empty() || record.reason == "no_spill") return record.decision;
     return fmt::format("{}: {}", record.decision, record.reason);
@@ -107,11 +111,13 @@ Totals totals_of(const std::vector<KernelRow>& rows) {
     Totals totals{
         count_kernels(rows, [](const KernelRow&) { return true; }),
         count_kernels(rows, [](const KernelRow& row) { return row.spilled(); }),
-        count_kernels(rows, [](const KernelRow& row) { return row.runs_rebuilt(); }),
+        count_kernels(rows,
+                      [](const KernelRow& row) { return row.runs_rebuilt() && !row.is_unused(); }),
         count_kernels(rows,
                       [](const KernelRow& row) { return row.is_rebuilt() && !row.runs_rebuilt(); }),
         count_kernels(rows, [](const KernelRow& row) { return row.still_spills(); }),
-        count_kernels(rows, [](const KernelRow& row) { return row.record.decision == "unknown"; })};
+        count_kernels(rows, [](const KernelRow& row) { return row.record.decision == "unknown"; }),
+        count_kernels(rows, [](const KernelRow& row) { return row.is_unused(); })};
     for (const KernelRow& row : rows) {
         totals.launches += row.launches.launches;
         totals.fallback_launches += row.launches.fallback_launches;

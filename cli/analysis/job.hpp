@@ -28,6 +28,12 @@ struct KernelRow {
     // In observe mode a rebuilt kernel still launches as the application built it.
     bool runs_rebuilt() const { return is_rebuilt() && record.applied; }
     std::uint64_t rebuilt_launches() const;
+    // It has a rebuild, and yet every launch ran the original.
+    bool is_unused() const {
+        return runs_rebuilt() && launches.launches > 0 && rebuilt_launches() == 0;
+    }
+    // The record's, or "unused".
+    std::string decision() const { return is_unused() ? "unused" : record.decision; }
 
     // The build that gets every launch that fits it.
     const Figures& preferred() const { return runs_rebuilt() ? record.after : record.before; }
@@ -43,7 +49,8 @@ struct KernelRow {
     // The largest group launched, or else the one that the kernel requires.
     std::optional<std::uint32_t> group_items() const;
 
-    std::string outcome() const;  // "rebuilt: grf256", "kept: no_gain", "healthy"
+    std::string search_outcome() const;  // "rebuilt: grf256", "kept: no_gain", "healthy"
+    std::string outcome() const;         // the same, or "unused: grf256"
 };
 
 // Ranks that built the same kernel from the same module for the same device, and differ.
@@ -100,6 +107,7 @@ struct Totals {
     std::uint64_t not_applied = 0;  // rebuilt in observe mode
     std::uint64_t still_spilling = 0;
     std::uint64_t unknown = 0;  // launched, but with no kernel record
+    std::uint64_t unused = 0;
     std::uint64_t launches = 0;
     std::uint64_t fallback_launches = 0;
     std::uint64_t emulated_launches = 0;

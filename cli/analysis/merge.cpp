@@ -35,6 +35,8 @@ void add_launches(log::Launches& sum, const log::Launches& more) {
     sum.emulated_launches += more.emulated_launches;
     sum.timed_launches += more.timed_launches;
     sum.device_time_ns += more.device_time_ns;
+    sum.asked_group_limit |= more.asked_group_limit;
+    sum.asked_group_count |= more.asked_group_count;
     sum.max_group_items = std::max(sum.max_group_items, more.max_group_items);
     sum.max_local_argument_bytes =
         std::max(sum.max_local_argument_bytes, more.max_local_argument_bytes);

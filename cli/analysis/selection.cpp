@@ -32,7 +32,7 @@ bool matches(const KernelRow& row, const KernelFilter& filter) {
     return (filter.kernels.empty() || is_named(row, filter.kernels)) &&
            !is_named(row, filter.excluded) &&
            (filter.devices.empty() || is_on(record, filter.devices)) &&
-           (filter.decisions.empty() || any_matches(filter.decisions, record.decision)) &&
+           (filter.decisions.empty() || any_matches(filter.decisions, row.decision())) &&
            record.before.spill_bytes.value_or(0) >= filter.min_spill &&
            (!filter.still_spilling || row.still_spills()) &&
            (!filter.launched || row.launches.launches > 0);

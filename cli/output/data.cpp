@@ -82,6 +82,7 @@ Json json_of_candidates(const KernelRow& row, const log::Device* device) {
 Json flat_kernel(const KernelRow& row, const log::Device* device) {
     Json object{{"demangled_name", row.name}};
     object.update(json_of(row.record));
+    object["decision"] = row.decision();
     Json launches = json_of(row.launches);
     launches.erase("kernel_id");
     launches.erase("name");
@@ -97,10 +98,12 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     object["ranks"] = row.ranks.list();
     object["ranks_disagree"] = row.ranks_disagree;
     object["advice"] = advice_for(row, device);
-    log::Kernel::added_fields(row.record, [&](const char* key, const auto& field) {
+    const auto move_to_end = [&](const char* key, const auto& field) {
         object.erase(key);
         object[key] = json_of(field);
-    });
+    };
+    log::Kernel::added_fields(row.record, move_to_end);
+    log::Launches::added_fields(row.launches, move_to_end);
     return object;
 }
 
@@ -113,7 +116,8 @@ Json json_of_totals(const Totals& totals) {
             {"unknown", totals.unknown},
             {"launches", totals.launches},
             {"fallback_launches", totals.fallback_launches},
-            {"emulated_launches", totals.emulated_launches}};
+            {"emulated_launches", totals.emulated_launches},
+            {"unused", totals.unused}};
 }
 
 Json json_of_gaps(const Gaps& gaps) {
@@ -142,7 +146,7 @@ Json json_of_side(const KernelRow* row) {
             {"device", row->record.device},
             {"module_hash", row->record.module_hash},
             {"driver_version", row->record.driver_version},
-            {"decision", row->record.decision},
+            {"decision", row->decision()},
             {"reason", row->record.reason},
             {"launched_build", row->launched_build()},
             {"spill_bytes", json_of(figures.spill_bytes)},

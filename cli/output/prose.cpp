@@ -158,6 +158,9 @@ std::string totals_text(const Totals& totals) {
     }
     line += ": " + joined(kinds, ", ");
     if (totals.rebuilt > 0) line += fmt::format(", {} rebuilt", with_commas(totals.rebuilt));
+    if (totals.unused > 0) {
+        line += fmt::format(", {} with a rebuild that never ran", with_commas(totals.unused));
+    }
     if (totals.not_applied > 0)
         line += fmt::format(", {} would be rebuilt", with_commas(totals.not_applied));
     if (totals.spilled + totals.still_spilling > 0) {

@@ -119,6 +119,8 @@ struct Kernel {
     std::optional<std::uint32_t> required_group_items;
     std::optional<bool> simd_fixed;                   // requires or can observe its sub-group size
     std::optional<std::uint64_t> added_memory_bytes;  // on the device, for each kernel handle
+    std::vector<std::string> shared_variables;        // the first few that it reaches
+    std::optional<std::string> binary_hash;  // of the input, if that was the module's cached binary
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -164,6 +166,8 @@ struct Kernel {
     static void added_fields(auto& self, auto&& field) {
         field("built_by", self.built_by);
         field("added_memory_bytes", self.added_memory_bytes);
+        field("shared_variables", self.shared_variables);
+        field("binary_hash", self.binary_hash);
     }
 };
 
@@ -235,6 +239,9 @@ struct Launches {
     std::uint32_t max_local_argument_bytes = 0;
     std::uint64_t timed_launches = 0;
     std::uint64_t device_time_ns = 0;  // the sum over the timed launches
+    // The application asked how large or how many its groups may be, and the original answered.
+    bool asked_group_limit = false;
+    bool asked_group_count = false;
 
     static void fields(auto& self, auto&& field) {
         field("kernel_id", self.kernel_id);
@@ -248,6 +255,13 @@ struct Launches {
         field("max_local_argument_bytes", self.max_local_argument_bytes);
         field("timed_launches", self.timed_launches);
         field("device_time_ns", self.device_time_ns);
+        added_fields(self, field);
+    }
+
+    // As in `Kernel`.
+    static void added_fields(auto& self, auto&& field) {
+        field("asked_group_limit", self.asked_group_limit);
+        field("asked_group_count", self.asked_group_count);
     }
 };
 

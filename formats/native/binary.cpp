@@ -60,7 +60,9 @@ Archive unpack(ByteView binary) {
         throw FormatError(
             fmt::format("the binary is larger than the limit of {} bytes", max_module_bytes));
     }
-    return is_archive(binary) ? read_archive(binary) : Archive{{binary}, {}};
+    Archive archive = is_archive(binary) ? read_archive(binary) : Archive{{binary}, {}};
+    if (archive.devices.empty()) throw FormatError("the archive holds no device binary");
+    return archive;
 }
 
 std::vector<Kernel> kernels_of(ByteView binary) {

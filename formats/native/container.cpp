@@ -1,48 +1,22 @@
 #include "formats/native/container.hpp"
 
 #include <ar.h>
-#include <elf.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 #include <iterator>
 
+#include "formats/native/elf.hpp"
+
 namespace zeshim::native {
 
 namespace {
 
-class SectionTable {
-public:
-    explicit SectionTable(ByteView elf) : elf_(elf), header_(read_at<Elf64_Ehdr>(elf, 0)) {
-        if (header_.e_ident[EI_CLASS] != ELFCLASS64 || header_.e_ident[EI_DATA] != ELFDATA2LSB) {
-            throw FormatError("the native binary is not 64-bit little-endian ELF");
-        }
-        if (size() != 0) table_ = slice(elf, header_.e_shoff, size() * header_.e_shentsize);
-    }
-
-    std::size_t size() const { return header_.e_shnum; }
-    Elf64_Shdr operator[](std::size_t index) const {
-        return read_at<Elf64_Shdr>(table_, index * header_.e_shentsize);
-    }
-    ByteView content(const Elf64_Shdr& section) const {
-        return slice(elf_, section.sh_offset, section.sh_size);
-    }
-    ByteView names() const { return content((*this)[header_.e_shstrndx]); }
-
-private:
-    ByteView elf_;
-    Elf64_Ehdr header_;
-    ByteView table_;
-};
-
-// For each section, where its last function ends; 0 if the symbols name none. ELF allows one table.
+// For each section, where its last function ends; 0 if the symbols name none.
 std::vector<std::uint64_t> function_ends(const SectionTable& table) {
     std::vector<std::uint64_t> ends(table.size());
-    std::size_t index = 0;
-    while (index < table.size() && table[index].sh_type != SHT_SYMTAB) ++index;
-    const ByteView symbols = index < table.size() ? table.content(table[index]) : ByteView();
-    for (std::size_t at = 0; at + sizeof(Elf64_Sym) <= symbols.size(); at += sizeof(Elf64_Sym)) {
-        const auto symbol = read_at<Elf64_Sym>(symbols, at);
+    for (const Elf64_Sym& symbol : table.symbols()) {
         if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_size == 0 ||
             symbol.st_shndx >= ends.size()) {
             continue;
@@ -70,19 +44,12 @@ bool is_elf(ByteView binary) { return as_text(binary).starts_with(ELFMAG); }
 
 std::vector<Section> read_vendor_sections(ByteView elf) {
     constexpr std::uint32_t first_vendor_type = 0xff000000;
-    constexpr std::size_t longest_name = 64;
     const SectionTable table(elf);
-    if (table.size() == 0) return {};
-    const ByteView names = table.names();
-
     std::vector<Section> sections;
     for (std::size_t index = 0; index < table.size(); ++index) {
         const Elf64_Shdr section = table[index];
         if (section.sh_type < first_vendor_type) continue;
-        const ByteView name = names.subspan(std::min<std::size_t>(section.sh_name, names.size()));
-        sections.push_back({section.sh_type,
-                            padded_text(name.first(std::min(name.size(), longest_name))),
-                            table.content(section)});
+        sections.push_back({section.sh_type, table.name(section), table.content(section)});
     }
     return sections;
 }
@@ -125,8 +92,20 @@ Archive read_archive(ByteView archive) {
             members.devices.push_back(member);
         }
     }
-    if (members.devices.empty()) throw FormatError("the archive holds no device binary");
     return members;
+}
+
+Bytes narrow_archive(ByteView archive, ByteView device_binary) {
+    Bytes narrowed(ARMAG, std::next(ARMAG, SARMAG));
+    const auto add = [&](std::string_view name, ByteView member) {
+        const std::string header = fmt::format("{:<48}{:<10}{}", name, member.size(), ARFMAG);
+        narrowed.insert(narrowed.end(), header.begin(), header.end());
+        narrowed.insert(narrowed.end(), member.begin(), member.end());
+        narrowed.resize(round_up(narrowed.size(), 2));
+    };
+    add("device/", device_binary);
+    add("generic_ir/", read_archive(archive).generic_ir);
+    return narrowed;
 }
 
 }  // namespace zeshim::native

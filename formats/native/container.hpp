@@ -36,11 +36,13 @@ std::vector<Section> read_vendor_sections(ByteView elf);
 bool has_resized_code(ByteView elf);
 
 struct Archive {
-    std::vector<ByteView> devices;  // never empty
-    ByteView generic_ir;            // an ELF file with the SPIR-V that they were built from
+    std::vector<ByteView> devices;
+    ByteView generic_ir;  // an ELF file with the SPIR-V that they were built from
 };
 
 bool is_archive(ByteView binary);
 Archive read_archive(ByteView archive);
+// The archive with this binary as its only device's.
+Bytes narrow_archive(ByteView archive, ByteView device_binary);
 
 }  // namespace zeshim::native

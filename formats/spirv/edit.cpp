@@ -29,11 +29,6 @@ const Kernel& kernel_named(const Module& module, const std::string& name) {
     return *kernel;
 }
 
-bool is_continuation(const Instruction& instruction) {
-    return instruction.opcode() >= spv::OpTypeStructContinuedINTEL &&
-           instruction.opcode() <= spv::OpSpecConstantCompositeContinuedINTEL;
-}
-
 // Marks what the chosen kernels reach, and writes that out with its ids unchanged.
 class Extractor {
 public:

@@ -323,7 +323,7 @@ bool Index::is_debug_info(const Instruction& instruction) const {
 
 std::string Index::describe(Id id) const {
     if (const auto name = attributes(id).linkage_name; !name.empty()) return shorten(name);
-    for (const Instruction& instruction : Instructions(code, names_begin_, names_end_)) {
+    for (const Instruction& instruction : names()) {
         if (instruction.opcode() == spv::OpName && instruction[1] == id) {
             return shorten(instruction.string(2));
         }

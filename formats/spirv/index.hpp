@@ -57,6 +57,7 @@ struct Module::Index {
     Instruction at(Word offset) const { return {code, offset}; }
     Instructions all() const { return {code, header_words, size}; }
     Instructions globals() const { return {code, header_words, globals_end}; }
+    Instructions names() const { return {code, names_begin_, names_end_}; }
     Instructions body(const Function& function) const {
         return {code, function.begin, function.end};
     }

@@ -195,6 +195,11 @@ bool is_execution_mode(const Instruction& instruction) {
            instruction.opcode() == spv::OpExecutionModeId;
 }
 
+bool is_continuation(const Instruction& instruction) {
+    return instruction.opcode() >= spv::OpTypeStructContinuedINTEL &&
+           instruction.opcode() <= spv::OpSpecConstantCompositeContinuedINTEL;
+}
+
 void Writer::add(Word opcode, std::initializer_list<Word> operands, std::span<const Word> more) {
     const std::size_t size = 1 + operands.size() + more.size();
     if (size > spv::OpCodeMask) throw FormatError("a SPIR-V instruction would grow too long");

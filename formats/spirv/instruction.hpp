@@ -136,6 +136,8 @@ bool is_extended(const Instruction& instruction);
 // A name or decoration: it describes the id in its first operand and does not use it.
 bool is_annotation(const Instruction& instruction);
 bool is_execution_mode(const Instruction& instruction);
+// It holds further operands of the instruction before it.
+bool is_continuation(const Instruction& instruction);
 
 // Instructions being written.
 class Writer {

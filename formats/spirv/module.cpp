@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "formats/spirv/index.hpp"
 
 namespace zeshim::spirv {
@@ -50,56 +48,6 @@ Kernel read_kernel(const Index& index, const Instruction& entry_point) {
     return kernel;
 }
 
-bool holds_state(const Index& index, const Instruction& variable) {
-    const Attributes& said = index.attributes(variable[2]);
-    if (said.built_in || said.linkage_name.starts_with("__spirv_BuiltIn")) return false;
-    switch (variable[3]) {
-        case spv::StorageClassFunction:
-        case spv::StorageClassInput:
-        case spv::StorageClassPrivate:
-        case spv::StorageClassWorkgroup:
-            return false;
-        case spv::StorageClassUniformConstant:
-            return said.host_writes;
-        default:
-            return said.host_writes || !said.constant;
-    }
-}
-
-std::optional<std::string> find_used(const Index& index, const std::set<Id>& candidates) {
-    if (candidates.empty()) return std::nullopt;
-    for (const Instruction& instruction : index.all()) {
-        if (instruction.opcode() == spv::OpEntryPoint || is_annotation(instruction) ||
-            index.is_debug_info(instruction)) {
-            continue;
-        }
-        Id used = 0;
-        instruction.for_each_id([&](Id id, Word) {
-            if (candidates.contains(id)) used = id;
-        });
-        if (used != 0) return index.describe(used);
-    }
-    return std::nullopt;
-}
-
-// DPC++ copies a device_global into modules whose kernels never touch it. There it does not count.
-Traits read_traits(const Index& index) {
-    std::set<Id> writable;
-    for (const Word offset : index.variables) {
-        const Instruction variable = index.at(offset);
-        if (holds_state(index, variable)) writable.insert(variable[2]);
-    }
-    Traits traits{find_used(index, writable), index.uses_function_pointers, index.vector_backend};
-    if (traits.shared_variable) return traits;
-    for (const Id id : writable) {
-        const Attributes& said = index.attributes(id);
-        for (const std::string_view name : {said.linkage_name, said.host_name}) {
-            if (!name.empty()) traits.idle_variables.emplace_back(name);
-        }
-    }
-    return traits;
-}
-
 Argument value_of(const Index& index, Id type) {
     const auto layout = index.layout(type);
     return layout ? Argument{ArgumentKind::value, layout->size} : Argument{};
@@ -144,7 +92,7 @@ std::unique_ptr<const Index> read_module(ByteView code) {
             index->kernels.push_back(read_kernel(*index, entry_point));
         }
     }
-    index->traits = read_traits(*index);
+    index->traits = {index->uses_function_pointers, index->vector_backend};
     return index;
 }
 

@@ -28,11 +28,8 @@ struct Kernel {
 };
 
 struct Traits {
-    std::optional<std::string> shared_variable;  // one in use that kernels or the host can write
     bool uses_function_pointers = false;
     bool vector_backend = false;  // ESIMD and the like
-    // Without a shared variable: the host's names for the writable ones, which no kernel uses.
-    std::vector<std::string> idle_variables;
 };
 
 // An index over SPIR-V that someone else owns. It steps over instructions that it does not know.

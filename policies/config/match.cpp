@@ -135,7 +135,10 @@ bool Matcher::matches(Aspect aspect, const std::string& pattern) {
             return subject.device != nullptr &&
                    matches_driver(pattern, subject.device->driver_version);
         case Aspect::module:
-            return !subject.module_hash.empty() && matches_glob(pattern, subject.module_hash);
+            return (!subject.module_hash.empty() && matches_glob(pattern, subject.module_hash)) ||
+                   std::ranges::any_of(subject.module_aliases, [&](const std::string& alias) {
+                       return matches_glob(pattern, alias);
+                   });
         case Aspect::kernel:
             return matches_kernel(pattern);
     }

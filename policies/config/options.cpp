@@ -12,6 +12,7 @@ namespace {
 constexpr std::array<std::string_view, 2> modes{"enforce", "observe"};
 constexpr std::array<std::string_view, 3> fallback_modes{"auto", "always", "off"};
 constexpr std::array<std::string_view, 2> waits{"launch", "never"};
+constexpr std::array<std::string_view, 2> queried_builds{"original", "rebuilt"};
 constexpr std::uint32_t mebi = 1U << 20;
 
 // A key and the member of Settings that has the same name.
@@ -26,6 +27,9 @@ constexpr std::array all_options{
            .description = "Your promise of the most work-items in a group; 0 promises nothing"},
     Option{KEY(rebuild.wait), .scope = Scope::kernel, .type = Type::choice, .choices = waits,
            .description = "Whether a launch waits for its rebuild, or runs the original meanwhile"},
+    Option{KEY(rebuild.queries), .scope = Scope::kernel, .type = Type::choice,
+           .choices = queried_builds,
+           .description = "The build whose figures and limits a kernel reports to the application"},
     Option{KEY(rebuild.timeout_seconds), .scope = Scope::kernel, .type = Type::number, .min = 1,
            .max = 86400,
            .description = "The longest search for one kernel, waiting for another rank included"},

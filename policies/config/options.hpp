@@ -36,7 +36,7 @@ using Strings = std::vector<std::string>;
 // A choice is held as its index, which is also its enumerator's value.
 using Value = std::variant<bool, std::uint32_t, std::string, Numbers, Strings>;
 using Field = std::variant<bool*, std::uint32_t*, std::string*, Numbers*, Strings*, Mode*, Wait*,
-                           LaunchFallbackMode*>;
+                           Queries*, LaunchFallbackMode*>;
 
 struct Option {
     std::string_view key;

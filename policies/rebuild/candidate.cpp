@@ -48,6 +48,13 @@ void cut(const Program& program, Candidate& candidate) {
     }
 }
 
+void borrow(const std::set<std::string>& variables, Candidate& candidate) {
+    for (ModuleInput& input : candidate.source.inputs) {
+        input.code = spirv::import_variables(spirv::Module(input.code), variables);
+    }
+    candidate.imports.assign(variables.begin(), variables.end());
+}
+
 }  // namespace
 
 std::optional<Reason> program_obstacle(const Program& program) {
@@ -71,6 +78,7 @@ void study_kernel(const Program& program, KernelCase& kernel) {
             Reason{ReasonCode::unreadable, "the SPIR-V has no entry point of this name"};
         return;
     }
+    kernel.variables = spirv::variables_reached(program.modules(), kernel.name);
     kernel.register_pin = build_options::find_register_pin(program.all_flags(), kernel.name);
     if (!kernel.register_pin) kernel.register_pin = entry->kernel->register_pin;
     kernel.simd_dependence = uses_vector_backend(program)
@@ -79,10 +87,11 @@ void study_kernel(const Program& program, KernelCase& kernel) {
 }
 
 Candidate make_sibling(const Program& program, std::vector<std::string> kernels,
-                       const Recipe& recipe) {
+                       const std::set<std::string>& borrowed, const Recipe& recipe) {
     Candidate candidate{.source = outline(program), .kernels = std::move(kernels)};
     cut(program, candidate);
     fill_missing_code(program, candidate.source);
+    if (!borrowed.empty()) borrow(borrowed, candidate);
     for (std::size_t i = 0; i < recipe.steps.size(); ++i) {
         try {
             cure_of(recipe.steps[i]).apply(recipe.steps[i], program, candidate);

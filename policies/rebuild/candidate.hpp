@@ -18,6 +18,7 @@ struct Candidate {
     ModuleSource source;
     std::vector<std::string> kernels;  // that it is made for
     bool is_whole = true;              // it holds the program's other kernels too
+    std::vector<std::string> imports;  // the variables that it takes from the original
     std::string remarks;               // for the log: what was moved, left or not cut
 };
 
@@ -27,9 +28,10 @@ public:
     std::size_t index;  // among the recipe's steps
 };
 
-// A sibling with these kernels. Throws StepError if the recipe cannot be applied.
+// A sibling with these kernels, which imports the `borrowed` variables. Throws StepError if the
+// recipe cannot be applied.
 Candidate make_sibling(const Program& program, std::vector<std::string> kernels,
-                       const Recipe& recipe);
+                       const std::set<std::string>& borrowed, const Recipe& recipe);
 
 // The whole program as it is.
 ModuleSource whole_source(const Program& program);

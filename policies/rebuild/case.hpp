@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/figures.hpp"
+#include "formats/spirv/variables.hpp"
 #include "policies/device.hpp"
 #include "policies/launch_fit.hpp"
 #include "policies/reason.hpp"
@@ -56,7 +57,8 @@ struct KernelCase {
     std::optional<std::uint32_t> required_group_items;
     std::optional<std::string> register_pin;
     std::optional<std::string> simd_dependence;
-    std::optional<Reason> obstacle;  // why nothing may be tried
+    std::vector<spirv::Variable> variables;  // that its call graph reaches
+    std::optional<Reason> obstacle;          // why nothing may be tried
     bool device_ignores_sizes = false;
     std::vector<Trial> trials;
 

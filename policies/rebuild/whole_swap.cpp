@@ -20,9 +20,9 @@ std::optional<Reason> why_launches_may_not_fit(const KernelCase& kernel, std::ui
     if (items == 0) {
         return Reason{
             ReasonCode::group_size_unknown,
-            fmt::format("the module has shared state, and a large build takes groups of only "
-                        "{}; set max_group_size if no launch is larger",
-                        limit)};
+            fmt::format(
+                "a large build takes groups of only {}; set max_group_size if no launch is larger",
+                limit)};
     }
     if (items <= limit) return std::nullopt;
     return Reason{
@@ -62,8 +62,7 @@ std::optional<Reason> swap_obstacle(const KernelCase& kernel) {
     if (!may_go_large(kernel)) {
         if (untried_recipes(kernel).empty()) return why_no_register_size(kernel);
         return Reason{ReasonCode::shared_state,
-                      "in a module with shared state a kernel can only go to 256 "
-                      "registers"};
+                      "in a swapped module a kernel can only go to 256 registers"};
     }
     if (!fits_in_option(kernel.name)) {
         return Reason{ReasonCode::name_clash, "the name cannot stand in a compiler option"};

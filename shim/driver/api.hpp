@@ -1,5 +1,7 @@
 #pragma once
 
+#include <level_zero/loader/ze_loader.h>
+
 #include <atomic>
 #include <memory>
 #include <stdexcept>
@@ -48,6 +50,8 @@ struct Api {
 #define ZESHIM_MEMBER(name, ...) Function<signature::name> name;
     ZESHIM_FUNCTIONS(ZESHIM_MEMBER, ZESHIM_MEMBER)
 #undef ZESHIM_MEMBER
+    // NOLINTNEXTLINE(readability-identifier-naming)
+    Function<decltype(::zelLoaderTranslateHandle)> zelLoaderTranslateHandle;
 };
 
 template <typename Handle>

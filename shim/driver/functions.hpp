@@ -17,6 +17,7 @@
     CALL(zeDeviceGetModuleProperties,                      2, Device,          4,  0) \
     CALL(zeDeviceGetMemoryProperties,                      3, Device,          6,  0) \
     HOOK(zeContextDestroy,                                 1, Context,         1,  0) \
+    CALL(zeContextMakeMemoryResident,                      4, Context,         4,  0) \
     HOOK(zeCommandQueueExecuteCommandLists,                4, CommandQueue,    2,  0) \
     HOOK(zeCommandQueueSynchronize,                        2, CommandQueue,    3,  0) \
     HOOK(zeCommandListCreate,                              4, CommandList,     0,  0) \

@@ -15,6 +15,7 @@ inline constexpr std::uint32_t stype_cooperative_launch = 0x20036;
 inline constexpr std::uint32_t stype_device_register_sizes = 0x30010;  // Intel's driver only
 inline constexpr std::uint32_t stype_kernel_registers = 0x30012;       // Intel's driver only
 
+inline constexpr std::uint32_t module_format_opencl_c = 3;  // Intel's driver only
 inline constexpr std::uint32_t list_flag_cloneable = 1U << 4;
 inline constexpr std::uint32_t pool_flag_mapped_timestamp = 1U << 3;
 inline constexpr std::uint32_t mutable_arguments = 1U << 0;
@@ -30,6 +31,13 @@ struct NumberExtension {
     void* next = nullptr;
     std::uint32_t number = 0;
 };
+
+// Null if the chain has none of this type.
+inline NumberExtension* find_extension(void* chain, std::uint32_t stype) {
+    auto* link = static_cast<NumberExtension*>(chain);
+    while (link && link->stype != stype) link = static_cast<NumberExtension*>(link->next);
+    return link;
+}
 
 struct RegisterSizesExtension {
     std::uint32_t stype = stype_device_register_sizes;

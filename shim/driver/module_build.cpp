@@ -43,9 +43,13 @@ std::vector<InputView> input_views(const ze_module_desc_t& descriptor) {
     return views;
 }
 
+bool is_opencl_c(const ze_module_desc_t& descriptor) {
+    return static_cast<std::uint32_t>(descriptor.format) == module_format_opencl_c;
+}
+
 std::optional<Reason> why_not_copied(const ze_module_desc_t& descriptor, std::size_t bytes) {
     if (descriptor.format != ZE_MODULE_FORMAT_IL_SPIRV &&
-        descriptor.format != ZE_MODULE_FORMAT_NATIVE) {
+        descriptor.format != ZE_MODULE_FORMAT_NATIVE && !is_opencl_c(descriptor)) {
         return Reason{ReasonCode::no_spirv,
                       fmt::format("the module's format is {}",
                                   static_cast<std::uint32_t>(descriptor.format))};
@@ -88,12 +92,14 @@ std::vector<SpecConstant> read_constants(const InputView& input) {
 ModuleSource copy_source(const ze_module_desc_t& descriptor, const std::vector<InputView>& views) {
     ModuleSource source{.native = descriptor.format == ZE_MODULE_FORMAT_NATIVE,
                         .program = program_descriptor(descriptor) != nullptr,
-                        .flags = descriptor.pBuildFlags ? descriptor.pBuildFlags : ""};
+                        .flags = descriptor.pBuildFlags ? descriptor.pBuildFlags : "",
+                        .opencl_c = is_opencl_c(descriptor)};
+    const bool takes_constants = !source.native && !source.opencl_c;
     for (const InputView& input : views) {
         source.inputs.push_back(
             {.code = Bytes(input.code.begin(), input.code.end()),
              .flags = input.flags ? input.flags : "",
-             .constants = source.native ? std::vector<SpecConstant>{} : read_constants(input)});
+             .constants = takes_constants ? read_constants(input) : std::vector<SpecConstant>{}});
     }
     return source;
 }

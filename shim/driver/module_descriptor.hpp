@@ -1,12 +1,11 @@
 #pragma once
 
-#include <level_zero/ze_api.h>
-
 #include <algorithm>
 #include <functional>
 #include <vector>
 
 #include "formats/module_source.hpp"
+#include "shim/driver/level_zero.hpp"
 
 namespace zeshim {
 
@@ -36,6 +35,8 @@ public:
                    .pInputModule = codes_.at(0),
                    .pBuildFlags = source.flags.c_str(),
                    .pConstants = constants_.at(0)};
+        if (source.opencl_c)
+            module_.format = static_cast<ze_module_format_t>(module_format_opencl_c);
     }
     ModuleDescriptor(const ModuleDescriptor&) = delete;
     ModuleDescriptor& operator=(const ModuleDescriptor&) = delete;

@@ -1,3 +1,4 @@
+#include "shim/hooks/by_address.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/launch/newer_calls.hpp"
 #include "shim/modules/surroundings.hpp"
@@ -31,7 +32,11 @@ ze_result_t zeDeviceGet(const Api& api, ze_driver_handle_t driver, std::uint32_t
 ze_result_t zeDriverGetExtensionFunctionAddress(const Api& api, ze_driver_handle_t driver,
                                                 const char* name, void** address) {
     ze_result_t result = api.zeDriverGetExtensionFunctionAddress(driver, name, address);
-    if (!driver || !name || !address || !is_newer_launch(name) || OwnWork::in_progress()) {
+    if (!driver || !name || !address || OwnWork::in_progress()) return result;
+    if (!is_newer_launch(name)) {
+        if (result == ZE_RESULT_SUCCESS && *address) {
+            *address = hook_by_address(driver, name, *address);
+        }
         return result;
     }
     guarded("offering a launch call", [&] {

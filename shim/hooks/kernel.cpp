@@ -14,6 +14,11 @@ ze_result_t recorded(ze_result_t result, ze_kernel_handle_t kernel, Change chang
     return result;
 }
 
+// The kernel, if the original has answered a query of the application's.
+KernelState* answered(ze_result_t result, ze_kernel_handle_t kernel) {
+    return result == ZE_RESULT_SUCCESS && !OwnWork::in_progress() ? kernels.find(kernel) : nullptr;
+}
+
 }  // namespace
 
 ze_result_t zeKernelCreate(const Api& api, ze_module_handle_t module,
@@ -33,7 +38,7 @@ ze_result_t zeKernelDestroy(const Api& api, ze_kernel_handle_t kernel) {
     const ze_result_t result = api.zeKernelDestroy(kernel);
     guarded("destroying a kernel", [&] {
         if (result == ZE_RESULT_SUCCESS) return state.reset();
-        raw_handles::note(ZEL_HANDLE_KERNEL, kernel);
+        raw_handles::note(api, ZEL_HANDLE_KERNEL, kernel);
         kernels.insert(kernel, std::move(state));
     });
     return result;
@@ -86,7 +91,7 @@ ze_result_t zeKernelSchedulingHintExp(const Api& api, ze_kernel_handle_t kernel,
                     [&](RecordedState& state) { state.scheduling_hint.set(hint->flags); });
 }
 
-// Advice, and so the one query that answers for the build that would run.
+// Advice, so it always answers for the build that would run.
 ze_result_t zeKernelSuggestGroupSize(const Api& api, ze_kernel_handle_t kernel,
                                      std::uint32_t items_x, std::uint32_t items_y,
                                      std::uint32_t items_z, std::uint32_t* x, std::uint32_t* y,
@@ -103,15 +108,16 @@ ze_result_t zeKernelSuggestGroupSize(const Api& api, ze_kernel_handle_t kernel,
 
 ze_result_t zeKernelSuggestMaxCooperativeGroupCount(const Api& api, ze_kernel_handle_t kernel,
                                                     std::uint32_t* count) {
-    KernelState* state = kernels.find(kernel);
-    if (state && !OwnWork::in_progress()) state->note_residency_query();
-    return api.zeKernelSuggestMaxCooperativeGroupCount(kernel, count);
+    const ze_result_t result = api.zeKernelSuggestMaxCooperativeGroupCount(kernel, count);
+    if (KernelState* state = answered(result, kernel)) state->answer_residency(api, *count);
+    return result;
 }
 
-// It only passes the call on, and stays because version 1.0 exported it.
 ze_result_t zeKernelGetProperties(const Api& api, ze_kernel_handle_t kernel,
                                   ze_kernel_properties_t* properties) {
-    return api.zeKernelGetProperties(kernel, properties);
+    const ze_result_t result = api.zeKernelGetProperties(kernel, properties);
+    if (KernelState* state = answered(result, kernel)) state->answer_properties(api, *properties);
+    return result;
 }
 
 // Its answer depends on the buffer arguments, so the original needs the latest.

@@ -3,6 +3,7 @@
 #include "shim/hooks/hooks.hpp"
 #include "shim/launch/newer_calls.hpp"
 #include "shim/launch/routing.hpp"
+#include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim::hooks {
 namespace {
@@ -25,7 +26,8 @@ ze_result_t launch(const Api& api,
 
 void complete_originals(std::uint32_t count, const ze_kernel_handle_t* given) {
     for (std::uint32_t i = 0; given && i < count; ++i) {
-        if (KernelState* state = kernels.find(given[i])) state->complete_original();
+        KernelState* state = kernels.find(raw_handles::wrapped(given[i]));
+        if (state) state->complete_original();
     }
 }
 

@@ -25,7 +25,7 @@ ze_result_t zeCommandListCreate(const Api& api, ze_context_handle_t context,
                                 ze_command_list_handle_t* list) {
     const ze_result_t result = api.zeCommandListCreate(context, device, descriptor, list);
     if (result != ZE_RESULT_SUCCESS) return result;
-    raw_handles::note(ZEL_HANDLE_COMMAND_LIST, *list);
+    raw_handles::note(api, ZEL_HANDLE_COMMAND_LIST, *list);
     // A clone would use this list's timing events, and could outlive them.
     if ((descriptor->flags & list_flag_cloneable) == 0) {
         timing::list_created(api, *list, context, device, false);
@@ -39,7 +39,7 @@ ze_result_t zeCommandListCreateImmediate(const Api& api, ze_context_handle_t con
                                          ze_command_list_handle_t* list) {
     const ze_result_t result = api.zeCommandListCreateImmediate(context, device, descriptor, list);
     if (result != ZE_RESULT_SUCCESS) return result;
-    raw_handles::note(ZEL_HANDLE_COMMAND_LIST, *list);
+    raw_handles::note(api, ZEL_HANDLE_COMMAND_LIST, *list);
     immediate_lists::note(*list, descriptor->mode);
     timing::list_created(api, *list, context, device, true);
     return result;
@@ -116,7 +116,7 @@ ze_result_t zeEventCreate(const Api& api, ze_event_pool_handle_t pool,
                           const ze_event_desc_t* descriptor, ze_event_handle_t* event) {
     const ze_result_t result = api.zeEventCreate(pool, descriptor, event);
     if (result != ZE_RESULT_SUCCESS) return result;
-    raw_handles::note(ZEL_HANDLE_EVENT, *event);
+    raw_handles::note(api, ZEL_HANDLE_EVENT, *event);
     timing::event_created(api, pool, *event);
     return result;
 }

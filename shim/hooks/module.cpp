@@ -31,14 +31,21 @@ ze_result_t zeModuleDestroy(const Api& api, ze_module_handle_t module) {
 ze_result_t zeModuleGetNativeBinary(const Api& api, ze_module_handle_t module, std::size_t* size,
                                     std::uint8_t* binary) {
     const auto* state = modules.find(module);
-    const Bytes* original = nullptr;
-    if (state && size && !OwnWork::in_progress()) {
-        guarded("building the application's own binary",
-                [&] { original = (*state)->application_binary(); });
+    if (!state || !size || OwnWork::in_progress()) {
+        return api.zeModuleGetNativeBinary(module, size, binary);
     }
-    if (!original) return api.zeModuleGetNativeBinary(module, size, binary);
-    *size = original->size();
-    if (binary) std::memcpy(binary, original->data(), original->size());
+    const Bytes* original = nullptr;
+    guarded("building the application's own binary",
+            [&] { original = (*state)->application_binary(); });
+    if (original) {
+        *size = original->size();
+        if (binary) std::memcpy(binary, original->data(), original->size());
+    } else if (const ze_result_t result = api.zeModuleGetNativeBinary(module, size, binary);
+               result != ZE_RESULT_SUCCESS) {
+        return result;
+    }
+    if (binary)
+        guarded("remembering a source", [&] { (*state)->remember_source({binary, *size}); });
     return ZE_RESULT_SUCCESS;
 }
 

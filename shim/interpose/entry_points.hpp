@@ -1,9 +1,13 @@
 #pragma once
 
+#include "shim/runtime/loader.hpp"
+
 namespace zeshim {
 
 // The shim's export of this name, or null.
 void* exported_hook(const char* name) noexcept;
+// The same hook, for calls through this loader whoever makes them.
+void* hook_for(const loader::Copy& copy, const char* name) noexcept;
 
 // Stands in for dlsym when the name is hooked. It must be reached by a jump.
 void* look_up_hooked_name(void* handle, const char* name) noexcept;

@@ -1,5 +1,4 @@
 #include <dlfcn.h>
-#include <fmt/core.h>
 
 #include "shim/hooks/hooks.hpp"
 #include "shim/interpose/entry_points.hpp"
@@ -20,52 +19,35 @@ bool sees_loader(void* handle, const void* caller) {
     return handle != program.get();
 }
 
-// Only loaders have it.
-constexpr const char* loaders_own_name = "zelLoaderGetVersions";
-
-// Kernels that are created through a second copy of the loader are not seen, and reports must know.
-void note_if_second_loader(void* handle, std::string_view name) {
-    if (name != "zeKernelCreate" && name != "zeGetKernelProcAddrTable") return;
-    void* const marker = loader::real_dlsym(handle, loaders_own_name);
-    Dl_info other{};
-    if (!marker || marker == loader::symbol(loaders_own_name) || dladdr(marker, &other) == 0 ||
-        !start_runtime()) {
-        return;
-    }
-    guarded("noting a second loader", [&] {
-        const log::Note note{
-            .level = "warning",
-            .reason = "second_loader",
-            .detail = fmt::format("calls through {} are not seen", other.dli_fname)};
-        if (runtime().log.is_news(Hash().add(note.detail))) runtime().log.write(note);
-    });
-}
-
 }  // namespace
 
 void* look_up_hooked_name(void* handle, const char* name) noexcept {
-    void* const hook = exported_hook(name);
+    void* const exported = exported_hook(name);
     void* const found = loader::real_dlsym(handle, name);
-    void* const real = loader::bind() ? loader::symbol(name) : nullptr;
-    const auto supplied = [&] { return loader::bind() && hooks::supplies(name); };
+    const void* const caller = __builtin_return_address(0);
+    const void* const identity =
+        found == exported ? loader::linked_to(caller) : loader::seen_through(handle);
+    const loader::Copy* const copy = loader::follow(identity);
+    void* const real = copy ? copy->symbol(name) : loader::unfollowed_symbol(identity, name);
 
-    bool answer_with_hook = false;
-    if (found == hook) {
-        answer_with_hook = sees_loader(handle, __builtin_return_address(0)) && (real || supplied());
-    } else if (found) {
+    void* answer = nullptr;
+    if (found == exported) {
+        if (sees_loader(handle, caller) && (real || (copy && hooks::supplies(name))))
+            answer = found;
+    } else if (copy && found) {
         // Drivers and layers export the same names.
-        answer_with_hook = found == real && !disabled();
-        if (found != real) note_if_second_loader(handle, name);
-    } else if (void* marker = loader::real_dlsym(handle, loader_marker)) {
-        answer_with_hook = marker == loader::symbol(loader_marker) && supplied();
+        if (found == real && !disabled()) answer = hook_for(*copy, name);
+    } else if (copy && loader::real_dlsym(handle, loader_marker) == copy->symbol(loader_marker) &&
+               hooks::supplies(name)) {
+        answer = hook_for(*copy, name);
     }
 
-    if (answer_with_hook) {
+    if (answer) {
         dlerror();
-        return hook;
+        return answer;
     }
     // Asked once more, so that dlerror tells of this lookup.
-    return loader::real_dlsym(found == hook ? RTLD_NEXT : handle, name);
+    return loader::real_dlsym(found == exported ? RTLD_NEXT : handle, name);
 }
 
 }  // namespace zeshim

@@ -25,9 +25,6 @@ std::optional<Reason> why_no_search(ModuleState& owner, const engine::Module& mo
     if (descriptor.pNext) {
         return Reason{ReasonCode::unknown_extension, "the kernel's descriptor has one"};
     }
-    if (owner.data_is_exposed()) {
-        return Reason{ReasonCode::shared_state, "the host has the address of the module's data"};
-    }
     return why_no_room(owner, kernel);
 }
 
@@ -52,7 +49,7 @@ void adopt_kernel(const std::shared_ptr<ModuleState>& owner, const ze_kernel_des
     if (search && decision.kernel.enforced()) state->expect_rebuild(search, descriptor.flags);
     const engine::Decision* earlier = search ? search->decision() : nullptr;
     kernels.insert(kernel, std::move(state));
-    raw_handles::note(ZEL_HANDLE_KERNEL, kernel);
+    raw_handles::note(owner->api, ZEL_HANDLE_KERNEL, kernel);
     flush_launches_regularly();
 
     if (!search) {

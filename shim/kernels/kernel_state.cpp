@@ -27,13 +27,6 @@ void KernelState::retire_rebuild() noexcept {
     if (may_run_rebuild()) rebuild_->retire();
 }
 
-// A query, so it may run beside launches.
-void KernelState::note_residency_query() noexcept {
-    if (!may_run_rebuild()) return;
-    rebuild_->note_residency_query();
-    fast_target_ = nullptr;
-}
-
 ze_result_t KernelState::set_group_size(const Api& api, GroupSize size) noexcept {
     const ze_result_t result = api.zeKernelSetGroupSize(original_, size.x, size.y, size.z);
     if (result == ZE_RESULT_SUCCESS) {
@@ -121,6 +114,29 @@ std::optional<GroupSize> KernelState::suggest_group_size(const Api& api, GroupSi
     if (!may_run_rebuild()) return std::nullopt;
     const std::lock_guard guard(launch_lock);
     return rebuild_->suggest_group_size(api, items);
+}
+
+void KernelState::answer_properties(const Api& api, ze_kernel_properties_t& properties) noexcept {
+    if (!may_run_rebuild()) return;
+    if (rebuild_->answers_queries()) return rebuild_->answer_properties(api, properties);
+    // DPC++ reads the properties of every kernel, and its limit only by the extension.
+    if (!statistics_->name().starts_with("_ZTS") ||
+        find_extension(properties.pNext, stype_kernel_max_group)) {
+        statistics_->asked_original_limit = true;
+    }
+}
+
+// A query, so it may run beside launches.
+void KernelState::answer_residency(const Api& api, std::uint32_t& groups) noexcept {
+    if (!may_run_rebuild()) return;
+    rebuild_->note_residency_query();
+    fast_target_ = nullptr;
+    if (!rebuild_->answers_queries()) {
+        statistics_->asked_original_residency = true;
+        return;
+    }
+    const std::lock_guard guard(launch_lock);
+    rebuild_->answer_residency(api, groups);
 }
 
 void KernelState::count(const Choice& launched) noexcept {

@@ -40,7 +40,6 @@ public:
     // Whether launches may run a rebuild, for which all state is then recorded.
     bool may_run_rebuild() const { return rebuild_ && rebuild_->may_run(); }
     void retire_rebuild() noexcept;
-    void note_residency_query() noexcept;
 
     // These call the original's setter, and give its result.
     ze_result_t set_group_size(const Api& api, GroupSize size) noexcept;
@@ -56,6 +55,9 @@ public:
 
     // Empty if the original is the one to ask.
     std::optional<GroupSize> suggest_group_size(const Api& api, GroupSize items) noexcept;
+    // These two are given the original's answer, and may put the rebuild's in its place.
+    void answer_properties(const Api& api, ze_kernel_properties_t& properties) noexcept;
+    void answer_residency(const Api& api, std::uint32_t& groups) noexcept;
 
     // The general path.
     Choice choose(const Api& api, const LaunchDemands& demands) noexcept {

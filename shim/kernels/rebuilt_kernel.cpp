@@ -1,5 +1,7 @@
 #include "shim/kernels/rebuilt_kernel.hpp"
 
+#include <algorithm>
+
 #include "policies/rebuild/judgement.hpp"
 #include "shim/runtime/raw_handles.hpp"
 #include "shim/runtime/runtime.hpp"
@@ -23,6 +25,7 @@ RebuiltKernel::RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search
     : module_(module),
       original_(original),
       flags_(flags),
+      answers_queries_(search->answers_queries()),
       state_(state),
       fast_target_(fast_target),
       search_(std::move(search)) {
@@ -72,6 +75,14 @@ void RebuiltKernel::give_up(const std::string& why, std::optional<std::uint32_t>
     }
 }
 
+void RebuiltKernel::check_exposures() {
+    const std::uint32_t exposures = module_.exposures();
+    if (const auto reason = module_.why_no_sibling(search_->decision()->kernel)) {
+        return give_up(reason->detail, std::nullopt);
+    }
+    exposures_checked_ = exposures;
+}
+
 void RebuiltKernel::create_kernel() {
     const engine::Decision& decision = *search_->decision();
     const std::uint64_t bytes = chosen_->handle_memory_bytes;
@@ -92,13 +103,16 @@ void RebuiltKernel::create_kernel() {
         return;
     }
     memory_ = std::move(memory);
-    raw_handles::note(ZEL_HANDLE_KERNEL, kernel_.get());
+    raw_handles::note(module_.api, ZEL_HANDLE_KERNEL, kernel_.get());
 }
 
 bool RebuiltKernel::make_ready_for(const LaunchShape& launch) noexcept {
     // More than once only where a binary from the cache was refused.
     while (await_decision() && may_run()) {
-        if (module_.data_is_exposed()) retire();
+        if (may_run() && exposures_checked_ != module_.exposures() &&
+            !guarded("checking a variable", [&] { check_exposures(); })) {
+            retire();
+        }
         if (!may_run() || !fits(chosen_->limits, launch)) break;
         if (kernel_) return true;
         if (!guarded("loading a rebuild", [&] { create_kernel(); })) retire();
@@ -161,6 +175,37 @@ std::optional<GroupSize> RebuiltKernel::suggest_group_size(const Api& api,
     // The driver knows nothing of moved arrays, and overrates some register sizes.
     group = shrink_group(group, chosen_->limits.max_group_items);
     return GroupSize{group[0], group[1], group[2]};
+}
+
+void RebuiltKernel::answer_properties(const Api& api, ze_kernel_properties_t& properties) noexcept {
+    const std::lock_guard guard(lock_);
+    const ze_kernel_properties_t original = properties;
+    if (!make_ready_for({.group_items = 1})) return;
+    if (api.zeKernelGetProperties(kernel_.get(), &properties) != ZE_RESULT_SUCCESS) {
+        properties = original;
+        return;
+    }
+    properties.uuid = original.uuid;
+    // Some drivers count the local arguments, which only the original is sure to have.
+    properties.localMemSize = original.localMemSize + chosen_->figures.local_bytes.value_or(0) -
+                              search_->decision()->kernel.before.local_bytes.value_or(0);
+    const std::uint32_t limit = chosen_->limits.max_group_items;
+    properties.maxNumSubgroups =
+        std::min(properties.maxNumSubgroups, limit / std::max(properties.maxSubgroupSize, 1U));
+    if (NumberExtension* largest = find_extension(properties.pNext, stype_kernel_max_group)) {
+        largest->number = std::min(largest->number, limit);
+    }
+}
+
+void RebuiltKernel::answer_residency(const Api& api, std::uint32_t& groups) noexcept {
+    const std::lock_guard guard(lock_);
+    std::uint32_t answer = 0;
+    if (make_ready_for(state_.shape()) && state_.replay_group_and_settings(api, kernel_.get()) &&
+        state_.replay_local_arguments(api, kernel_.get()) &&
+        api.zeKernelSuggestMaxCooperativeGroupCount(kernel_.get(), &answer) == ZE_RESULT_SUCCESS) {
+        // A launch may yet go to the original.
+        groups = std::min(groups, answer);
+    }
 }
 
 }  // namespace zeshim

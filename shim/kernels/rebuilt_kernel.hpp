@@ -36,13 +36,14 @@ public:
 
     // False once it is certain that no launch will run it.
     bool may_run() const { return may_run_.load(std::memory_order_relaxed); }
+    bool answers_queries() const { return answers_queries_; }
     // For state that cannot be brought to it.
     void retire() noexcept;
     // The application knows how many groups can be resident, and may rely on it in any launch.
     void note_residency_query() noexcept { residency_is_known_ = true; }
     // Another thread can make this false while a launch that chose the rebuild is under way.
     bool suits_fast_path() const {
-        return may_run_ && !residency_is_known_ && !module_.data_is_exposed();
+        return may_run_ && !residency_is_known_ && exposures_checked_ == module_.exposures();
     }
 
     // These wait for the search, if rebuild.wait says so. The kernel that is chosen has the state.
@@ -50,6 +51,9 @@ public:
     void catch_up_original() noexcept;
     // Empty if the original is the one to ask.
     std::optional<GroupSize> suggest_group_size(const Api& api, GroupSize items) noexcept;
+    // These two leave the original's answer unless the rebuild is ready.
+    void answer_properties(const Api& api, ze_kernel_properties_t& properties) noexcept;
+    void answer_residency(const Api& api, std::uint32_t& groups) noexcept;
 
 private:
     // A share of the device's memory, counted against rebuild.max_memory_percent.
@@ -61,6 +65,7 @@ private:
     bool await_decision() noexcept;
     bool make_ready_for(const LaunchShape& launch) noexcept;
     Choice choose_original(bool is_repeatable) noexcept;
+    void check_exposures();
     void create_kernel();
     void give_up(const std::string& why, std::optional<std::uint32_t> error_code);
     bool keeps_residency(const Api& api, const LaunchDemands& demands) const noexcept;
@@ -68,10 +73,12 @@ private:
     ModuleState& module_;
     ze_kernel_handle_t const original_;
     const ze_kernel_flags_t flags_;
+    const bool answers_queries_;
     RecordedState& state_;
     FastTarget& fast_target_;
     std::atomic<bool> may_run_ = true;
     std::atomic<bool> residency_is_known_ = false;
+    std::atomic<std::uint32_t> exposures_checked_ = 0;
 
     // For all below, and for replaying. It is held while waiting for the search, as whoever else
     // wants it would wait for the same.

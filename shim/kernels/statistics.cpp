@@ -128,6 +128,8 @@ void LaunchStatistics::drain_into(log::Launches& totals) {
     totals.emulated_launches += emulated.exchange(0);
     totals.max_local_argument_bytes =
         std::max(totals.max_local_argument_bytes, max_local_argument_bytes.load());
+    totals.asked_group_limit |= asked_original_limit;
+    totals.asked_group_count |= asked_original_residency;
     totals.timed_launches += std::exchange(timed_, 0);
     totals.device_time_ns += std::exchange(device_time_ns_, 0);
 }

@@ -40,6 +40,8 @@ public:
 
     std::atomic<std::uint64_t> emulated = 0;
     std::atomic<std::uint32_t> max_local_argument_bytes = 0;
+    std::atomic<bool> asked_original_limit = false;
+    std::atomic<bool> asked_original_residency = false;
 
     void add_time(std::uint64_t nanoseconds) noexcept;
 

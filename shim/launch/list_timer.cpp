@@ -83,7 +83,7 @@ std::shared_ptr<Stopwatch> ListTimer::take() {
     stopwatch->api = &api_;
     stopwatch->owned = own(stopwatch->event, api_.zeEventDestroy);
     own_.push_back(stopwatch);
-    raw_handles::note(ZEL_HANDLE_EVENT, stopwatch->event);
+    raw_handles::note(api_, ZEL_HANDLE_EVENT, stopwatch->event);
     return stopwatch;
 }
 

@@ -18,7 +18,6 @@ struct Stopwatch {
     ze_event_handle_t event = nullptr;      // null once the application has destroyed its own
     ze_event_pool_handle_t pool = nullptr;  // of the application's event
     Owned<ze_event_handle_t> owned;
-    bool used = false;
 
     const Device* device = nullptr;
     std::shared_ptr<LaunchStatistics> kernel;
@@ -38,7 +37,6 @@ public:
 
     const Api& api() const { return api_; }
     ze_context_handle_t context() const { return context_; }
-    bool immediate() const { return immediate_; }
     // Whether appends go into a command graph, which could outlive the list's events.
     bool is_capturing(ze_command_list_handle_t list) const;
 

@@ -1,24 +1,30 @@
 #include "shim/launch/mutable_commands.hpp"
 
 #include "base/handle_map.hpp"
+#include "shim/runtime/raw_handles.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim::mutable_commands {
 namespace {
 
 constinit HandleMap<std::uint32_t, 8> announced;
-// After a failure to note a command, any launch may be a mutable one.
 constinit std::atomic<bool> lost_track = false;
 
 }  // namespace
 
 void announce(ze_command_list_handle_t list, std::uint32_t flags) noexcept {
+    list = raw_handles::wrapped(list);  // a call by extension address has the other form
     take(list);
     ++waiting;
     if (!guarded("noting a mutable command",
                  [&] { announced.insert(list, std::make_unique<std::uint32_t>(flags)); })) {
-        lost_track = true;
+        lose_track();
     }
+}
+
+void lose_track() noexcept {
+    ++waiting;
+    lost_track = true;
 }
 
 std::optional<std::uint32_t> take_waiting(ze_command_list_handle_t list) noexcept {

@@ -12,6 +12,8 @@ namespace zeshim::mutable_commands {
 constinit inline std::atomic<std::uint32_t> waiting = 0;
 
 void announce(ze_command_list_handle_t list, std::uint32_t flags) noexcept;
+// From now on any launch may be a mutable one.
+void lose_track() noexcept;
 
 // The flags of the announced command, once.
 std::optional<std::uint32_t> take_waiting(ze_command_list_handle_t list) noexcept;

@@ -51,7 +51,6 @@ void read_last(Stopwatch& stopwatch) noexcept {
 }  // namespace
 
 void Launch::start() noexcept {
-    bool needs_reset = false;
     with_tracked([&](Tracked& all) {
         ListTimer* timer = all.find(list_);
         if (!timer || timer->is_capturing(list_)) return;
@@ -63,12 +62,12 @@ void Launch::start() noexcept {
             return;
         }
         stopwatch_ = timer->take();
-        if (stopwatch_) needs_reset = std::exchange(stopwatch_->used, true) || !timer->immediate();
     });
     if (!stopwatch_) return;
     signal_ = stopwatch_->event;
     // In the list, not from the host: a barrier or an earlier execution may still need the signal.
-    if (needs_reset &&
+    // Before its first use too, or an in-order list makes it counter-based, and a query then waits.
+    if (stopwatch_->owned &&
         stopwatch_->api->zeCommandListAppendEventReset(list_, signal_) != ZE_RESULT_SUCCESS) {
         give_back();
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/known_binaries.hpp"
 #include "engine/module_rules.hpp"
 #include "engine/module_swap.hpp"
 #include "engine/retry.hpp"
@@ -24,22 +25,27 @@ public:
           context_(context),
           device_(device),
           log_(log),
-          origin_{std::make_shared<engine::Module>(runtime(), device.info, std::move(request))},
+          came_as_binary_(request.source.native),
+          origin_{std::make_shared<engine::Module>(runtime(), device.info,
+                                                   with_known_source(std::move(request)))},
           module_(*origin_.module) {}
 
     // The module as the rules want it. None if they change nothing, or if that does not build.
     Build build_edited() {
         engine::ModuleRules rules(module_);
+        is_dumped_ = rules.dump();  // first, so that there is one even if the compiler crashes
         std::optional<engine::ModuleRules::Edit> edit = rules.edit();
         if (!edit) return {};
         // Where the application would have run the compiler itself, its thread can take it.
-        const auto build = module_.source().native ? build_on_own_thread : build_module;
+        const auto build = came_as_binary_ ? build_on_own_thread : build_module;
         Build made = build(api_, context_, device_.handle, edit->source, log_);
         if (!made.module) {
             rules.note_rejected(*edit, made.result);
             return {};
         }
-        origin_.unedited = rules.accept(std::move(*edit));
+        ModuleSource unedited = rules.accept(std::move(*edit));
+        origin_.original_binary = std::move(recalled_binary_);
+        if (!origin_.original_binary) origin_.unedited = std::move(unedited);
         return made;
     }
 
@@ -49,7 +55,7 @@ public:
                                     compiler_refused ? read_build_log(api_, first_log) : "")) {
             return {};
         }
-        module_.prepare(toolchain_for(device_), {});
+        module_.prepare(toolchain_for(api_, device_), {});
         LevelZeroBackend own(api_, context_, device_.handle, device_.info);
         const auto binary = engine::retry_large({module_, &own});
         if (!binary) return {};
@@ -62,11 +68,15 @@ public:
     void adopt(ze_module_handle_t& handle) {
         auto state = std::make_shared<ModuleState>(api_, context_, device_, module_.hash);
         Owned<ze_module_handle_t> swapped;
+        BuiltModule built(api_, device_.info, handle);
+        if (module_.awaits_own_binary()) {
+            module_.settle_source(built.binary_if_any());
+            if (!is_dumped_) engine::ModuleRules(module_).dump();
+        }
         const std::shared_ptr<const Program> program = module_.program();
-        if (const auto variable = origin_.rescued_from ? std::nullopt : examine(handle)) {
-            guarded("swapping a module", [&] { swapped = swap(handle); });
-            module_.set_obstacle(
-                {ReasonCode::shared_state, fmt::format("the kernels share {}", *variable)});
+        if (!origin_.rescued_from) examine(built);
+        if (!module_.sharing().unshared.empty()) {
+            guarded("swapping a module", [&] { swapped = swap(built); });
         }
         ze_module_handle_t given = swapped ? swapped.get() : handle;
         state->open(given, std::move(origin_));
@@ -75,11 +85,19 @@ public:
     }
 
 private:
+    engine::ModuleRequest with_known_source(engine::ModuleRequest request) {
+        auto known = came_as_binary_ ? engine::recall_source(runtime(), request) : std::nullopt;
+        if (!known) return request;
+        recalled_binary_ = std::move(request.source.inputs.at(0).code);
+        return std::move(*known);
+    }
+
     // Imports are asked for now, before any linking.
-    std::optional<std::string> examine(ze_module_handle_t handle) {
+    void examine(const BuiltModule& built) {
         ze_module_properties_t properties{.stype = ZE_STRUCTURE_TYPE_MODULE_PROPERTIES};
-        api_.zeModuleGetProperties(handle, &properties);
-        return module_.examine((properties.flags & ZE_MODULE_PROPERTY_FLAG_IMPORTS) != 0);
+        api_.zeModuleGetProperties(built.handle(), &properties);
+        module_.examine((properties.flags & ZE_MODULE_PROPERTY_FLAG_IMPORTS) != 0,
+                        [&] { return built.binary_if_any(); });
     }
 
     std::vector<engine::Decision> survey(BuiltModule& built) const {
@@ -95,12 +113,11 @@ private:
         return kernels;
     }
 
-    Owned<ze_module_handle_t> swap(ze_module_handle_t original) {
-        BuiltModule built(api_, device_.info, original);
+    Owned<ze_module_handle_t> swap(BuiltModule& built) {
         const std::vector<engine::Decision> kernels = survey(built);
         if (std::ranges::none_of(kernels, needs_attention, &engine::Decision::kernel)) return {};
         Bytes original_binary = built.native_binary();
-        module_.prepare(toolchain_for(device_), original_binary);
+        module_.prepare(toolchain_for(api_, device_), original_binary);
 
         Owned<ze_module_handle_t> swapped;
         LevelZeroBackend own(api_, context_, device_.handle, device_.info);
@@ -111,7 +128,8 @@ private:
                         .module;
             });
         origin_.swap_decisions = std::move(decisions);
-        if (swapped) origin_.original_binary = std::move(original_binary);
+        if (swapped && !origin_.original_binary)
+            origin_.original_binary = std::move(original_binary);
         return swapped;
     }
 
@@ -119,6 +137,9 @@ private:
     ze_context_handle_t context_;
     Device& device_;
     BuildLog log_;
+    const bool came_as_binary_;
+    bool is_dumped_ = false;
+    std::optional<Bytes> recalled_binary_;
     ModuleState::Origin origin_;
     engine::Module& module_;
 };

@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "engine/known_binaries.hpp"
+#include "formats/native/linking.hpp"
 #include "shim/modules/searches.hpp"
 #include "shim/modules/toolchain.hpp"
+#include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
 namespace {
@@ -34,6 +37,7 @@ void ModuleState::open(ze_module_handle_t handle, Origin origin) {
     unedited_ = std::move(origin.unedited);
     original_binary_ = std::move(origin.original_binary);
     rescued_from_ = origin.rescued_from;
+    handle_ = handle;
     built_.emplace(api, device.info, handle);
 }
 
@@ -87,7 +91,7 @@ engine::Decision ModuleState::open_decision(const std::string& name,
 }
 
 std::shared_ptr<engine::Search> ModuleState::search(engine::Decision opened) {
-    engine::Toolchain& toolchain = toolchain_for(device);
+    engine::Toolchain& toolchain = toolchain_for(api, device);
     const std::string name = opened.kernel.name;
     const auto usable_search = [&] {
         const std::shared_ptr<engine::Search>& known = searches_[name];
@@ -100,7 +104,10 @@ std::shared_ptr<engine::Search> ModuleState::search(engine::Decision opened) {
     guard.unlock();
 
     const double start = milliseconds();
-    engine::BuildCache(*asked).load(opened);
+    engine::Decision cached = opened;
+    if (engine::BuildCache(*asked).load(cached) && !asked->why_no_sibling(cached.kernel)) {
+        opened = std::move(cached);
+    }
     opened.cost_ms = milliseconds_since(start);
     guard.lock();
     if (auto known = usable_search()) return known;
@@ -126,27 +133,56 @@ void ModuleState::wait_for(const std::shared_ptr<engine::Search>& search) {
     scheduler().wait(search, own);
 }
 
+// zeModuleDynamicLink would change the application's module under its other threads, and drivers
+// before 26.01 do not make the variables resident for it.
+Bytes ModuleState::with_borrowed_variables(const engine::Binary& binary) {
+    const std::shared_ptr<engine::Module> known = module();
+    if (!known) throw std::runtime_error("the module is destroyed");
+    const Sharing& sharing = known->sharing();
+    if (sharing.borrowed.empty()) return binary.code;
+    const auto resident_address = [&](const std::string& variable) {
+        std::size_t size = 0;
+        void* address = nullptr;
+        check(api.zeModuleGetGlobalPointer(handle_, variable.c_str(), &size, &address),
+              "zeModuleGetGlobalPointer");
+        // The no-GPU mode has no such thing, and refuses.
+        const ze_result_t result =
+            api.zeContextMakeMemoryResident(context, device.handle, address, size);
+        if (!runtime().simulated) check(result, "zeContextMakeMemoryResident");
+        return reinterpret_cast<std::uintptr_t>(address);
+    };
+    Bytes bound = native::bind_imports(binary.code, sharing.borrowed, resident_address);
+    if (sharing.constant && bound != binary.code) resident_address(*sharing.constant);
+    return bound;
+}
+
 ModuleState::Sibling ModuleState::load_sibling(const engine::Binary& binary) {
     const std::string key = binary.hash.hex();
     std::unique_lock guard(lock_);
     if (const auto loaded = siblings_.find(key); loaded != siblings_.end()) return loaded->second;
     guard.unlock();
-    Build made = load_binary(api, context, device.handle, binary.code, BuildLog::unwanted);
+    Build made = load_binary(api, context, device.handle, with_borrowed_variables(binary),
+                             BuildLog::unwanted);
     auto sibling = std::make_shared<const Owned<ze_module_handle_t>>(std::move(made.module));
     guard.lock();
     return module_ ? siblings_.try_emplace(key, sibling).first->second : sibling;
 }
 
+ModuleSource ModuleState::application_source(const engine::Module& known) const {
+    ModuleSource source = unedited_.value_or(known.source());
+    for (std::size_t i = 0; i < source.inputs.size(); ++i) {
+        Bytes& code = source.inputs[i].code;
+        if (code.empty()) code = known.source().inputs.at(i).code;
+    }
+    return source;
+}
+
 const Bytes* ModuleState::application_binary() {
     const std::lock_guard guard(binary_lock_);
-    if (auto unedited = std::exchange(unedited_, std::nullopt)) {
-        for (std::size_t i = 0; i < unedited->inputs.size(); ++i) {
-            Bytes& code = unedited->inputs[i].code;
-            if (code.empty()) code = module()->source().inputs.at(i).code;
-        }
+    if (unedited_ && !std::exchange(has_built_unedited_, true)) {
         // Where that fails, the edit is what lets the application run.
-        const Build made =
-            build_on_own_thread(api, context, device.handle, *unedited, BuildLog::unwanted);
+        const Build made = build_on_own_thread(api, context, device.handle,
+                                               application_source(*module()), BuildLog::unwanted);
         if (made.module) {
             original_binary_ = BuiltModule(api, device.info, made.module.get()).native_binary();
         }
@@ -154,10 +190,30 @@ const Bytes* ModuleState::application_binary() {
     return original_binary_ ? &*original_binary_ : nullptr;
 }
 
-void ModuleState::expose_data(std::string_view variable) {
+void ModuleState::remember_source(ByteView binary) {
+    const std::lock_guard guard(binary_lock_);
+    const std::shared_ptr<engine::Module> known = module();
+    // Without a build of the application's own, the binary holds the edit.
+    const bool is_from_its_source = !unedited_ || original_binary_;
+    if (!known || !is_from_its_source || std::exchange(source_is_remembered_, true)) return;
+    engine::remember_source(*known, application_source(*known), binary);
+}
+
+std::optional<Reason> ModuleState::why_no_sibling(const KernelCase& kernel) const {
     const std::lock_guard guard(lock_);
-    // DPC++ initialises every device_global in every module, used there or not.
-    if (!module_ || module_->is_idle_variable(variable) || data_is_exposed_.exchange(true)) return;
+    if (!module_ || has_lost_an_exposure_) {
+        return Reason{ReasonCode::shared_state, "the host may have the address of its data"};
+    }
+    return module_->why_no_sibling(kernel);
+}
+
+void ModuleState::expose_data(std::string_view variable) noexcept {
+    const std::lock_guard guard(lock_);
+    bool is_news = true;
+    has_lost_an_exposure_ |=
+        !guarded("noting a variable", [&] { is_news = module_ && module_->expose(variable); });
+    if (!is_news) return;
+    ++exposures_;
     for (FastTarget* target : watched_) *target = nullptr;
 }
 

@@ -64,11 +64,14 @@ public:
 
     // What the application would have got without the shim, or null if that is the handle's own.
     const Bytes* application_binary();
+    // The application has got this binary, and may load it in a later run.
+    void remember_source(ByteView binary);
 
-    // The host has taken the address of this variable. Through it, it can write even to constants,
-    // and a sibling has its own.
-    void expose_data(std::string_view variable);
-    bool data_is_exposed() const { return data_is_exposed_; }
+    // The host has taken the address of this variable.
+    void expose_data(std::string_view variable) noexcept;
+    // How many variables that has happened to.
+    std::uint32_t exposures() const { return exposures_; }
+    std::optional<Reason> why_no_sibling(const KernelCase& kernel) const;
     // Exposure clears the targets that are watched.
     void watch(FastTarget& target);
     void forget(FastTarget& target) noexcept;
@@ -79,16 +82,23 @@ public:
     const std::string hash;
 
 private:
-    std::atomic<bool> data_is_exposed_ = false;
+    ModuleSource application_source(const engine::Module& known) const;
+    Bytes with_borrowed_variables(const engine::Binary& binary);
 
-    Lock binary_lock_;  // for these two, and held while the first is built
+    ze_module_handle_t handle_ = nullptr;
+    std::atomic<std::uint32_t> exposures_ = 0;
+
+    Lock binary_lock_;  // for these four, and held while the first is built
     std::optional<ModuleSource> unedited_;
+    bool has_built_unedited_ = false;
+    bool source_is_remembered_ = false;
     std::optional<Bytes> original_binary_;
 
     mutable Lock lock_;  // for all below
     std::shared_ptr<engine::Module> module_;
     std::optional<BuiltModule> built_;
     std::optional<std::uint32_t> rescued_from_;
+    bool has_lost_an_exposure_ = false;
     std::unordered_map<std::string, engine::Decision> swap_decisions_;
     std::unordered_map<std::string, std::shared_ptr<engine::Search>> searches_;
     std::unordered_map<std::string, Sibling> siblings_;  // by their binary's hash

@@ -32,7 +32,8 @@ std::string file_that_holds(const void* address) {
 // The application's Level Zero, as it stands in memory.
 class DriverFiles {
 public:
-    DriverFiles() : loader_(file_that_holds(loader::exports.zeDriverGet.address())) {
+    explicit DriverFiles(const Api& api)
+        : loader_(file_that_holds(loader::copy_with(api).identity)) {
         const LoadedLibrary* driver = find(driver_prefix);
         folders_ = search_folders(driver ? driver->path : loader_);
     }
@@ -134,8 +135,8 @@ std::unique_ptr<engine::Worker> make_worker(const DriverFiles& files,
                                                    fields::encode(files.setup_for(device)));
 }
 
-std::unique_ptr<engine::Toolchain> make_toolchain(const Device& device) {
-    const DriverFiles files;
+std::unique_ptr<engine::Toolchain> make_toolchain(const Api& api, const Device& device) {
+    const DriverFiles files(api);
     const Surroundings surroundings = build_surroundings();
     auto toolchain = std::make_unique<engine::Toolchain>();
     toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info));
@@ -150,8 +151,8 @@ std::unique_ptr<engine::Toolchain> make_toolchain(const Device& device) {
 
 }  // namespace
 
-engine::Toolchain& toolchain_for(Device& device) {
-    return made_once(device.toolchain, [&] { return make_toolchain(device); });
+engine::Toolchain& toolchain_for(const Api& api, Device& device) {
+    return made_once(device.toolchain, [&] { return make_toolchain(api, device); });
 }
 
 }  // namespace zeshim

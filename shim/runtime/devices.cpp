@@ -27,7 +27,7 @@ Driver& register_driver(const Api& api, ze_driver_handle_t handle) {
     ze_api_version_t api_version{};
     api.zeDriverGetApiVersion(handle, &api_version);
     driver.api_version = api_version;
-    raw_handles::note_driver(handle);
+    raw_handles::note_driver(api, handle);
     drivers.insert(handle, std::move(made));
     note_owner(api, driver);
     return driver;

@@ -1,7 +1,6 @@
 #include "shim/runtime/raw_handles.hpp"
 
 #include "base/handle_map.hpp"
-#include "shim/runtime/loader.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim::raw_handles {
@@ -10,10 +9,10 @@ namespace {
 constinit HandleMap<void*> raw_by_wrapped;
 constinit HandleMap<void*> wrapped_by_raw;
 
-void* translated(zel_handle_type_t type, void* wrapped) {
+void* translated(const Api& api, zel_handle_type_t type, void* wrapped) {
     void* raw = nullptr;
-    return loader::translate_handle(type, wrapped, &raw) == ZE_RESULT_SUCCESS && raw ? raw
-                                                                                     : wrapped;
+    return api.zelLoaderTranslateHandle(type, wrapped, &raw) == ZE_RESULT_SUCCESS && raw ? raw
+                                                                                         : wrapped;
 }
 
 void* other_form(const HandleMap<void*>& forms, void* handle) {
@@ -23,14 +22,14 @@ void* other_form(const HandleMap<void*>& forms, void* handle) {
 
 }  // namespace
 
-void note_driver(ze_driver_handle_t driver) {
-    if (translated(ZEL_HANDLE_DRIVER, driver) != driver) in_use = true;
+void note_driver(const Api& api, ze_driver_handle_t driver) {
+    if (translated(api, ZEL_HANDLE_DRIVER, driver) != driver) in_use = true;
 }
 
-void note(zel_handle_type_t type, void* wrapped) noexcept {
+void note(const Api& api, zel_handle_type_t type, void* wrapped) noexcept {
     if (!in_use) return;
     guarded("noting a wrapped handle", [&] {
-        void* raw = translated(type, wrapped);
+        void* raw = translated(api, type, wrapped);
         if (raw == wrapped) return;
         raw_by_wrapped.insert(wrapped, std::make_unique<void*>(raw));
         wrapped_by_raw.insert(raw, std::make_unique<void*>(wrapped));

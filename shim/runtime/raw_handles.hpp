@@ -1,8 +1,8 @@
 #pragma once
 
-#include <level_zero/loader/ze_loader.h>
-
 #include <atomic>
+
+#include "shim/driver/api.hpp"
 
 // With several drivers, or in intercept mode, the loader may wrap handles. Its functions take only
 // the wrapped form, a driver's extension functions only the raw one, and callers of the shim's
@@ -12,8 +12,8 @@ namespace zeshim::raw_handles {
 
 constinit inline std::atomic<bool> in_use = false;
 
-void note_driver(ze_driver_handle_t driver);
-void note(zel_handle_type_t type, void* wrapped) noexcept;
+void note_driver(const Api& api, ze_driver_handle_t driver);
+void note(const Api& api, zel_handle_type_t type, void* wrapped) noexcept;
 void forget(void* wrapped) noexcept;
 
 // A handle of the wanted form, or an unknown one, stays as it is.

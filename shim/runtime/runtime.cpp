@@ -36,6 +36,7 @@ std::unique_ptr<Runtime> make_runtime() {
     made->app = process.app;
     made->settings = made->config.resolve({.app = made->app}).settings;
     made->timing = made->config.may_enable_timing();
+    made->simulated = process.simulated;
     made->dump_dir = environment::dump_dir();
     made->cache_dir = environment::cache_dir();
 

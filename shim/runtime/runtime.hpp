@@ -17,6 +17,7 @@ struct Runtime final : engine::Host {
     void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) override;
 
     bool timing = false;
+    bool simulated = false;  // the driver is in its no-GPU mode
     LogFile log;
 };
 

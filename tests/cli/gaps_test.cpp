@@ -91,16 +91,14 @@ TEST_CASE("launches whose kernel's record is gone are not called free of spills"
     CHECK(contains(report, "1 log lost records"));
 }
 
-TEST_CASE("a summary names a second loader, whose kernels it cannot see") {
+TEST_CASE("a summary names one loader too many, whose kernels it cannot see") {
     const Sandbox box;
     const std::string script = R"(
-import ctypes, sys
-first, second = ctypes.CDLL("libze_loader.so.1"), ctypes.CDLL(sys.argv[1])
-first.zeKernelCreate, second.zeKernelCreate)";
-    run_ok({{"sh", "-c", R"(cp /usr/lib/x86_64-linux-gnu/libze_loader.so.1 "$0")",
-             box.dir / "libbundled.so"}});
-    const Outcome outcome =
-        box.zeshim({"run", "--", require_tool("python3"), "-c", script, box.dir / "libbundled.so"});
+import ctypes, shutil
+for name in "./first.so", "./second.so", "./third.so", "./libbundled.so":
+    shutil.copy("/usr/lib/x86_64-linux-gnu/libze_loader.so.1", name)
+    ctypes.CDLL(name).zeKernelCreate)";
+    const Outcome outcome = box.zeshim({"run", "--", require_tool("python3"), "-c", script});
     INFO(outcome);
     CHECK(contains(outcome.err, "libbundled.so are not seen"));
     CHECK(gaps_in(box.json({"report"})) == "second_loader");

@@ -272,4 +272,43 @@ TEST_CASE("a rule counts as matched if any rank matched it, and notes are counte
     CHECK(contains(box.output({"report"}), "warning: dump_failed: disk full (2 times)"));
 }
 
+TEST_CASE("a kernel whose every launch ran the original is not called rebuilt") {
+    const Sandbox box;
+    const log::Kernel mixed = rebuilt("mixed", 64, 0);
+    box.save(Log()
+                 .run(rebuilt("never", 64, 0), 3, 1024)
+                 .run(mixed, 1, 1024)
+                 .launch(mixed, 1)
+                 .add(rebuilt("idle", 64, 0)));
+    const std::string table = box.output({"report"});
+    CHECK(contains(table, "2 rebuilt, 1 with a rebuild that never ran"));
+    CHECK(line_with(table, "never  ").ends_with("unused: grf256"));
+    CHECK(kernel_in(box.json({"report"}), "never").text("decision") == "unused");
+    CHECK(kernel_names(box.json({"report", "--decision", "rebuilt", "--sort", "name"})) ==
+          "idle mixed");
+}
+
+TEST_CASE("the report offers rebuild.queries only where the program went by the original's limit") {
+    const auto advice = [](const std::string& name, std::uint32_t items, bool asked_limit,
+                           bool asked_count) {
+        const Sandbox box;
+        const log::Kernel kernel = rebuilt(name, 64, 0);
+        box.save(Log()
+                     .run(kernel, 1, items)
+                     .add(log::Launches{.kernel_id = kernel.kernel_id,
+                                        .name = name,
+                                        .launches = 1,
+                                        .fallback_launches = 1,
+                                        .asked_group_limit = asked_limit,
+                                        .asked_group_count = asked_count}));
+        return line_with(kernel_in(box.json({"report"}), name)["advice"].items().at(1).text(),
+                         "rebuild.queries");
+    };
+    CHECK(contains(advice("k", 1024, true, false),
+                   R"(match.kernel = "k" and rebuild.queries = "rebuilt")"));
+    CHECK(contains(advice("k\"*", 64, false, true), R"(match.module = "aaaa")"));
+    CHECK(advice("k", 1024, false, false).empty());
+    CHECK(advice("k", 64, true, false).empty());
+}
+
 }  // namespace zeshim::test

@@ -28,16 +28,37 @@ add_dependencies(client_plugin client_as_plugin)
 add_executable(client_dlopen dlopen.cpp)
 target_link_libraries(client_dlopen PRIVATE client_steps ${CMAKE_DL_LIBS})
 
-set(sycl ${ZESHIM_STACKS}/sycl)
+find_package(OpenCL QUIET)
+add_custom_target(clients_of_opencl ALL)
+if(OpenCL_FOUND)
+  add_executable(client_opencl opencl.cpp)
+  target_link_libraries(client_opencl PRIVATE OpenCL::OpenCL)
+  add_dependencies(clients_of_opencl client_opencl)
+endif()
+
+set(icpx ${ZESHIM_STACKS}/sycl/bin/icpx)
 set(sycl_programs "")
-if(EXISTS ${sycl}/bin/icpx)
-  foreach(name IN ITEMS sycl esimd)
-    set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}_client)
-    add_custom_command(OUTPUT ${program} DEPENDS ${name}.cpp
-      COMMAND ${sycl}/bin/icpx -fsycl -O2 -Wall -Werror -fsycl-device-code-split=per_kernel
-        ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp -o ${program}
-      VERBATIM)
-    list(APPEND sycl_programs ${program})
+# Ahead of time icpx starts ocloc, which is to be the current stack's.
+set(tools ${CMAKE_CURRENT_BINARY_DIR}/tools)
+function(add_sycl_client name source)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}_client)
+  add_custom_command(OUTPUT ${program} DEPENDS ${source}
+    COMMAND ${CMAKE_COMMAND} -E env "PATH=${tools}:$ENV{PATH}"
+      ${icpx} -fsycl -O2 -Wall -Werror ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${program}
+    VERBATIM)
+  set(sycl_programs ${sycl_programs} ${program} PARENT_SCOPE)
+endfunction()
+
+if(EXISTS ${icpx})
+  foreach(name IN ITEMS sycl esimd sycl_results)
+    add_sycl_client(${name} ${name}.cpp -fsycl-device-code-split=per_kernel)
   endforeach()
+  add_sycl_client(sycl_one_module sycl.cpp)
+  if(ZESHIM_CURRENT_OCLOC)
+    list(JOIN ZESHIM_CURRENT_OCLOC "' '" ocloc)
+    file(GENERATE OUTPUT ${tools}/ocloc CONTENT "#!/bin/sh\nexec '${ocloc}' \"$@\" -q\n"
+      FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    add_sycl_client(sycl_archive sycl.cpp -fsycl-targets=spir64_gen -Xs "-device pvc,bmg")
+  endif()
 endif()
 add_custom_target(client_sycl ALL DEPENDS ${sycl_programs})

@@ -23,6 +23,7 @@ namespace client {
     ROW(Module, module, Create)                                   \
     ROW(Module, module, Destroy)                                  \
     ROW(Module, module, DynamicLink)                              \
+    ROW(Module, module, GetGlobalPointer)                         \
     ROW(Module, module, GetNativeBinary)                          \
     ROW(ModuleBuildLog, module_build_log, GetString)              \
     ROW(ModuleBuildLog, module_build_log, Destroy)                \

@@ -120,6 +120,14 @@ void Session::save_native_binary(const std::string& path) const {
     }
 }
 
+void Session::print_address(const std::string& variable) const {
+    size_t size = 0;
+    void* address = nullptr;
+    CALL(ModuleGetGlobalPointer, modules_.at(modules_.size() - 1), variable.c_str(), &size,
+         &address);
+    std::printf("address: %p\n", address);
+}
+
 void Session::link_modules() {
     CALL(ModuleDynamicLink, static_cast<uint32_t>(modules_.size()), modules_.data(), nullptr);
 }

@@ -27,6 +27,7 @@ public:
 
     void create_module(const std::string& path, ze_module_format_t format);
     void save_native_binary(const std::string& path) const;
+    void print_address(const std::string& variable) const;
     void link_modules();
     void create_kernel(const std::string& name);
     void use_suggested_group();

@@ -52,6 +52,12 @@ const std::map<std::string, Step>& module_steps() {
         {"module",
          [](Session& s, Value file) { s.create_module(file, ZE_MODULE_FORMAT_IL_SPIRV); }},
         {"native", [](Session& s, Value file) { s.create_module(file, ZE_MODULE_FORMAT_NATIVE); }},
+        // The number of a format that Intel's driver has beyond the headers.
+        {"source",
+         [](Session& s, Value file) {
+             s.create_module(file, static_cast<ze_module_format_t>(number("3")));
+         }},
+        {"variable", [](Session& s, Value name) { s.print_address(name); }},
         {"save", [](Session& s, Value file) { s.save_native_binary(file); }},
         {"link", [](Session& s, Value) { s.link_modules(); }},
         {"kernel", [](Session& s, Value name) { s.create_kernel(name); }},

@@ -1,5 +1,6 @@
 // An ordinary SYCL program. Its one argument names what it does.
 
+#include <cassert>
 #include <cstdio>
 #include <string_view>
 #include <sycl/ext/intel/experimental/grf_size_properties.hpp>
@@ -47,6 +48,21 @@ struct UsesGlobal : Work {
     }
 };
 
+struct Asserting : Work {
+    void operator()(sycl::nd_item<1> item) const {
+        spill(data, item.get_global_id(0), rounds, 1);
+        assert(data[0] < 1e9F);
+    }
+};
+
+struct Summing : Work {
+    template <typename Reducer>
+    void operator()(sycl::id<1> id, Reducer& sum) const {
+        spill(data, id, rounds, 1);
+        sum += data[id];
+    }
+};
+
 struct Specialised : Work {
     void operator()(sycl::nd_item<1> item, sycl::kernel_handler handler) const {
         if (handler.get_specialization_constant<heavy>() == 1) {
@@ -76,7 +92,21 @@ int main(int argc, char** argv) try {
     } else if (mode == "device_global") {
         const float two = 2;
         queue.copy(&two, factor).wait();
-        queue.parallel_for(small, UsesGlobal{work});
+        for (size_t items : {64, 1024})
+            queue.parallel_for(sycl::nd_range<1>{1024, items}, UsesGlobal{work});
+    } else if (mode == "assert") {
+        queue.parallel_for(small, Spilling{work});
+        queue.parallel_for(small, Asserting{work});
+    } else if (mode == "by_limit") {  // as PyTorch sizes its groups
+        const sycl::kernel_id id = sycl::get_kernel_id<Spilling>();
+        const size_t limit =
+            sycl::get_kernel_bundle<sycl::bundle_state::executable>(queue.get_context(), {id})
+                .get_kernel(id)
+                .get_info<sycl::info::kernel_device_specific::work_group_size>(queue.get_device());
+        queue.parallel_for(sycl::nd_range<1>{1024, limit}, Spilling{work});
+    } else if (mode == "reduction") {
+        queue.parallel_for(sycl::range(1024), sycl::reduction(work.data, sycl::plus<>()),
+                           Summing{work});
     } else if (mode == "constants") {
         for (int value : {0, 1}) {
             queue.submit([&](sycl::handler& handler) {

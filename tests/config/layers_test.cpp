@@ -21,7 +21,7 @@ Settings settings_of(const Config& config, const std::string& app = "app") {
 const char* const everything = R"(
 mode = "observe"
 max_group_size = 64
-rebuild = { wait = "never", timeout_seconds = 3, max_memory_percent = 50, max_workers = 4 }
+rebuild = { wait = "never", queries = "rebuilt", timeout_seconds = 3, max_memory_percent = 50, max_workers = 4 }
 large_grf = { enabled = false, spill_threshold = 1_000, narrow_simd = true }
 registers = { force = 256, forbid = [192, 512] }
 private_to_slm = { enabled = true, budget_bytes = 4096 }
@@ -40,6 +40,7 @@ TEST_CASE("each key reaches its own setting") {
     CHECK(settings.mode == Mode::observe);
     CHECK(settings.max_group_size == 64);
     CHECK(settings.rebuild.wait == Wait::never);
+    CHECK(settings.rebuild.queries == Queries::rebuilt);
     CHECK(settings.rebuild.timeout_seconds == 3);
     CHECK(settings.rebuild.max_memory_percent == 50);
     CHECK(settings.rebuild.max_workers == 4);

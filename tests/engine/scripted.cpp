@@ -98,7 +98,7 @@ void Bench::open(const fake::ModuleSpec& spec) {
     const Bytes code = fake::build_spirv(spec);
     module = std::make_shared<engine::Module>(
         *this, device, engine::ModuleRequest{{.inputs = {{code}}}, Hash().add(code)});
-    module->examine(false);
+    module->examine(false, [] { return Bytes(); });
     module->prepare(toolchain, code);
 }
 

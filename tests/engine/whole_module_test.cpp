@@ -11,7 +11,9 @@ struct Swapped {
 };
 
 Swapped swap_all(Bench& bench, const Names& names, bool is_refused = false) {
-    bench.open(names);
+    fake::ModuleSpec spec{.variable = "state"};
+    for (const std::string& name : names) spec.kernels.push_back({name});
+    bench.open(spec);
     std::vector<engine::Decision> kernels;
     for (const std::string& name : names) kernels.push_back(bench.opened(name));
     Swapped swapped;

@@ -6,7 +6,7 @@ target_link_libraries(zeshim_fake_objects PUBLIC dep::level_zero dep::spirv)
 # Two files, so that one process can have two drivers.
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ze*; local: *; };")
 foreach(driver zeshim_fake_driver zeshim_fake_driver_twin)
-  add_library(${driver} MODULE)
+  add_library(${driver} MODULE no_executor.cpp)
   target_link_libraries(${driver} PRIVATE zeshim_fake_objects Threads::Threads)
   target_link_options(${driver} PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete
     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)

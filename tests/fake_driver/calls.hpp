@@ -21,6 +21,7 @@ namespace structure {
 enum : std::uint32_t {
     device_ip_version = 0x1000f,
     kernel_max_group = 0x10013,
+    counter_based_pool = 0x20014,
     mutable_list = 0x20016,
     mutable_command_id = 0x20017,
     mutable_commands = 0x20018,
@@ -123,6 +124,7 @@ ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uin
     X(zeDeviceGetMemoryProperties, memory_properties, Device, 6, 0)                                \
     X(zeContextCreate, context_create, Context, 0, 0)                                              \
     X(zeContextDestroy, context_destroy, Context, 1, 0)                                            \
+    X(zeContextMakeMemoryResident, make_resident, Context, 4, 0)                                   \
     X(zeCommandQueueCreate, queue_create, CommandQueue, 0, 0)                                      \
     X(zeCommandQueueDestroy, queue_destroy, CommandQueue, 1, 0)                                    \
     X(zeCommandQueueExecuteCommandLists, queue_execute, CommandQueue, 2, 0)                        \

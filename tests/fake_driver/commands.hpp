@@ -10,6 +10,7 @@ namespace zeshim::fake {
 
 struct Event : Object {
     bool has_timestamps = false;
+    bool is_counter_based = false;  // and so needs no reset
     bool signalled = false;
     ze_kernel_timestamp_data_t time{};
 };
@@ -18,6 +19,7 @@ struct Command {
     std::vector<std::shared_ptr<Event>> waits;
     std::shared_ptr<Event> signal;
     std::shared_ptr<Event> reset;
+    std::function<void()> action;  // an executor's copy or fill
 
     // For a launch.
     std::shared_ptr<Module> module;
@@ -47,6 +49,7 @@ struct List : Stream {
 };
 
 Command make_command(ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits);
+ze_result_t append(ze_command_list_handle_t handle, const Command& command);
 void submit(const std::shared_ptr<Stream>& stream, std::span<const Command> commands);
 void submit_lists(const std::shared_ptr<Stream>& stream, std::span<ze_command_list_handle_t> lists);
 // Lets all work run that can. A lazy device runs it only if the host would block.

@@ -10,6 +10,7 @@ namespace {
 
 using Words = std::span<const std::uint32_t>;
 
+constexpr std::array<std::uint32_t, 2> decorations_of_host_access{6147, 6188};
 constexpr std::uint32_t mode_maximum_registers = 6461;
 
 [[noreturn]] void reject(const std::string& why) {
@@ -91,6 +92,10 @@ private:
         const std::uint32_t target = operands[0];
         if (operands[1] == spv::DecorationSpecId) spec_ids_[target] = operands[2];
         if (operands[1] == spv::DecorationCPacked) packed_.insert(target);
+        if (operands[1] == spv::DecorationConstant) constants_.insert(target);
+        if (std::ranges::count(decorations_of_host_access, operands[1]) != 0) {
+            host_names_[target] = string_in(operands.subspan(3));
+        }
         if (operands[1] == spv::DecorationLinkageAttributes) {
             linkage_[target] = {string_in(operands.subspan(2)), operands.back()};
         }
@@ -105,7 +110,12 @@ private:
         if (operands[2] == spv::StorageClassWorkgroup) {
             local_bytes_ += type(pointers_[operands[0]].pointee).size();
         } else if (operands[2] == spv::StorageClassCrossWorkgroup) {
-            program_.variables.insert(linkage_[operands[1]].first);
+            const std::uint32_t id = operands[1];
+            const auto& [name, linkage] = linkage_[id];
+            if (name.empty() || name.starts_with("__spirv_")) return;
+            program_.variables.push_back(
+                {id, name, host_names_[id], type(pointers_[operands[0]].pointee).size(),
+                 constants_.contains(id), linkage == spv::LinkageTypeImport});
         }
     }
 
@@ -114,6 +124,8 @@ private:
         current_ = kernels_.contains(id) ? &kernels_[id] : nullptr;
         if (const auto link = linkage_.find(id); link != linkage_.end()) {
             const bool imported = link->second.second == spv::LinkageTypeImport;
+            // Those with an underscore are the compiler's own.
+            if (imported && link->second.first.starts_with('_')) return;
             (imported ? program_.imports : program_.exports).insert(link->second.first);
         }
     }
@@ -174,6 +186,8 @@ private:
     std::map<std::uint32_t, std::uint32_t> values_;
     std::map<std::uint32_t, std::uint32_t> spec_ids_;
     std::map<std::uint32_t, std::pair<std::string, std::uint32_t>> linkage_;
+    std::map<std::uint32_t, std::string> host_names_;
+    std::set<std::uint32_t> constants_;
     std::set<std::uint32_t> packed_;
     std::set<std::uint32_t> functions_;
     std::set<std::uint32_t> called_;
@@ -243,8 +257,12 @@ std::uint32_t registers_for(const Code& kernel, const Options& options, const Sc
 
 Variant variant_for(const Code& kernel, const Script& script) {
     Variant chosen;
-    if (const auto found = script.kernels.find(kernel.name); found != script.kernels.end()) {
-        for (const Variant& variant : found->second) {
+    for (const auto& [name, variants] : script.kernels) {
+        const bool is_named = name.starts_with('*')
+                                  ? kernel.name.find(name.substr(1)) != std::string::npos
+                                  : kernel.name == name;
+        if (!is_named) continue;
+        for (const Variant& variant : variants) {
             if ((variant.registers == 0 || variant.registers == kernel.registers) &&
                 (variant.required_simd == 0 || variant.required_simd == kernel.required_simd) &&
                 (!variant.with_local_memory || kernel.local_bytes != 0)) {

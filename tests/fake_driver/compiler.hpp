@@ -26,6 +26,8 @@ struct Source {
     std::vector<Bytes> inputs;
     std::string flags;
     Constants constants;
+    // Of a native binary: where its imported variables lie. One that is missing awaits a link.
+    std::map<std::string, std::uint64_t> addresses;
 };
 
 struct Code {
@@ -46,12 +48,21 @@ struct Code {
     }
 };
 
+struct Variable {
+    std::uint32_t id = 0;
+    std::string name;
+    std::string host_name;
+    std::uint32_t bytes = 0;
+    bool is_constant = false;
+    bool is_imported = false;
+};
+
 struct Program {
     std::vector<Code> kernels;
     std::map<std::uint32_t, std::uint32_t> constant_sizes;
     std::set<std::string> imports;
     std::set<std::string> exports;
-    std::set<std::string> variables;
+    std::vector<Variable> variables;
 };
 
 // Adds what the module declares to the program.

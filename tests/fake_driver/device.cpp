@@ -126,6 +126,7 @@ ze_result_t queue_groups(ze_device_handle_t device, std::uint32_t* count,
         .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES,
         .flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
                  ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
+        .maxMemoryFillPatternSize = 128,
         .numQueues = 1}};
     return enumerate(all, count, groups);
 }
@@ -137,5 +138,12 @@ ze_result_t context_create(ze_driver_handle_t driver, const ze_context_desc_t*,
 }
 
 ze_result_t context_destroy(ze_context_handle_t context) { return destroy<Context>(context); }
+
+ze_result_t make_resident(ze_context_handle_t context, ze_device_handle_t device, void* address,
+                          std::size_t) {
+    get<Device>(device);
+    get<Context>(context)->resident.insert(address);
+    return ZE_RESULT_SUCCESS;
+}
 
 }  // namespace zeshim::fake::impl

@@ -1,12 +1,13 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
+#include <cstdio>
 #include <deque>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
 
-#include "tests/fake_driver/objects.hpp"
+#include "tests/fake_driver/executor.hpp"
 
 // What the loader sees of the fake driver: its tables and its handles.
 namespace zeshim::fake {
@@ -64,6 +65,7 @@ State& state() {
         const auto unlock = [] { state().mutex.unlock(); };
         pthread_atfork([] { state().mutex.lock(); }, unlock, unlock);
         auto* made = new State;
+        if (executor()) executor()->configure(made->script);
         adopt_published(made->script);
         return made;
     }();
@@ -111,6 +113,7 @@ ze_result_t fill_table(std::string_view wanted, std::uint32_t version, void** sl
             slots[row.slot] = row.function;
         }
     }
+    if (executor()) executor()->extend_table(wanted, slots);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -133,6 +136,12 @@ Record& record() { return state().record; }
 
 void report_misuse(const std::string& what) {
     record().misuse.push_back(std::string(state().current_call) + ": " + what);
+    // Its applications know nothing of the record.
+    if (executor()) std::fprintf(stderr, "driver misuse: %s\n", record().misuse.back().c_str());
+}
+
+ze_result_t enter_driver(std::string_view call, const std::function<ze_result_t()>& body) {
+    return enter(call, body);
 }
 
 void* extension_function(std::string_view name) {
@@ -144,10 +153,13 @@ void* extension_function(std::string_view name) {
         return reinterpret_cast<void*>(
             +[](ze_command_list_handle_t) { return script().capturing ? 0x7fff0000 : 0x7fff0001; });
     }
-    if (name == "zeCommandListAppendLaunchKernelWithArguments" &&
-        script().profile == Profile::extension_only) {
-        return ZESHIM_ENTRY(zeCommandListAppendLaunchKernelWithArguments, launch_with_arguments);
-    }
+    if (script().profile != Profile::extension_only) return nullptr;
+#define ZESHIM_OFFER(api, function) \
+    if (name == #api) return ZESHIM_ENTRY(api, function);
+    ZESHIM_OFFER(zeCommandListAppendLaunchKernelWithArguments, launch_with_arguments)
+    ZESHIM_OFFER(zeCommandListGetNextCommandIdExp, next_command_id)
+    ZESHIM_OFFER(zeCommandListGetNextCommandIdWithKernelsExp, next_command_id_for)
+    ZESHIM_OFFER(zeCommandListUpdateMutableCommandKernelsExp, update_kernels)
     return nullptr;
 }
 

@@ -1,4 +1,4 @@
-#include "tests/fake_driver/commands.hpp"
+#include "tests/fake_driver/executor.hpp"
 
 // Queues, events and the device's clock.
 namespace zeshim::fake {
@@ -7,6 +7,7 @@ namespace {
 struct Pool : Object {
     std::shared_ptr<Context> context;
     ze_event_pool_desc_t desc{};
+    bool is_counter_based = false;
 };
 
 struct Fence : Object {
@@ -26,7 +27,7 @@ Dim3 group_count(const Command& command) {
 
 void run_kernel(const Command& command) {
     const Code& code = *command.code;
-    const Module& module = *command.module;
+    Module& module = *command.module;
     if (module.handle == nullptr) report_misuse(code.name + " runs after its module's end");
     if (items_in(command.state.group) > code.max_group_items()) {
         report_misuse(code.name + " runs with too large a group");
@@ -34,6 +35,16 @@ void run_kernel(const Command& command) {
     if (command.cooperative && items_in(command.count) > cooperative_limit(code, command.state)) {
         report_misuse(code.name + " runs with too many cooperative groups");
     }
+    std::uint64_t variable_owner = 0;
+    for (const Variable& variable : module.program.variables) {
+        const std::uint64_t* address = module.address_of(variable);
+        if (!variable.is_imported || module.context->resident.contains(address)) {
+            variable_owner = *address;
+        } else {
+            report_misuse(code.name + " uses another module's variable, which is not resident");
+        }
+    }
+    if (executor()) executor()->run(command);
     const std::uint64_t time_ns = code.variant.time_ns;
     script().clock += (script().noise ? script().noise(time_ns) : time_ns) / ns_per_tick;
     if (!script().keep_history) return;
@@ -41,7 +52,7 @@ void run_kernel(const Command& command) {
     record().launches.push_back({code.name, code.registers, code.variant.simd, code.variant.spill,
                                  code.local_bytes, module.serial, module.source.flags,
                                  module.source.constants, command.state, group_count(command),
-                                 command.cooperative});
+                                 command.cooperative, variable_owner});
 }
 
 void run(const Command& command) {
@@ -49,12 +60,14 @@ void run(const Command& command) {
     constexpr std::uint64_t ticks_between_commands = 7;
     const std::uint64_t start = script().clock += ticks_between_commands;
     if (command.code != nullptr) run_kernel(command);
+    if (command.action) command.action();
     for (const auto& event : {command.reset, command.signal}) {
         if (event && event->handle == nullptr) report_misuse("a command uses a destroyed event");
     }
     if (command.reset) command.reset->signalled = false;
     if (const auto& event = command.signal) {
-        if (event->signalled) report_misuse("an event is signalled again without a reset");
+        if (event->signalled && !event->is_counter_based)
+            report_misuse("an event is signalled again without a reset");
         event->signalled = true;
         event->time = {start & UINT32_MAX, script().clock & UINT32_MAX};
         if (script().keep_history) record().timeline.push_back({.event = event->handle});
@@ -157,6 +170,8 @@ ze_result_t pool_create(ze_context_handle_t context, const ze_event_pool_desc_t*
     const auto pool = std::make_shared<Pool>();
     pool->context = get<Context>(context);
     pool->desc = *desc;
+    pool->is_counter_based =
+        find_in_chain<Chained>(desc->pNext, structure::counter_based_pool) != nullptr;
     return hand_out(pool, handle);
 }
 
@@ -170,6 +185,7 @@ ze_result_t event_create(ze_event_pool_handle_t pool, const ze_event_desc_t* des
     const ze_event_pool_desc_t pool_desc = get<Pool>(pool)->desc;
     require(desc->index < pool_desc.count, ZE_RESULT_ERROR_INVALID_ARGUMENT);
     const auto event = std::make_shared<Event>();
+    event->is_counter_based = get<Pool>(pool)->is_counter_based;
     event->has_timestamps = (pool_desc.flags & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP) != 0;
     return hand_out(event, handle);
 }

@@ -1,8 +1,7 @@
 #include "tests/fake_driver/commands.hpp"
 
 // Recording commands, and changing them in mutable lists.
-namespace zeshim::fake::impl {
-namespace {
+namespace zeshim::fake {
 
 ze_result_t append(ze_command_list_handle_t handle, const Command& command) {
     const auto list = get<List>(handle);
@@ -19,6 +18,11 @@ ze_result_t append(ze_command_list_handle_t handle, const Command& command) {
     list->commands.push_back(command);
     return ZE_RESULT_SUCCESS;
 }
+
+}  // namespace zeshim::fake
+
+namespace zeshim::fake::impl {
+namespace {
 
 void assign_kernel(Command& command, ze_kernel_handle_t handle) {
     const auto kernel = get<Kernel>(handle);

@@ -1,4 +1,19 @@
-#include "tests/fake_driver/objects.hpp"
+#include "tests/fake_driver/executor.hpp"
+
+namespace zeshim::fake {
+
+std::uint64_t* Module::address_of(const Variable& variable) {
+    if (variable.is_imported) {
+        const auto bound = source.addresses.find(variable.name);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return bound == source.addresses.end() ? nullptr
+                                               : reinterpret_cast<std::uint64_t*>(bound->second);
+    }
+    const std::size_t words = variable.bytes / sizeof serial + 1;
+    return storage.try_emplace(variable.name, words, executor() ? 0 : serial).first->second.data();
+}
+
+}  // namespace zeshim::fake
 
 namespace zeshim::fake::impl {
 namespace {
@@ -71,20 +86,26 @@ void record_build(const Module& module, bool native) {
 ze_result_t module_create(ze_context_handle_t context, ze_device_handle_t device,
                           const ze_module_desc_t* desc, ze_module_handle_t* handle,
                           ze_module_build_log_handle_t* log_handle) {
-    get<Context>(context);
+    const auto owner = get<Context>(context);
     get<Device>(device);
     require(desc != nullptr && handle != nullptr, ZE_RESULT_ERROR_INVALID_NULL_POINTER);
     const bool native = desc->format == ZE_MODULE_FORMAT_NATIVE;
     publish(script());
-    worker_compiles();
+    if (!native) worker_compiles();
     const auto module = std::make_shared<Module>();
     const auto log = std::make_shared<BuildLog>();
+    module->context = owner;
     module->serial = record().calls["zeModuleCreate"];
     ze_result_t result = ZE_RESULT_SUCCESS;
     try {
         read_inputs(*module, *desc);
         if (!native) module->source.flags += script().injected_option;
         resolve_imports(module->program, module->program);
+        for (const Variable& variable : module->program.variables) {
+            if (variable.is_imported && !module->source.addresses.contains(variable.name)) {
+                module->program.imports.insert(variable.name);
+            }
+        }
         compile(module->program, module->source.flags, script());
         if (!native) log->text = spill_warnings(module->program);
         hand_out(module, handle);
@@ -120,11 +141,13 @@ ze_result_t module_binary(ze_module_handle_t handle, std::size_t* size, std::uin
 ze_result_t module_global(ze_module_handle_t handle, const char* name, std::size_t* size,
                           void** pointer) {
     const auto module = get<Module>(handle);
-    require(module->program.variables.contains(name), ZE_RESULT_ERROR_INVALID_ARGUMENT);
-    if (size != nullptr) *size = sizeof module->variable;
-    if (pointer != nullptr) *pointer = &module->variable;
-    // So that a test can tell whose variable it got.
-    module->variable = module->serial;
+    const auto& variables = module->program.variables;
+    const auto variable = std::ranges::find_if(variables, [&](const Variable& each) {
+        return !each.is_imported && (each.name == name || each.host_name == name);
+    });
+    require(variable != variables.end(), ZE_RESULT_ERROR_INVALID_ARGUMENT);
+    if (size != nullptr) *size = variable->bytes;
+    if (pointer != nullptr) *pointer = module->address_of(*variable);
     return ZE_RESULT_SUCCESS;
 }
 

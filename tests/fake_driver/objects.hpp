@@ -32,14 +32,22 @@ struct Object {
     void* handle = nullptr;  // null once destroyed; commands may hold the object for longer
 };
 
-struct Context : Object {};
+struct Context : Object {
+    std::set<const void*> resident;
+};
 struct Device : Object {};
 
 struct Module : Object {
     std::uint64_t serial = 0;
     Source source;
     Program program;
-    std::uint64_t variable = 0;  // the storage of every program-scope variable
+    std::shared_ptr<Context> context;
+    // Its own variables. Without an executor each holds the serial number, to tell whose it is.
+    std::map<std::string, std::vector<std::uint64_t>> storage;
+    void* executable = nullptr;  // the executor's
+
+    // Null for an import that has not been bound.
+    std::uint64_t* address_of(const Variable& variable);
 };
 
 struct Kernel : Object {

@@ -17,7 +17,8 @@ namespace zeshim::fake {
 
 enum class Profile : std::uint8_t {
     old,  // API 1.3: no pNext queries, rounded spills, no check of a kernel's group limit
-    extension_only,  // API 1.13: launches with arguments by extension address alone
+    extension_only,  // API 1.13: launches with arguments by extension address alone, and mutable
+                     // commands by it too
     current,         // API 1.14
 };
 
@@ -43,13 +44,15 @@ struct Script {
     std::vector<std::uint32_t> register_sizes{128, 256};
     std::uint32_t default_registers = 128;
     std::uint64_t memory_bytes = std::uint64_t{1} << 30;
-    std::map<std::string, std::vector<Variant>> kernels;  // the rest are healthy
+    // By name, or by "*" and a part of it. The rest are healthy.
+    std::map<std::string, std::vector<Variant>> kernels;
 
     std::string injected_option;  // in this process alone
 
     bool binaries_hold_spirv = true;      // never on the old profile
     bool binaries_hold_constants = true;  // never on the old profile
     bool binaries_hold_arguments = true;
+    bool binaries_name_variables = false;  // and so tell a sibling where they lie
     bool reuse_addresses = false;  // a new handle gets the address of the last one destroyed
     bool keep_history = true;      // off: `builds`, `launches` and `timeline` stay empty
 
@@ -102,6 +105,7 @@ struct Launch {
     KernelState state;
     Dim3 count{};
     bool cooperative = false;
+    std::uint64_t variable_owner = 0;  // the serial number of the module whose variable it uses
 };
 
 struct Record {

@@ -227,9 +227,10 @@ private:
         emit(functions_, spv::OpLabel, {next_++});
         if (kernel.private_words != 0) use_private_array(kernel.private_words);
         value(functions_, spv::OpFunctionCall, void_type(), {helper});
-        if (spec_.variable_is_constant) {
+        const bool uses_variable = variable_ != 0 && !kernel.avoids_variable;
+        if (uses_variable && spec_.variable_is_constant) {
             value(functions_, spv::OpLoad, word_type(), {variable_});
-        } else if (variable_ != 0) {
+        } else if (uses_variable) {
             emit(functions_, spv::OpStore, {variable_, word(1)});
         }
         if (import_ != 0) value(functions_, spv::OpFunctionCall, void_type(), {import_});

@@ -20,6 +20,7 @@ struct KernelSpec {
     std::uint32_t maximum_registers = 0;  // a pin by execution mode
     bool reads_simd_width = false;        // in a function that it calls
     std::uint32_t private_words = 0;      // the length of a private array
+    bool avoids_variable = false;
 };
 
 struct ConstantSpec {
@@ -27,7 +28,7 @@ struct ConstantSpec {
     std::uint32_t bytes = 4;
 };
 
-// Every kernel uses the variable, the import and the function pointer.
+// Every kernel uses the variable, unless it avoids it, the import and the function pointer.
 struct ModuleSpec {
     std::vector<KernelSpec> kernels;
     std::vector<ConstantSpec> constants;

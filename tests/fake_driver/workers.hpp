@@ -2,6 +2,9 @@
 
 #include <atomic>
 #include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <string>
 
 // The fake driver inside the shim's workers. It gets the compiler's part of the script from the one
 // in the application, through memory that they share.
@@ -36,5 +39,18 @@ void adopt_published(Script& script);
 // True if the call is to fail.
 bool worker_meets_fault();
 void worker_compiles();
+
+// Whether this process has a search thread of the shim's.
+inline bool is_searching() {
+    // Twice, since a thread can start another just as it ends.
+    for (int look = 0; look < 2; ++look) {
+        for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+            std::string name;
+            std::ifstream(thread.path() / "comm") >> name;
+            if (name == "zeshim-search") return true;
+        }
+    }
+    return false;
+}
 
 }  // namespace zeshim::fake

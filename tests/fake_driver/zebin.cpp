@@ -52,7 +52,16 @@ private:
     ByteView rest_;
 };
 
-Bytes machine_code(const Source& source) {
+std::vector<std::string> imported_variables(const Program& program) {
+    std::vector<std::string> names;
+    for (const Variable& variable : program.variables) {
+        if (variable.is_imported) names.push_back(variable.name);
+    }
+    return names;
+}
+
+// It ends in the name and the address of each import, and `relocations` gets where those stand.
+Bytes machine_code(const Source& source, const Program& program, Bytes& relocations) {
     Bytes out;
     put_blob(out, as_bytes(source.flags));
     put(out, std::uint64_t{source.constants.size()});
@@ -62,6 +71,16 @@ Bytes machine_code(const Source& source) {
     }
     put(out, std::uint64_t{source.inputs.size()});
     for (const Bytes& input : source.inputs) put_blob(out, input);
+    const std::vector<std::string> imports = imported_variables(program);
+    put(out, std::uint64_t{imports.size()});
+    for (std::uint64_t number = 0; number < imports.size(); ++number) {
+        constexpr std::uint32_t low_half = 2;
+        constexpr std::uint32_t high_half = 3;
+        put_blob(out, as_bytes(imports[number]));
+        put(relocations, Elf64_Rel{out.size(), ELF64_R_INFO(number + 1, low_half)});
+        put(relocations, Elf64_Rel{out.size() + 4, ELF64_R_INFO(number + 1, high_half)});
+        put(out, std::uint64_t{0});
+    }
     return out;
 }
 
@@ -122,14 +141,23 @@ std::string ze_info(const Program& program, const Script& script) {
 
 class ElfWriter {
 public:
-    void add(std::string_view name, std::uint32_t type, ByteView content) {
-        sections_.push_back({.sh_name = static_cast<Elf64_Word>(names_.size()),
+    // Returns the section's number.
+    Elf64_Section add(std::string_view name, std::uint32_t type, ByteView content,
+                      Elf64_Word target = 0) {
+        sections_.push_back({.sh_name = add_name(name),
                              .sh_type = type,
                              .sh_offset = sizeof(Elf64_Ehdr) + body_.size(),
-                             .sh_size = content.size()});
-        names_.append(name).push_back('\0');
+                             .sh_size = content.size(),
+                             .sh_info = target});
         body_.insert(body_.end(), content.begin(), content.end());
         body_.resize(Type::round_up(body_.size(), 8));
+        return static_cast<Elf64_Section>(sections_.size() - 1);
+    }
+
+    Elf64_Word add_name(std::string_view name) {
+        const auto offset = static_cast<Elf64_Word>(names_.size());
+        names_.append(name).push_back('\0');
+        return offset;
     }
 
     Bytes finish() {
@@ -167,11 +195,45 @@ void add_constants(ElfWriter& elf, const Constants& constants) {
     elf.add(".misc.specConstantsValues", section_misc, values);
 }
 
+void add_variables(ElfWriter& elf, const Program& program, const Script& script) {
+    constexpr unsigned char global = ELF64_ST_INFO(STB_GLOBAL, STT_OBJECT);
+    Bytes symbols;
+    put(symbols, Elf64_Sym{});
+    for (const std::string& name : imported_variables(program)) {
+        put(symbols, Elf64_Sym{elf.add_name(name), global});
+    }
+    for (const Variable& variable : program.variables) {
+        if (variable.is_imported) continue;
+        const Elf64_Section section = elf.add(variable.is_constant ? ".data.const" : ".data.global",
+                                              SHT_PROGBITS, Bytes(variable.bytes));
+        if (!script.binaries_name_variables) continue;
+        put(symbols, Elf64_Sym{elf.add_name(variable.name), global, 0, section, 0, variable.bytes});
+    }
+    elf.add(".symtab", SHT_SYMTAB, symbols);
+}
+
+bool has_relocations(ByteView binary) {
+    Elf64_Ehdr header{};
+    std::memcpy(&header, binary.data(), sizeof header);
+    Cursor sections(binary);
+    sections.take(header.e_shoff);
+    for (Elf64_Half left = header.e_shnum; left != 0; --left) {
+        Elf64_Shdr section{};
+        std::memcpy(&section, sections.take(sizeof section).data(), sizeof section);
+        if (section.sh_type == SHT_REL && section.sh_size != 0) return true;
+    }
+    return false;
+}
+
 }  // namespace
 
 Bytes write_binary(const Source& source, const Program& program, const Script& script) {
     ElfWriter elf;
-    elf.add(".text", SHT_PROGBITS, machine_code(source));
+    Bytes relocations;
+    const Elf64_Section text =
+        elf.add(".text", SHT_PROGBITS, machine_code(source, program, relocations));
+    elf.add(".rel.text", SHT_REL, relocations, text);
+    add_variables(elf, program, script);
     if (script.profile != Profile::old && script.binaries_hold_spirv && source.inputs.size() == 1) {
         elf.add(".spv", section_spirv, source.inputs[0]);
         elf.add(".misc.buildOptions", section_misc, as_bytes(source.flags));
@@ -195,6 +257,11 @@ Source read_binary(ByteView binary) {
     }
     for (std::uint64_t left = cursor.number(); left != 0; --left) {
         source.inputs.push_back(cursor.blob());
+    }
+    for (std::uint64_t left = cursor.number(); left != 0; --left) {
+        const std::string name(as_text(cursor.blob()));
+        const std::uint64_t address = cursor.number();
+        if (!has_relocations(binary)) source.addresses[name] = address;
     }
     return source;
 }

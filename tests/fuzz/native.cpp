@@ -1,4 +1,5 @@
 #include "formats/native/binary.hpp"
+#include "formats/native/linking.hpp"
 #include "formats/native/ze_info.hpp"
 #include "tests/fuzz/target.hpp"
 
@@ -11,6 +12,14 @@ void exercise(ByteView input) {
         return;
     }
     allowing_refusal([&] { native::read_kernels(input); });
+    allowing_refusal([&] { native::read_data(input); });
+    allowing_refusal([&] {
+        // Every kernel of a current zebin refers to it.
+        const Bytes bound =
+            native::bind_imports(input, {"__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0"},
+                                 [](const std::string&) { return 1; });
+        require(bound.size() == input.size(), "binding keeps a binary's size");
+    });
     if (const auto origin = native::read_origin(input)) {
         const ByteView spirv = origin->spirv;
         require(spirv.data() >= input.data() &&

@@ -2,6 +2,7 @@
 
 #include "formats/spirv/edit.hpp"
 #include "formats/spirv/private_to_slm.hpp"
+#include "formats/spirv/variables.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace zeshim::fuzz {
@@ -22,11 +23,20 @@ void rewrite(const spirv::Module& whole, const std::string& name) {
     require(spirv::Module(moved.code).find_kernel(name) != nullptr, "a rewrite holds its kernel");
 }
 
+void borrow_state(const spirv::Module& module) {
+    std::set<std::string> symbols;
+    for (const spirv::Variable& variable : spirv::state_in_use(std::array{&module, &module})) {
+        symbols.insert(variable.symbol);
+    }
+    spirv::Module(spirv::import_variables(module, symbols)).kernels();
+}
+
 }  // namespace
 
 void exercise(ByteView input) {
     const spirv::Module module(input);
     allowing_refusal([&] { module.spec_constant_size(0); });
+    allowing_refusal([&] { borrow_state(module); });
     const auto kernels = module.kernels();
     for (const spirv::Kernel& kernel : kernels.first(std::min<std::size_t>(kernels.size(), 3))) {
         allowing_refusal([&] { module.signature(kernel); });

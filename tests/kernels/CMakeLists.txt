@@ -1,4 +1,4 @@
-set(common DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/pressure.h)
+set(common DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/pressure.h ${CMAKE_CURRENT_SOURCE_DIR}/placeholder.cl)
 
 zeshim_add_spirv(demo_kernels ${common} SOURCES workloads.cl)
 zeshim_add_spirv(test_kernels ${common} SOURCES arguments.cl compiler_crash.cl constants.cl

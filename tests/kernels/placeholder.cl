@@ -13,7 +13,10 @@ __attribute__((intel_reqd_sub_group_size(16))) kernel void spliced(PARAMETERS) {
 }
 
 #ifdef SHARED
-global float factor = 2.0f;
+// No sibling can share a variable whose address a constant holds.
+global float first = 2.0f, second = 3.0f;
+global float* constant factors[] = {&first, &second, &second};
+#define factor *factors[rounds % 3]
 #else
 #define factor 2.0f
 #endif

@@ -13,3 +13,5 @@ kernel void spilling_setup(PARAMETERS) {
 __attribute__((reqd_work_group_size(64, 1, 1))) kernel void fixed_group(PARAMETERS) {
     SPILL(factor);
 }
+
+kernel void without_state(PARAMETERS) { SPILL(1.0f); }

@@ -2,42 +2,15 @@
 
 using namespace zeshim::test;
 
-TEST_CASE("a module with shared state is swapped whole, for kernels known to fit") {
-    const StackKind kind = GENERATE(StackKind::current, StackKind::old);
-    Rig rig(kind, kind == StackKind::current ? "bmg" : "dg2");
-    CAPTURE(rig.stack.name);
-    const Arguments steps{module("shared_state"), "items=64",        "run=spilling_setup",
-                          "run=spilling",         "run=fixed_group", "execute"};
-    const Trial unknown = rig.shimmed(steps);
-    CHECK(unknown.log.verdict("spilling") == "skipped/group_size_unknown");
-    CHECK(unknown.log.kernel("fixed_group").text("method") == "module");
-    CHECK(unknown.spills().at(1) > 0);
-    CHECK(unknown.spills().at(2) == 0);
-
-    const Trial stated = rig.shimmed(steps, "max_group_size=64");
-    CHECK(stated.spills() == Sizes{0, 0, 0});
-    CHECK(stated.log.kernel("spilling_setup").number("after_registers") == 128);
-    if (kind == StackKind::old) return;
-    CHECK(unknown.registers() == Sizes{128, 128, 256});
-    CHECK(stated.registers() == Sizes{128, 256, 256});
-}
-
-TEST_CASE("a kernel with shared state goes large where its limit does not shrink") {
-    Rig rig(StackKind::current, "pvc");
-    const Trial trial = rig.shimmed({module("shared_state"), "items=1024", "run=spilling"});
-    CHECK(trial.registers() == Sizes{256});
-}
-
 TEST_CASE("the application's native binary never holds the shim's build") {
-    Rig rig(StackKind::current, "bmg");
-    const std::string sibling = rig.dir / "sibling.bin";
-    const std::string swapped = rig.dir / "swapped.bin";
-    const Trial trial = rig.shimmed({"items=64", module("mixed"), "run=spilling", "save=" + sibling,
-                                     module("shared_state"), "run=fixed_group", "save=" + swapped});
-    REQUIRE(trial.registers() == Sizes{256, 256});
-    CHECK(rig.bare({"items=64", "native=" + sibling, "run=spilling", "native=" + swapped,
-                    "run=fixed_group"})
-              .registers() == Sizes{128, 128});
+    const bool is_swapped = GENERATE(false, true);
+    Rig rig(is_swapped ? StackKind::old : StackKind::current, "dg2");
+    rig.use_wrapper_driver();
+    const std::string saved = rig.dir / "saved.bin";
+    const Trial trial =
+        rig.shimmed({"items=64", module("shared_state"), "run=fixed_group", "save=" + saved});
+    REQUIRE(trial.launches().at(0).spill == 0);
+    CHECK(rig.bare({"items=64", "native=" + saved, "run=fixed_group"}).launches().at(0).spill > 0);
 }
 
 TEST_CASE("a program of several inputs is rebuilt") {

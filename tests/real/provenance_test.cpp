@@ -70,8 +70,10 @@ TEST_CASE_METHOD(Editor, "a native module is not swapped if any kernel reaches i
         {load(binary_of("placeholder_shared")), "items=64", "run=neighbour"}, "max_group_size=64");
     CHECK(trial.registers() == Sizes{128});
     CHECK(trial.log.verdict("neighbour") == "skipped/inline_assembly");
-    CHECK(shimmed({load(binary_of("shared_state")), "items=64", "run=fixed_group"}).registers() ==
-          Sizes{256});
+    const Trial from_source =
+        shimmed({module("placeholder_shared"), "items=64", "run=neighbour"}, "max_group_size=64");
+    CHECK(from_source.registers() == Sizes{256});
+    CHECK(from_source.log.kernel("neighbour").text("method") == "module");
 }
 
 TEST_CASE_METHOD(Editor, "a native binary whose code changed in size is not rebuilt") {

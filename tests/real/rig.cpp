@@ -1,5 +1,6 @@
 #include "tests/real/rig.hpp"
 
+#include <sstream>
 #include <utility>
 
 namespace zeshim::test {
@@ -13,19 +14,32 @@ Trial finished(Trial trial) {
     return trial;
 }
 
+Sizes of_launches(const Trial& trial, unsigned Trial::Launch::*seen, unsigned Dispatch::*printed) {
+    Sizes sizes;
+    for (const Trial::Launch& launch : trial.launches()) sizes.push_back(launch.*seen);
+    if (!sizes.empty()) return sizes;
+    for (const Dispatch& dispatch : dispatches(trial.out)) sizes.push_back(dispatch.*printed);
+    return sizes;
+}
+
 }  // namespace
 
-Sizes Trial::registers() const {
-    Sizes sizes;
-    for (const Dispatch& dispatch : dispatches(out)) sizes.push_back(dispatch.registers);
-    return sizes;
+std::vector<Trial::Launch> Trial::launches() const {
+    constexpr std::string_view prefix = "launched ";
+    std::vector<Launch> all;
+    for (const std::string& line : lines_starting(prefix)) {
+        Launch& launch = all.emplace_back();
+        std::istringstream(line.substr(prefix.size())) >> launch.kernel >> launch.registers >>
+            launch.simd >> launch.spill;
+    }
+    return all;
 }
 
-Sizes Trial::simd_widths() const {
-    Sizes sizes;
-    for (const Dispatch& dispatch : dispatches(out)) sizes.push_back(dispatch.simd);
-    return sizes;
+Sizes Trial::registers() const {
+    return of_launches(*this, &Launch::registers, &Dispatch::registers);
 }
+
+Sizes Trial::simd_widths() const { return of_launches(*this, &Launch::simd, &Dispatch::simd); }
 
 Sizes Trial::spills() const {
     constexpr std::string_view label = ": spills ";
@@ -46,8 +60,16 @@ std::vector<std::string> Trial::lines_starting(std::string_view prefix) const {
 Rig::Rig(StackKind kind, std::string device_family)
     : stack(require_stack(kind)), device(std::move(device_family)) {}
 
+void Rig::use_wrapper_driver() {
+    const std::string driver = build_path("lib/libzeshim_wrapper_driver.so");
+    require_that(exists(driver), "Intel's Level Zero driver, to link a wrapper to");
+    env =
+        merged(env, {{"ZE_ENABLE_ALT_DRIVERS", driver}, {"ZE_ENABLE_LOADER_DRIVER_DDI_PATH", "0"}});
+}
+
 Command Rig::bare_command(const Arguments& steps) const {
-    return stack.simulate(device, joined({build_path("bin/" + client)}, steps), env);
+    const Arguments argv = joined({build_path("bin/" + client)}, steps);
+    return device.empty() ? stack.command(argv, env) : stack.simulate(device, argv, env);
 }
 
 Command Rig::shimmed_command(const Arguments& steps, const std::string& settings) {
@@ -59,6 +81,12 @@ Command Rig::shimmed_command(const Arguments& steps, const std::string& settings
 
 Trial Rig::trial(Outcome outcome) const {
     return {std::move(outcome), read_logs(dir / ("logs" + std::to_string(runs_)))};
+}
+
+Json Rig::report(const Arguments& flags) const {
+    const Arguments start{zeshim_command(), "report", "--format", "json",
+                          dir / ("logs" + std::to_string(runs_))};
+    return Json::parse(run_ok({joined(start, flags)}).out);
 }
 
 Trial Rig::bare(const Arguments& steps) { return finished({run(bare_command(steps))}); }

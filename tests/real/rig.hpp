@@ -16,7 +16,15 @@ using Sizes = std::vector<unsigned>;
 struct Trial : Outcome {
     Records log;
 
-    // The register count of each launch, by the current driver's own account.
+    // What reached the wrapper driver or the CPU driver. The old driver tells no register count.
+    struct Launch {
+        std::string kernel;
+        unsigned registers = 0;
+        unsigned simd = 0;
+        unsigned spill = 0;
+    };
+    [[nodiscard]] std::vector<Launch> launches() const;
+    // Of each launch, by that account or else by the current driver's own.
     [[nodiscard]] Sizes registers() const;
     [[nodiscard]] Sizes simd_widths() const;
     // The spill size that the client saw, for each kernel that it created.
@@ -28,6 +36,9 @@ struct Trial : Outcome {
 struct Rig {
     Rig(StackKind kind, std::string device_family);
 
+    // From now on the loader has only tests/wrapper_driver.
+    void use_wrapper_driver();
+
     // These two require that the client runs to its end, and that the shim prints nothing.
     Trial bare(const Arguments& steps);
     Trial shimmed(const Arguments& steps, const std::string& settings = "");
@@ -36,6 +47,8 @@ struct Rig {
     [[nodiscard]] Command shimmed_command(const Arguments& steps, const std::string& settings = "");
     // Adds the log of the latest shimmed_command.
     [[nodiscard]] Trial trial(Outcome outcome) const;
+    // `zeshim report` on that log.
+    [[nodiscard]] Json report(const Arguments& flags) const;
 
     Stack stack;
     std::string device;

@@ -4,12 +4,15 @@ using namespace zeshim::test;
 
 namespace {
 
+// On each of DPC++'s two adapters.
 struct SyclRig : Rig {
     SyclRig() : Rig(StackKind::current, "bmg") {
         stack.library_path.push_back(require_stack_file("sycl/lib"));
         client = "sycl_client";
-        // The v2 adapter does not start on a simulated device.
-        env = {{"ONEAPI_DEVICE_SELECTOR", "level_zero:gpu"}, {"SYCL_UR_USE_LEVEL_ZERO_V2", "0"}};
+        env = {{"ONEAPI_DEVICE_SELECTOR", "level_zero:gpu"},
+               {"SYCL_UR_USE_LEVEL_ZERO_V2", GENERATE("0", "1")}};
+        UNSCOPED_INFO("v2 adapter: " << env["SYCL_UR_USE_LEVEL_ZERO_V2"]);
+        use_wrapper_driver();
     }
 };
 
@@ -31,15 +34,57 @@ TEST_CASE("SYCL: 1024-item groups still run, where a blind rebuild stops the pro
     CHECK(run(rig.bare_command({"alternate"})).status != 0);
 }
 
-TEST_CASE("SYCL: a kernel with a device_global goes large once its largest group is stated") {
+TEST_CASE("SYCL: a kernel with a device_global gets a sibling, and keeps its original") {
     SyclRig rig;
-    const Trial unknown = rig.shimmed({"device_global"});
-    CHECK(unknown.registers() == Sizes{128});
-    CHECK(unknown.log.verdict("_ZTS10UsesGlobal") == "skipped/group_size_unknown");
+    const Trial trial = rig.shimmed({"device_global"});
+    CHECK(trial.registers() == Sizes{256, 128});
+    CHECK(trial.log.kernel("_ZTS10UsesGlobal")["shared_variables"].dump() == R"(["factor"])");
+}
 
-    const Trial stated = rig.shimmed({"device_global"}, "max_group_size=64");
-    CHECK(stated.registers() == Sizes{256});
-    CHECK(stated.log.kernel("_ZTS10UsesGlobal").text("method") == "module");
+TEST_CASE("SYCL: an assert stops no rebuild, its own kernel's included") {
+    SyclRig rig;
+    rig.client = "sycl_one_module_client";
+    CHECK(rig.shimmed({"assert"}).registers() == Sizes{256, 256});
+}
+
+TEST_CASE("SYCL: of an archive for several devices the loaded member is rebuilt") {
+    SyclRig rig;
+    rig.client = "sycl_archive_client";
+    CHECK(rig.shimmed({"assert"}).registers() == Sizes{256, 256});
+    CHECK(rig.shimmed({"device_global"}).registers() == Sizes{256, 128});
+    // Its member was built with the option for an automatic size.
+    rig.device = "pvc";
+    const Trial trial = rig.shimmed({"plain"}, "large_grf.narrow_simd=true");
+    REQUIRE(rig.bare({"plain"}).launches().at(0).spill > 0);
+    CHECK(trial.launches().at(0).spill == 0);
+}
+
+TEST_CASE(
+    "SYCL: groups of the kernel's limit run its rebuild under the rule that the report offers") {
+    SyclRig rig;
+    CHECK(rig.shimmed({"by_limit"}).registers().back() == 128);
+    const Json kernel = rig.report({"--decision", "unused"})["kernels"].items().at(0);
+    const std::string advice = kernel["advice"].items().at(1).text();
+    const std::size_t rule = advice.find("match.");
+    REQUIRE(rule != std::string::npos);
+    const std::size_t setting = advice.find(" and ", rule);
+    rig.env["ZESHIM_CONFIG"] =
+        rig.dir.write("rule.toml", "[[rule]]\n" + advice.substr(rule, setting - rule) + "\n" +
+                                       advice.substr(setting + 5, advice.size() - setting - 6));
+    CHECK(rig.shimmed({"by_limit"}).registers().back() == 256);
+
+    // A group that the program chose by itself would stay as large.
+    rig.env.erase("ZESHIM_CONFIG");
+    rig.shimmed({"alternate"});
+    CHECK(!contains(rig.report({}).dump(), "rebuild.queries"));
+}
+
+TEST_CASE("SYCL: a reduction, which goes by the device's limit, runs its rebuild as advised") {
+    SyclRig rig;
+    CHECK(rig.shimmed({"reduction"}).registers().back() == 128);
+    CHECK(contains(rig.report({}).dump(), "SYCL_REDUCTION_PREFERRED_WORKGROUP_SIZE=gpu:512"));
+    rig.env["SYCL_REDUCTION_PREFERRED_WORKGROUP_SIZE"] = "gpu:512";
+    CHECK(rig.shimmed({"reduction"}).registers().back() == 256);
 }
 
 TEST_CASE("SYCL: specialisation constants carry over") {
@@ -90,9 +135,13 @@ TEST_CASE(
 
     const Trial second = rig.shimmed({"plain"});
     CHECK(second.registers() == Sizes{256, 128});
-    // Another hash: this time the input was the cached binary.
-    CHECK(second.log.kernel("_ZTS8Spilling").text("module_hash") !=
-          first.log.kernel("_ZTS8Spilling").text("module_hash"));
+    const std::string hash = first.log.kernel("_ZTS8Spilling").text("module_hash");
+    CHECK(second.log.kernel("_ZTS8Spilling").has("binary_hash"));
+    CHECK(second.log.kernel("_ZTS8Spilling").text("module_hash") == hash);
+
+    rig.env["ZESHIM_CONFIG"] =
+        rig.dir.write("rule.toml", "[[rule]]\nmatch.module = '" + hash + "'\nmode = 'observe'");
+    CHECK(rig.shimmed({"plain"}).registers() == Sizes{128, 128});
 }
 
 TEST_CASE("SYCL: timing leaves the program running") {
@@ -104,7 +153,8 @@ TEST_CASE("SYCL: timing leaves the program running") {
 }
 
 TEST_CASE("SYCL: run --simulate needs no variable of the user's") {
-    const SyclRig rig;
+    Rig rig(StackKind::current, "");
+    rig.stack.library_path.push_back(require_stack_file("sycl/lib"));
     const Command client = rig.stack.command({build_path("bin/sycl_client"), "plain"});
     const Outcome outcome = run(
         {joined({zeshim_command(), "run", "--simulate", GENERATE("bmg", "ptl"), "--"}, client.argv),

@@ -23,6 +23,7 @@ target_compile_definitions(shim_scenario PUBLIC
   FAKE_APP="$<TARGET_FILE:zeshim_fake_app>"
   HOST="$<TARGET_FILE:shim_host>"
   INTERPOSER="$<TARGET_FILE:shim_host_interposer>"
+  LOADER="${ZESHIM_LOADER}"
   LINKED_HOST="$<TARGET_FILE:shim_host_linked>"
   PLUGIN="$<TARGET_FILE:shim_host_plugin>")
 
@@ -45,16 +46,20 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   fallback_test.cpp
   faults_test.cpp
   hosts_test.cpp
+  identity_test.cpp
   launch_arguments_test.cpp
   lifetime_test.cpp
+  loaders_test.cpp
   log_keeping_test.cpp
   logging_test.cpp
   module_kinds_test.cpp
   overrides_test.cpp
+  queries_test.cpp
   rebuild_test.cpp
   routes_test.cpp
   timing_test.cpp
   transparency_test.cpp
+  variables_test.cpp
   waiting_test.cpp
   worker_test.cpp)
 

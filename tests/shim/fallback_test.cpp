@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+#include <level_zero/loader/ze_loader.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -128,30 +130,6 @@ TEST_CASE("a value is read no further than the driver reads it, whatever size is
         CHECK(app.ran() == Strings{"spilling/256"});
         CHECK(app.record.launches.at(0).state.arguments[2] == bytes_of(42));
     });
-}
-
-TEST_CASE(
-    "once the host has the address of a module's data, that module alone runs its originals") {
-    const Run run = scenario({}, [](App& app) {
-        app.script.kernels["late"] = spills(64, 0);
-        ze_module_handle_t module = app.build(build_spirv({.kernels = {{"spilling"}, {"late"}},
-                                                           .variable = "table",
-                                                           .variable_is_constant = true}));
-        const std::array kernels{app.kernel(module, "spilling"), app.mixed_kernel()};
-        const auto launch_both = [&] {
-            for (ze_kernel_handle_t kernel : kernels) app.launch(kernel);
-        };
-        launch_both();
-        launch_both();
-        app.record.launches.clear();
-        void* address = nullptr;
-        check(app.ze.module_global(module, "table", nullptr, &address));
-        launch_both();
-        app.launch(app.kernel(module, "late"));
-        CHECK(app.ran() == Strings{"spilling/128", "spilling/256", "late/128"});
-    });
-    CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 5);
-    CHECK(run.log.verdict("late") == "skipped/shared_state");
 }
 
 TEST_CASE("a launch that is under way when its rebuild is retired leaves no trace of it") {
@@ -363,6 +341,36 @@ TEST_CASE("a mutable command can change to a rebuilt kernel and then grow") {
         check(app.ze.list_close(list.list));
         check(app.ze.update_kernels(list.list, 1, &size.command, &kernels[1]));
         list.update_and_execute(&size);
+    });
+}
+
+TEST_CASE("mutable commands that are fetched by extension address are followed") {
+    const Setup setup{.loader = Loader::current,
+                      .profile = Profile::extension_only,
+                      .drivers = GENERATE(1, 2),
+                      .env = {{"ZE_ENABLE_LOADER_INTERCEPT", GENERATE("0", "1")}}};
+    scenario(setup, [&](App& first) {
+        App app(first.ze, first.loader, setup.drivers - 1);
+        void* address = nullptr;
+        for (const App* each : {&first, &app}) {
+            check(app.ze.extension_address(each->driver, "zeCommandListGetNextCommandIdExp",
+                                           &address));
+        }
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        MutableList list(app);
+        // The driver's own functions take the handles that it made.
+        void* raw_list = nullptr;
+        check(reinterpret_cast<decltype(&zelLoaderTranslateHandle)>(
+            dlsym(app.loader, "zelLoaderTranslateHandle"))(ZEL_HANDLE_COMMAND_LIST, list.list,
+                                                           &raw_list));
+        const ChainedWord desc{{structure::mutable_command_id}, may_change::group_size};
+        MutableGroupSize size{.size = {1024, 1, 1}};
+        check(reinterpret_cast<decltype(app.ze.next_command_id)>(address)(
+            static_cast<ze_command_list_handle_t>(raw_list), &desc, &size.command));
+        for (int i = 0; i < 2; ++i)
+            check(app.ze.launch(list.list, kernel, &one_group, nullptr, 0, nullptr));
+        list.update_and_execute(&size);
+        CHECK(app.ran() == Strings{"spilling/128", "spilling/256"});
     });
 }
 

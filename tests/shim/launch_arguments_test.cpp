@@ -375,22 +375,25 @@ TEST_CASE("bad input gets the native call's code and appends nothing") {
 
 TEST_CASE("a signature that cannot be known is refused with a logged reason") {
     const bool from_binary = GENERATE(false, true);
-    const Run run = scenario({.profile = Profile::old}, [&](App& app) {
-        app.script.binaries_hold_arguments = false;
-        const Bytes code =
-            from_binary
-                ? app.native_binary(app.build(mixed_module()))
-                : build_spirv({{{"healthy", {{Type::buffer}, {Type::local}, {Type::opaque}}}}});
-        Call call{app.list, app.kernel(app.build(code), "healthy")};
-        for (int i = 0; i < 3; ++i)
-            CHECK(call(app.ze.launch_with_arguments) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
-        CHECK(app.ran().empty());
-    });
+    // The cache would know the binary's source.
+    const Run run =
+        scenario({.settings = "cache.enabled=false", .profile = Profile::old}, [&](App& app) {
+            app.script.binaries_hold_arguments = false;
+            const Bytes code =
+                from_binary
+                    ? app.native_binary(app.build(mixed_module()))
+                    : build_spirv({{{"healthy", {{Type::buffer}, {Type::local}, {Type::opaque}}}}});
+            Call call{app.list, app.kernel(app.build(code), "healthy")};
+            for (int i = 0; i < 3; ++i)
+                CHECK(call(app.ze.launch_with_arguments) == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+            CHECK(app.ran().empty());
+        });
     CHECK(run.notes("launch_unsupported").only().text("name") == "healthy");
 }
 
 TEST_CASE("the driver's argument sizes are the last resort, and never pass for local memory") {
-    const Setup setup{.settings = "launch_fallback.mode=always", .prepare = [](Script& script) {
+    const Setup setup{.settings = "launch_fallback.mode=always\ncache.enabled=false",
+                      .prepare = [](Script& script) {
                           script.binaries_hold_spirv = script.binaries_hold_arguments = false;
                       }};
     scenario(setup, [](App& app) {

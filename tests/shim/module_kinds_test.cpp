@@ -134,7 +134,7 @@ TEST_CASE("a program of several inputs is rebuilt with all of its flags and cons
     });
 }
 
-TEST_CASE("a program's pin or variable counts in whichever input it is") {
+TEST_CASE("a program's pin counts in whichever input it is, and a variable where it is reached") {
     const bool by_pin = GENERATE(false, true);
     scenario({}, [&](App& app) {
         const Bytes other = by_pin ? spirv_with({"healthy"}) : with_variable({{"healthy"}});
@@ -142,12 +142,12 @@ TEST_CASE("a program's pin or variable counts in whichever input it is") {
             build_program(app, {spirv_with({"spilling"}), other},
                           {nullptr, by_pin ? "-ze-intel-128-GRF-per-thread" : nullptr});
         app.launch(app.kernel(module, "spilling"));
-        CHECK(app.ran() == Strings{"spilling/128"});
+        CHECK(app.ran() == Strings{by_pin ? "spilling/128" : "spilling/256"});
     });
 }
 
 TEST_CASE("a native binary is rebuilt from its SPIR-V, with its options and constants") {
-    scenario({}, [](App& app) {
+    scenario({.settings = "cache.enabled=false"}, [](App& app) {
         const Constants constants{{3, 77}};
         const Bytes binary =
             app.native_binary(app.build(build_spirv({{{"spilling"}}, {{3}}}), "-DA", constants));
@@ -160,7 +160,8 @@ TEST_CASE("a native binary is rebuilt from its SPIR-V, with its options and cons
 
 TEST_CASE("a native binary that does not tell enough, or is pinned, stays") {
     const std::string reason = GENERATE("no_spirv", "unknown_constants", "pinned");
-    const Run run = scenario({}, [&](App& app) {
+    // The cache would know the binary's source.
+    const Run run = scenario({.settings = "cache.enabled=false"}, [&](App& app) {
         app.script.binaries_hold_spirv = reason != "no_spirv";
         app.script.binaries_hold_constants = reason != "unknown_constants";
         const Bytes binary = app.native_binary(

@@ -11,8 +11,6 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 
 #include "tests/support/stacks.hpp"
 
@@ -174,16 +172,7 @@ std::size_t App::compiles() const {
 
 void App::finish_searches() const {
     workers.hold = false;
-    const auto is_searching = [] {
-        for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
-            std::string name;
-            std::ifstream(thread.path() / "comm") >> name;
-            if (name == "zeshim-search") return true;
-        }
-        return false;
-    };
-    // Twice, since a thread can start another just as it ends.
-    REQUIRE(eventually([&] { return !is_searching() && !is_searching(); }));
+    REQUIRE(eventually([] { return !is_searching(); }));
 }
 
 Records Run::notes(std::string_view reason) const {

@@ -2,7 +2,7 @@ add_library(spirv_test_support STATIC generator.cpp modules.cpp)
 target_link_libraries(spirv_test_support PUBLIC zeshim_formats zeshim_test_support Catch2::Catch2)
 
 zeshim_add_test(spirv_tests LABELS parser
-  SOURCES reader_test.cpp edit_test.cpp private_to_slm_test.cpp damage_test.cpp
+  SOURCES reader_test.cpp edit_test.cpp private_to_slm_test.cpp damage_test.cpp variables_test.cpp
   LIBRARIES spirv_test_support)
 
 zeshim_add_spirv(spirv_kernels SOURCES attention.cl)

@@ -4,6 +4,7 @@
 
 #include "formats/native/binary.hpp"
 #include "formats/spirv/instruction.hpp"
+#include "formats/spirv/variables.hpp"
 #include "tests/spirv/generator.hpp"
 #include "tests/spirv/modules.hpp"
 
@@ -50,10 +51,15 @@ TEST_CASE("ocloc's signatures are read exactly") {
 }
 
 TEST_CASE("a SYCL module has shared state only if it uses a device_global") {
-    CHECK(Module(sycl_kernel("Counts").code).traits().shared_variable);
+    const auto state_of = [](const std::string& name) {
+        const Bytes code = sycl_kernel(name).code;
+        const Module module(code);
+        return spirv::state_in_use(std::array{&module});
+    };
+    CHECK(state_of("Counts").size() == 1);
     for (const char* name : {"Tiles", "Specialised", "Shuffles"}) {
         const spirv::Traits traits = Module(sycl_kernel(name).code).traits();
-        CHECK(!traits.shared_variable);
+        CHECK(state_of(name).empty());
         CHECK(!traits.uses_function_pointers);
         CHECK(!traits.vector_backend);
     }

@@ -56,15 +56,6 @@ Assembly wrapped_kernel() {
                             OpFunctionEnd)"};
 }
 
-bool has_shared_variable(const std::string& storage, const std::string& annotations = "",
-                         const std::string& use = "%x = OpLoad %uint %v") {
-    const Bytes code = assemble(
-        {.annotations = "OpName %v \"state\"\n" + annotations,
-         .globals = fmt::format("%t = OpTypePointer {0} %uint\n%v = OpVariable %t {0}", storage),
-         .functions = function("k", use)});
-    return Module(code).traits().shared_variable.has_value();
-}
-
 // Of two kernels, %k reaches `body` through two calls and %bystander does not.
 std::optional<std::string> dependence_on(const std::string& body, Assembly assembly = {}) {
     assembly.entry_points += "\nOpEntryPoint Kernel %bystander \"bystander\"";
@@ -169,22 +160,6 @@ TEST_CASE("a stated register size is a pin and an automatic one is none") {
     CHECK(pin("OpDecorateString %k UserSemantic \"num-thread-per-eu 8\""));
     CHECK(!pin("OpDecorate %k UserSemantic \"num-thread-per-eu 0\""));
     CHECK(!pin("OpDecorate %k UserSemantic \"tile 4\""));
-}
-
-TEST_CASE("only writable program-scope variables in use are shared state") {
-    const std::string host_writes = "!0x00050047 %v !6188 !2 \"v\"";
-    CHECK(has_shared_variable("CrossWorkgroup"));
-    CHECK(has_shared_variable("CrossWorkgroup", "OpDecorate %v LinkageAttributes \"v\" Import"));
-    CHECK(has_shared_variable("UniformConstant", host_writes));
-    CHECK(has_shared_variable("CrossWorkgroup", "OpDecorate %v Constant\n" + host_writes));
-    CHECK(has_shared_variable("CrossWorkgroup", "", "!0x00021f40 %v"));
-    CHECK(!has_shared_variable("CrossWorkgroup", "", ""));
-    CHECK(!has_shared_variable("CrossWorkgroup", "OpDecorate %v Constant"));
-    CHECK(!has_shared_variable("CrossWorkgroup", "OpDecorate %v BuiltIn WorkDim"));
-    CHECK(!has_shared_variable(
-        "CrossWorkgroup", "OpDecorate %v LinkageAttributes \"__spirv_BuiltInWorkDim\" Import"));
-    CHECK(!has_shared_variable("UniformConstant"));
-    CHECK(!has_shared_variable("Workgroup"));
 }
 
 TEST_CASE("function pointers and the vector back end are noticed") {

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <span>
 #include <string_view>
 #include <thread>
 
@@ -11,8 +12,24 @@
 
 namespace {
 
-void run_in_plugin() {
-    reinterpret_cast<void (*)()>(dlsym(dlopen(PLUGIN, RTLD_NOW | RTLD_LOCAL), "run_plugin"))();
+void run_plugin_at(const char* path) {
+    reinterpret_cast<void (*)()>(dlsym(dlopen(path, RTLD_NOW | RTLD_LOCAL), "run_plugin"))();
+}
+
+void run_in_plugin() { run_plugin_at(PLUGIN); }
+
+// Each step is a verb and a file.
+void run_steps(std::span<char*> steps) {
+    using namespace zeshim::fake;
+    for (; steps.size() >= 2; steps = steps.subspan(2)) {
+        const std::string_view verb = steps[0];
+        if (verb == "quit") std::_Exit(EXIT_SUCCESS);
+        void* const library =
+            dlopen(steps[1], RTLD_NOW | (verb == "global" ? RTLD_GLOBAL : RTLD_LOCAL));
+        if (verb == "plugin") run_plugin_at(steps[1]);
+        if (verb == "symbols") zeshim::test::run_workload(api_by_symbol(library));
+        if (verb == "tables") zeshim::test::run_workload(api_by_table(library, 4));
+    }
 }
 
 void run_and_unload() {
@@ -75,6 +92,8 @@ int main(int argc, char** argv) {
         // Likely to take the addresses that the loader had.
         dlopen("libresolv.so.2", RTLD_NOW);
         run_and_unload();
+    } else if (mode == "steps") {
+        run_steps(std::span(argv, argc).subspan(2));
     } else if (mode == "small-stack") {
         run_in_plugin_on_small_stack();
     } else if (mode == "discovery") {

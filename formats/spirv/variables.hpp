@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "formats/spirv/module.hpp"
+
+// Program-scope variables: which code reaches them, and how another module can stand in for them.
+namespace zeshim::spirv {
+
+struct Variable {
+    std::string symbol;           // its name in a native binary, if the compiler keeps it; or "%id"
+    std::string host_name;        // the host's other name for it, if any
+    bool holds_state = false;     // kernels or the host can write to it
+    bool has_own_symbol = false;  // no other variable can have taken that name
+    bool is_held_by_constant = false;  // its address is part of a constant's value
+    std::optional<std::uint32_t> bytes;
+
+    static void fields(auto& self, auto&& field) {
+        field("symbol", self.symbol);
+        field("host_name", self.host_name);
+        field("holds_state", self.holds_state);
+        field("has_own_symbol", self.has_own_symbol);
+        field("is_held_by_constant", self.is_held_by_constant);
+        field("bytes", self.bytes);
+    }
+};
+
+// Of modules that are linked together: what a kernel's call graph reaches, through all of them.
+std::vector<Variable> variables_reached(std::span<const Module* const> modules,
+                                        std::string_view kernel);
+// Those that hold state and that any kernel reaches.
+std::vector<Variable> state_in_use(std::span<const Module* const> modules);
+
+// The module with these variables declared, and left for the linker to supply.
+Bytes import_variables(const Module& module, const std::set<std::string>& symbols);
+
+}  // namespace zeshim::spirv

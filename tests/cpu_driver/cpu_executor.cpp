@@ -1,0 +1,81 @@
+// The CPU driver's script, and what a test can ask of it by variable:
+//
+//   CPU_DRIVER_CHANGEOVER=N  workers are held until a kernel has spilled in N launches
+//   CPU_DRIVER_DROPS=1       large builds lose their last value argument
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "tests/cpu_driver/cpu_driver.hpp"
+#include "tests/fake_driver/workers.hpp"
+
+namespace zeshim::fake {
+namespace {
+
+unsigned number_in(const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr ? std::stoul(value) : 0;
+}
+
+class CpuExecutor final : public Executor {
+public:
+    // A kernel's class name says which cure it needs.
+    void configure(Script& script) override {
+        script.keep_history = false;
+        script.binaries_name_variables = true;
+        script.kernels["*Heavy"] = {{.spill = 4096}, {.registers = 256}};
+        script.kernels["*Wide"] = {{.spill = 4096, .simd = 32},
+                                   {.registers = 256, .spill = 1024, .simd = 32},
+                                   {.registers = 256, .required_simd = 16}};
+        script.kernels["*Array"] = {
+            {.spill = 4096}, {.registers = 256, .spill = 2048}, {.with_local_memory = true}};
+        const bool is_worker = std::string_view(program_invocation_short_name) == "zeshim-worker";
+        if (changeover_ != 0 && !is_worker) shared_workers().hold = true;
+    }
+
+    void extend_table(std::string_view table, void** slots) override {
+        add_runtime_calls(table, slots);
+    }
+
+    void run(const Command& launch) override {
+        const Code& code = *launch.code;
+        std::printf("launched %s %u %u %u\n", code.name.c_str(), code.registers, code.variant.simd,
+                    code.variant.spill);
+        std::fflush(stdout);
+        run_on_cpu(drops_ && code.registers == 256 ? without_last_value(launch) : launch);
+        if (code.variant.spill != 0 && ++spilling_launches_[code.name] == changeover_) {
+            finish_searches();
+            shared_workers().hold = true;
+        }
+    }
+
+private:
+    static Command without_last_value(Command launch) {
+        for (std::size_t index = launch.code->arguments.size(); index-- != 0;) {
+            if (!launch.code->arguments[index].is_value()) continue;
+            launch.state.arguments[index].clear();
+            break;
+        }
+        return launch;
+    }
+
+    static void finish_searches() {
+        shared_workers().hold = false;
+        while (is_searching()) usleep(1000);
+    }
+
+    const unsigned changeover_ = number_in("CPU_DRIVER_CHANGEOVER");
+    const bool drops_ = number_in("CPU_DRIVER_DROPS") != 0;
+    std::map<std::string, unsigned> spilling_launches_;
+};
+
+}  // namespace
+
+Executor* executor() {
+    static auto* const instance = new CpuExecutor;
+    return instance;
+}
+
+}  // namespace zeshim::fake

@@ -1,0 +1,7 @@
+#include "tests/fake_driver/executor.hpp"
+
+namespace zeshim::fake {
+
+Executor* executor() { return nullptr; }
+
+}  // namespace zeshim::fake
