@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shim/runtime/raw_handles.hpp"
+#include "shim/runtime/runtime.hpp"
 
 namespace zeshim::timing {
 namespace {
@@ -18,6 +19,10 @@ bool same(const ze_kernel_timestamp_data_t& a, const ze_kernel_timestamp_data_t&
 
 bool Stopwatch::read() noexcept {
     if (outstanding == 0 || !event) return true;
+    // The no-GPU mode writes no timestamp, and once the list is idle the driver waits 5 s for one.
+    if (runtime().simulated) {
+        return api->zeEventQueryStatus(event) == ZE_RESULT_SUCCESS && --outstanding == 0;
+    }
     // Twice, because the device may be resetting the event for the list's next execution.
     std::array<ze_kernel_timestamp_result_t, 2> results{};
     for (ze_kernel_timestamp_result_t& result : results) {
