@@ -190,7 +190,7 @@ private:
         return items;
     }
 
-    // The move to local memory, and a rebuild in a module with shared state, need them.
+    // The move to local memory, and a module that is swapped whole, need them.
     void state_group_sizes() const {
         std::string rules;
         for (const auto& [key, kernel] : result_.kernels) {
