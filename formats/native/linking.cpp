@@ -62,9 +62,8 @@ private:
         Elf64_Shdr list = table_[index];
         const ByteView entries = table_.content(list);
         // Real lists lie apart. Others could make the work quadratic.
-        if ((bytes_read_ += entries.size()) > bound_.size()) {
-            throw FormatError("the binary's relocations overlap");
-        }
+        bytes_read_ += entries.size();
+        if (bytes_read_ > bound_.size()) throw FormatError("the binary's relocations overlap");
         const std::size_t size = list.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
         list.sh_size = 0;
         for (std::size_t at = 0; at + size <= entries.size(); at += size) {

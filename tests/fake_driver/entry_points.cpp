@@ -73,7 +73,7 @@ State& state() {
 }
 
 template <typename Implementation, typename... Args>
-ze_result_t enter(std::string_view call, Implementation implementation, Args... args) {
+ze_result_t enter(std::string_view call, const Implementation& implementation, Args... args) {
     // The real compiler asks the dynamic linker for its built-ins, and so needs that one's lock.
     if (Dl_info unused{}; call == "zeModuleCreate") dladdr(&dispatch_order, &unused);
     if (worker_meets_fault()) return ZE_RESULT_ERROR_UNKNOWN;

@@ -11,7 +11,7 @@ TEST_CASE("an archive's member is rebuilt with its own options") {
                                      Arguments{"-file", KERNEL_SOURCES "/mixed.cl"});
     run_ok(ocloc_command(
         StackKind::current,
-        joined({"compile", "-device", "pvc,bmg,dg2", "-options", "-I" KERNEL_SOURCES,
+        joined({"compile", "-device", "pvc,bmg,dg2", "-options", std::string("-I") + KERNEL_SOURCES,
                 "-device_options", "dg2", "-cl-intel-128-GRF-per-thread", "-output_no_suffix",
                 "-output", "archive", "-out_dir", rig.dir.path()},
                input)));
@@ -35,8 +35,8 @@ TEST_CASE("OpenCL C is rebuilt from the SPIR-V that the driver made of it") {
     Rig rig(StackKind::current, "bmg");
     const std::string source =
         rig.dir.write("mixed.cl", read_file(KERNEL_SOURCES "/mixed.cl") + '\0');
-    const Arguments steps{"flags=-cl-std=CL2.0 -I" KERNEL_SOURCES, "source=" + source, "items=64",
-                          "run=spilling", "run=healthy"};
+    const Arguments steps{std::string("flags=-cl-std=CL2.0 -I") + KERNEL_SOURCES,
+                          "source=" + source, "items=64", "run=spilling", "run=healthy"};
     const Trial trial = rig.shimmed(steps, "dump.enabled=true");
     CHECK(trial.registers() == Sizes{256, 128});
     CHECK(trial.log.where("reason", "dumped").size() == 2);

@@ -35,8 +35,9 @@ TEST_CASE("PoCL: a spilling kernel launches large where its group fits") {
                {"POCL_CACHE_DIR", rig.dir / "pocl-cache"},
                {"POCL_PATH_CLANG", tool("clang")},
                {"POCL_PATH_LLVM_SPIRV", tool("llvm-spirv")}};
-    const Arguments steps{KERNEL_SOURCES "/mixed.cl",
-                          "-I" KERNEL_SOURCES,
+    const std::string sources = KERNEL_SOURCES;
+    const Arguments steps{sources + "/mixed.cl",
+                          "-I" + sources,
                           "spilling",
                           "64",
                           "spilling",

@@ -64,7 +64,9 @@ TEST_CASE("two loaders in one process are both followed") {
     const Arguments first = step(GENERATE("plugin", "symbols"), bundles.make('a'));
     const Arguments second = step(GENERATE("plugin", "symbols", "tables"), bundles.make('b'));
     // Then each takes only the handles that it has wrapped itself.
-    const Environment env{{"ZE_ENABLE_LOADER_INTERCEPT", "1"}};
+    Environment env{{"ZE_ENABLE_LOADER_INTERCEPT", "1"}};
+    // The newer loader leaks a table each time that the host fetches one.
+    env["LSAN_OPTIONS"] = "suppressions=" + bundles.dir.write("leaks", "leak:libbundled-b\n");
     CHECK(bundles.run_host(joined(joined(first, second), first), env) == Strings(3, followed));
     CHECK(read_logs(bundles.dir / "logs").of_type("note").empty());
 }
