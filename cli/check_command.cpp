@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cli/analysis/comparison.hpp"
 #include "cli/command.hpp"
@@ -11,6 +12,32 @@
 
 namespace zeshim::cli {
 namespace {
+
+// A figure that can be held to a limit or a baseline.
+struct Gauge {
+    std::string_view key;
+    std::string_view words;
+    std::optional<std::uint32_t> Figures::*figure;
+    std::optional<std::uint32_t> CheckOptions::*limit;
+
+    bool is_bytes() const { return figure == &Figures::spill_bytes; }
+    bool is_used(const CheckOptions& options) const {
+        return options.*limit || (options.baseline && options.by == key);
+    }
+    std::optional<std::uint32_t> of(const KernelRow& row) const {
+        return spill_figure(row.launched(), figure);
+    }
+    // The table has the bytes in a column.
+    std::string with_value(const KernelRow& row, const std::string& why) const {
+        return is_bytes() ? why : fmt::format("{} {}: {}", words, figure_text(of(row)), why);
+    }
+};
+
+constexpr std::array gauges{
+    Gauge{"spill", "spill", &Figures::spill_bytes, &CheckOptions::max_spill},
+    Gauge{"loops", "accesses in loops", &Figures::loop_spill_accesses,
+          &CheckOptions::max_loop_accesses},
+    Gauge{"traffic", "spill traffic", &Figures::spill_traffic, &CheckOptions::max_traffic}};
 
 struct Violation {
     const KernelRow* row;
@@ -36,29 +63,32 @@ std::string spill_of(const KernelRow& row) {
     return spill_text(row.launched(), row.record.spill_rounded);
 }
 
-void check_limit(const Job& job, std::uint32_t limit, std::vector<Violation>& violations) {
+void check_limit(const Job& job, const Gauge& gauge, std::uint32_t limit,
+                 std::vector<Violation>& violations) {
     for (const KernelRow& row : job.kernels) {
-        if (row.launched().spill_bytes.value_or(0) <= limit) continue;
-        violations.push_back({&row, fmt::format("over the limit of {}", with_commas(limit))});
+        if (gauge.of(row).value_or(0) <= limit) continue;
+        violations.push_back(
+            {&row, gauge.with_value(row, "over the limit of " + with_commas(limit))});
     }
 }
 
-void check_baseline(const Job& job, const CheckOptions& options,
+void check_baseline(const Job& job, const Gauge& gauge, const CheckOptions& options,
                     std::vector<Violation>& violations) {
     Job baseline = load_path_or_run(*options.baseline);
     say_gaps(baseline, "the baseline");
     if (baseline.kernels.empty()) throw CommandError("the baseline holds no kernel");
     keep_matching(baseline, options.filter);
     for (const KernelPair& pair : compare(baseline, job)) {
-        if (pair.after == nullptr) continue;
-        if (pair.change == Change::hurt && pair.growth_bytes > options.tolerance) {
-            violations.push_back({pair.after, "the baseline has " + spill_of(*pair.before)});
-        }
-        // A kernel with no figure in the baseline answers to --max-spill, if that is given.
-        const bool is_new = pair.change == Change::gained || pair.change == Change::unknown;
-        if (is_new && !options.max_spill &&
-            pair.after->launched().spill_bytes > options.tolerance) {
-            violations.push_back({pair.after, "not in the baseline"});
+        if (pair.after == nullptr || !gauge.of(*pair.after)) continue;
+        const KernelRow& row = *pair.after;
+        const std::int64_t now = *gauge.of(row);
+        if (const auto was = pair.before ? gauge.of(*pair.before) : std::nullopt) {
+            if ((gauge.is_bytes() ? pair.growth_bytes : now - *was) <= options.tolerance) continue;
+            const std::string had = gauge.is_bytes() ? spill_of(*pair.before) : with_commas(*was);
+            violations.push_back({&row, gauge.with_value(row, "the baseline has " + had)});
+        } else if (!(options.*gauge.limit) && now > options.tolerance) {
+            // With a limit, a kernel that has no figure in the baseline answers to that.
+            violations.push_back({&row, gauge.with_value(row, "not in the baseline")});
         }
     }
 }
@@ -78,10 +108,11 @@ std::string violation_table(const std::vector<Violation>& violations, const Job&
     return table.render();
 }
 
-void require_known_spills(const Job& job) {
+void require_known(const Job& job, const Gauge& gauge) {
     for (const KernelRow& row : job.kernels) {
-        if (row.launched().spill_bytes) continue;
-        throw CommandError(fmt::format("the spill of {} is not in the log; --exclude leaves it out",
+        if (gauge.of(row)) continue;
+        throw CommandError(fmt::format("the {} of {} is not in the log; --exclude leaves it out",
+                                       gauge.key == "loops" ? "count of accesses" : gauge.words,
                                        shown_name(row.name)));
     }
 }
@@ -89,16 +120,19 @@ void require_known_spills(const Job& job) {
 }  // namespace
 
 int run_check(const CheckOptions& options) {
-    if (!options.max_spill && !options.baseline) {
-        throw CommandError("check needs --max-spill BYTES, --baseline PATH or both");
+    if (std::ranges::none_of(gauges, [&](const Gauge& gauge) { return gauge.is_used(options); })) {
+        throw CommandError("check needs --max-spill BYTES, another limit, or --baseline PATH");
     }
     Job job = load_job(options.input);
     say_gaps(job, "the log");
     keep_judged(job, options);
 
     std::vector<Violation> violations;
-    if (options.max_spill) check_limit(job, *options.max_spill, violations);
-    if (options.baseline) check_baseline(job, options, violations);
+    for (const Gauge& gauge : gauges) {
+        if (const auto limit = options.*gauge.limit) check_limit(job, gauge, *limit, violations);
+        if (options.baseline && options.by == gauge.key)
+            check_baseline(job, gauge, options, violations);
+    }
 
     const std::string kernels = counted(totals_of(job.kernels).kernels, "kernel");
     if (!violations.empty()) {
@@ -106,7 +140,9 @@ int run_check(const CheckOptions& options) {
                           counted(violations.size(), "violation"), kernels));
         return exit_violation;
     }
-    require_known_spills(job);
+    for (const Gauge& gauge : gauges) {
+        if (gauge.is_used(options)) require_known(job, gauge);
+    }
     if (job.gaps.may_hide_kernels()) throw CommandError("cannot pass on an incomplete log");
     print(fmt::format("PASS: {} checked\n", kernels));
     return exit_success;

@@ -13,7 +13,10 @@ struct CheckOptions {
     LogInput input;
     KernelFilter filter;
     std::optional<std::uint32_t> max_spill;
+    std::optional<std::uint32_t> max_loop_accesses;
+    std::optional<std::uint32_t> max_traffic;
     std::optional<std::string> baseline;
+    std::string by = "spill";  // the figure that the baseline and the tolerance are for
     std::uint32_t tolerance = 0;
     bool include_unlaunched = false;
 };

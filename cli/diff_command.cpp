@@ -37,15 +37,37 @@ std::string outcome_of(const KernelRow& row) {
     return row.outcome() + (sent_back ? " (sent back)" : "");
 }
 
+// Nothing where neither log has the figure.
+template <std::optional<std::uint32_t> Figures::*figure>
+std::string code_figures(const KernelPair& pair) {
+    const auto is_read = [](const KernelRow* row) { return row && row->launched().instructions; };
+    if (!is_read(pair.before) && !is_read(pair.after)) return {};
+    return both(pair, [](auto& row) {
+        return figure_text(figure == &Figures::instructions ? row.launched().instructions
+                                                            : spill_figure(row.launched(), figure));
+    });
+}
+
+std::string occupancies(const KernelPair& pair) {
+    if ((pair.before && !pair.before_occupancy) || (pair.after && !pair.after_occupancy)) return {};
+    return change_text(occupancy_text(pair.before ? pair.before_occupancy : pair.after_occupancy),
+                       occupancy_text(pair.after ? pair.after_occupancy : pair.before_occupancy));
+}
+
 std::string pair_table(const std::vector<KernelPair>& pairs, Detail detail) {
     constexpr auto right = Table::Align::right;
     Table table({{"CHANGE"},
                  {"KERNEL"},
                  {"DEVICE"},
                  {"SPILL", right},
+                 {"IN LOOPS", right},
+                 {"TRAFFIC", right},
+                 {"INSTRUCTIONS", right},
+                 {"OCCUPANCY", right},
                  {"REGISTERS", right},
                  {"SIMD", right},
                  {"MEAN TIME", right},
+                 {"AT THE COST OF"},
                  {"DECISION"}});
     for (const KernelPair& pair : pairs) {
         const bool same_spill = pair.change == Change::unchanged;
@@ -56,15 +78,22 @@ std::string pair_table(const std::vector<KernelPair>& pairs, Detail detail) {
             both(pair, [](auto& row) { return row.record.device; }),
             both(pair,
                  [](auto& row) { return spill_text(row.launched(), row.record.spill_rounded); }),
+            code_figures<&Figures::loop_spill_accesses>(pair),
+            code_figures<&Figures::spill_traffic>(pair),
+            code_figures<&Figures::instructions>(pair),
+            occupancies(pair),
             both(pair, [](auto& row) { return figure_text(row.launched().registers); }),
             both(pair, [](auto& row) { return figure_text(row.launched().simd); }),
             mean_times(pair),
+            joined(pair.costs(), ", "),
             both(pair, outcome_of),
         });
     }
     if (const std::size_t width = screen_width(STDOUT_FILENO);
         width > 0 && detail != Detail::wide) {
-        table.fit(width, "KERNEL", {"SIMD", "REGISTERS", "DEVICE"});
+        table.fit(
+            width, "KERNEL",
+            {"SIMD", "REGISTERS", "DEVICE", "TRAFFIC", "DECISION", "INSTRUCTIONS", "OCCUPANCY"});
     }
     const std::string output = table.render();
     return output.empty() ? output : output + '\n';
@@ -76,9 +105,13 @@ std::string totals_lines(const ComparisonTotals& totals) {
         if (change == Change::unknown && totals.count(change) == 0) continue;
         counts.push_back(fmt::format("{}: {}", name_of(change), with_commas(totals.count(change))));
     }
+    const std::string at_a_cost =
+        totals.helped_at_a_cost == 0
+            ? ""
+            : fmt::format("helped at a cost: {}\n", with_commas(totals.helped_at_a_cost));
     return fmt::format(
-        "{}, changed decisions: {}\ntotal spill in shared kernels: {} -> {} bytes{}\n",
-        joined(counts, ", "), with_commas(totals.changed_decisions),
+        "{}, changed decisions: {}\n{}total spill in shared kernels: {} -> {} bytes{}\n",
+        joined(counts, ", "), with_commas(totals.changed_decisions), at_a_cost,
         with_commas(totals.before_spill_bytes), with_commas(totals.after_spill_bytes),
         percent_change(static_cast<double>(totals.before_spill_bytes),
                        static_cast<double>(totals.after_spill_bytes)));

@@ -149,8 +149,7 @@ void describe_large_grf(Findings& findings, const log::Device& device, const log
             fmt::format("works: a test kernel was built with {} registers{}", large_registers,
                         kernel.spill_rounded ? "; this driver rounds spills up" : ""));
     } else if (kernel.reason == "size_unsupported" || device.register_sizes.empty()) {
-        Findings::fact("Large GRF",
-                       "not on this device; narrow SIMD and private_to_slm still apply");
+        Findings::fact("Large GRF", "not on this device; the other cures still apply");
     } else {
         findings.problem("Large GRF", {kernel.detail},
                          "Unset any IGC_ variable that fixes the size, or update the compiler.");
@@ -174,6 +173,21 @@ void describe_worker(const Job& job) {
                                has_built ? "" : " (not tried)"));
 }
 
+void describe_reading(const Job& job) {
+    const auto is_read = [](const KernelRow& row) {
+        return row.record.before.instructions.has_value();
+    };
+    if (std::ranges::all_of(job.kernels, is_read)) {
+        return Findings::fact("Code", "read through the compiler's libiga; spill traffic decides");
+    }
+    for (const auto& [note, count] : job.notes) {
+        if (note.reason == "code_unread") return Findings::fact("Code", note.detail);
+    }
+    Findings::fact(
+        "Code",
+        "not read, for want of a worker or of libiga64 beside the compiler; bytes spilled decide");
+}
+
 void describe_devices(Findings& findings, const Job& job, std::uint32_t gpus) {
     for (const log::Device& device : job.devices) {
         Findings::fact("Device", device_text(device) + (job.simulated ? ", simulated" : ""));
@@ -182,7 +196,10 @@ void describe_devices(Findings& findings, const Job& job, std::uint32_t gpus) {
         }
     }
     if (gpus > job.devices.size()) Findings::fact("GPUs", fmt::format("{} in all", gpus));
-    if (!job.kernels.empty()) describe_worker(job);
+    if (!job.kernels.empty()) {
+        describe_worker(job);
+        describe_reading(job);
+    }
     std::ranges::for_each(job.launch_paths, describe_launch_path);
 }
 

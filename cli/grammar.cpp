@@ -194,11 +194,25 @@ void add_check(CLI::App& app, Action& action) {
     CheckOptions& options = bind_command(command, action, run_check);
     command.add_option("--max-spill", options.max_spill, "The most that a kernel may spill")
         ->type_name("BYTES");
+    command
+        .add_option("--max-loop-accesses", options.max_loop_accesses,
+                    "The most spill stores and fills inside loops")
+        ->type_name("N");
+    command
+        .add_option("--max-traffic", options.max_traffic,
+                    "The most spill traffic for one work-item")
+        ->type_name("BYTES");
     command.add_option("--baseline", options.baseline, "No more than in this log, folder or run")
         ->type_name("PATH");
     command.add_option("--tolerance", options.tolerance, "Growth over the baseline that passes")
         ->type_name("BYTES")
         ->needs("--baseline");
+    limit_to(
+        {"spill", "loops", "traffic"},
+        command
+            .add_option("--by", options.by,
+                        "The figure that the baseline and the tolerance are for (default: spill)")
+            ->needs("--baseline"));
     command.add_flag("--include-unlaunched", options.include_unlaunched,
                      "Also check kernels that were never launched");
     add_log_input(command, options.input);

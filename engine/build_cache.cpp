@@ -14,16 +14,24 @@ namespace zeshim::engine {
 namespace {
 
 struct CacheEntry {
+    Figures before;
     std::vector<Trial> trials;
-    // These two, so that a hit needs no look at the SPIR-V.
+    // These four, so that a hit needs no look at the SPIR-V.
+    std::optional<std::string> register_pin;
     std::optional<std::string> simd_dependence;
+    std::optional<std::string> lockstep_sign;
     std::vector<spirv::Variable> variables;
+    bool lacked_worker = false;  // and so some cures, and the machine code's figures
     std::optional<Hash> binary;  // the hash of its content, under which it is stored
 
     static void fields(auto& self, auto&& field) {
+        field("before", self.before);
         field("trials", self.trials);
+        field("register_pin", self.register_pin);
         field("simd_dependence", self.simd_dependence);
+        field("lockstep_sign", self.lockstep_sign);
         field("variables", self.variables);
+        field("lacked_worker", self.lacked_worker);
         field("binary", self.binary);
     }
 };
@@ -82,21 +90,38 @@ std::shared_ptr<const Binary> BuildCache::load_binary(const Hash& content) {
     return binary;
 }
 
-bool BuildCache::load(Decision& decision) {
+template <typename Entry>
+std::optional<Entry> BuildCache::load_entry(const Hash& key) {
     std::optional<Bytes> bytes;
-    use([&] { bytes = disk_->load(entry_key(decision.kernel)); });
-    if (!bytes) return false;
-    CacheEntry entry;
+    use([&] { bytes = disk_->load(key); });
     try {
-        entry = fields::decode<CacheEntry>(as_text(*bytes));
+        return bytes ? std::optional(fields::decode<Entry>(as_text(*bytes))) : std::nullopt;
     } catch (const FormatError&) {
-        return false;
+        return std::nullopt;
     }
-    std::shared_ptr<const Binary> binary = entry.binary ? load_binary(*entry.binary) : nullptr;
-    if (entry.binary && !binary) return false;  // evicted
-    decision.kernel.trials = std::move(entry.trials);
-    decision.kernel.simd_dependence = std::move(entry.simd_dependence);
-    decision.kernel.variables = std::move(entry.variables);
+}
+
+bool BuildCache::load_original_figures(KernelCase& kernel) {
+    const auto figures = load_entry<Figures>(original_key(kernel));
+    if (figures) kernel.before = *figures;
+    return figures.has_value();
+}
+
+void BuildCache::store_original_figures(const KernelCase& kernel) {
+    use([&] { disk_->store(original_key(kernel), as_bytes(fields::encode(kernel.before))); });
+}
+
+bool BuildCache::load(Decision& decision) {
+    auto entry = load_entry<CacheEntry>(entry_key(decision.kernel));
+    if (!entry || (entry->lacked_worker && !module_.toolchain().worker_cannot_start)) return false;
+    std::shared_ptr<const Binary> binary = entry->binary ? load_binary(*entry->binary) : nullptr;
+    if (entry->binary && !binary) return false;  // evicted
+    decision.kernel.before = entry->before;
+    decision.kernel.trials = std::move(entry->trials);
+    decision.kernel.register_pin = std::move(entry->register_pin);
+    decision.kernel.simd_dependence = std::move(entry->simd_dependence);
+    decision.kernel.lockstep_sign = std::move(entry->lockstep_sign);
+    decision.kernel.variables = std::move(entry->variables);
     decision.studied = true;
     decision.binary = std::move(binary);
     decision.cache = CacheUse::hit;
@@ -111,7 +136,9 @@ void BuildCache::store(Decision& decision) {
         if (std::ranges::any_of(kernel.trials, failure_may_pass)) {
             return disk_->store(failure_key(kernel), {});
         }
-        CacheEntry entry{kernel.trials, kernel.simd_dependence, kernel.variables};
+        CacheEntry entry{kernel.before,          kernel.trials, kernel.register_pin,
+                         kernel.simd_dependence, kernel.lockstep_sign,
+                         kernel.variables,       module_.toolchain().worker_cannot_start};
         if (decision.binary) {
             entry.binary = decision.binary->hash;
             if (stored_binary_ != entry.binary) disk_->store(*entry.binary, decision.binary->code);

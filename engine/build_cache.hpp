@@ -25,6 +25,10 @@ public:
     // For a search that has come to its end.
     void store(Decision& decision);
 
+    // What the machine code of the application's own build has told.
+    bool load_original_figures(KernelCase& kernel);
+    void store_original_figures(const KernelCase& kernel);
+
     // The right to search for this kernel. Empty while another process has it, unless this one has
     // waited long enough.
     std::optional<FileLock> try_lease(const KernelCase& kernel, double waited_ms);
@@ -34,6 +38,11 @@ private:
     void use(Action action);
     Hash entry_key(const KernelCase& kernel) const;
     Hash failure_key(const KernelCase& kernel) const { return entry_key(kernel).add("failed"); }
+    Hash original_key(const KernelCase& kernel) const {
+        return Hash(key_).add(kernel.name).add("original");
+    }
+    template <typename Entry>
+    std::optional<Entry> load_entry(const Hash& key);
     std::shared_ptr<const Binary> load_binary(const Hash& content);
 
     Module& module_;

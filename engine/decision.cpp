@@ -6,6 +6,16 @@
 
 namespace zeshim::engine {
 
+Decision Decision::for_launches_of(std::uint32_t group_items) const {
+    Decision opened{zeshim::for_launches_of(kernel, group_items), rules, spill_rounded};
+    if (opened.kernel.chosen()) opened.binary = binary;
+    return opened;
+}
+
+bool Decision::wants_trials() const {
+    return !rescued_from && !kernel.obstacle && needs_attention(kernel);
+}
+
 Verdict Decision::verdict() const {
     if (rescued_from || kernel.chosen()) return Verdict::rebuilt;
     if (!kernel.trials.empty()) return Verdict::kept;

@@ -48,11 +48,17 @@ struct Decision {
     // The application's own build failed with this, and the whole module was built large.
     std::optional<std::uint32_t> rescued_from;
 
-    std::shared_ptr<const Binary> binary;  // of the chosen trial
+    std::shared_ptr<const Binary> original;  // the application's build, until its code is read
+    std::shared_ptr<const Binary> binary;    // of the chosen trial
     std::optional<CacheUse> cache;
     std::optional<Builder> built_by;
     double cost_ms = 0;
 
+    // Opens a further search, after this one.
+    Decision for_launches_of(std::uint32_t group_items) const;
+
+    // False for a kernel whose code is only to be read.
+    bool wants_trials() const;
     Verdict verdict() const;
     Reason reason() const;
     // Whether launches are to use the new build.

@@ -91,6 +91,7 @@ void log_decision(const Module& module, const Decision& decision) {
                        .before = kernel.before,
                        .after = kernel.before};
     if (module.binary_input) record.binary_hash = module.binary_input->short_hex();
+    if (kernel.launch_group_items != 0) record.for_group_items = kernel.launch_group_items;
     record.shared_variables = state_names(kernel);
     if (decision.cache) record.cache = enum_name(*decision.cache);
     if (decision.built_by) record.built_by = enum_name(*decision.built_by);

@@ -40,9 +40,13 @@ struct Toolchain {
             {.level = "info", .reason = enum_name(ReasonCode::no_worker), .detail = cause});
     }
 
+    bool can_read_code() const { return !decoder.empty() && !worker_cannot_start; }
+
     Hash hash;  // of all that changes what a source compiles to
     std::unique_ptr<Worker> worker;
+    std::string decoder;  // the path of the compiler's libiga, if it has one
     std::atomic<bool> worker_cannot_start = false;
+    std::atomic<bool> reading_has_failed = false;
     // Learnt from a rebuild, on a device that does not list its register sizes.
     std::atomic<bool> ignores_register_sizes = false;
 };

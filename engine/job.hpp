@@ -9,13 +9,15 @@ struct Job {
     ModuleSource source;
     std::vector<std::string> kernels;  // to measure
     std::uint32_t assumed_registers = 0;
-    std::vector<std::string> imports;  // variables that the binary gets only when it is loaded
+    std::vector<std::string> imports;      // variables that the binary gets only when it is loaded
+    std::vector<std::string> environment;  // for the compiler, which only a new process can tell
 
     static void fields(auto& self, auto&& field) {
         field("source", self.source);
         field("kernels", self.kernels);
         field("assumed_registers", self.assumed_registers);
         field("imports", self.imports);
+        field("environment", self.environment);
     }
 };
 

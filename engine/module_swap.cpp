@@ -7,6 +7,7 @@
 #include "base/clock.hpp"
 #include "base/thread.hpp"
 #include "engine/build_cache.hpp"
+#include "engine/code_figures.hpp"
 #include "policies/build_options.hpp"
 #include "policies/rebuild/proposals.hpp"
 #include "policies/rebuild/whole_swap.hpp"
@@ -65,6 +66,7 @@ public:
         }
         if (cached == Cached::trusted && lease->held() && load_from_cache()) return;
 
+        read_originals(*module_, tried_);
         const double deadline_ms = start_ms_ + first.settings.rebuild.timeout_seconds * 1e3;
         // A kernel that gained nothing must not stay large, so the rest are built again without it.
         while (!targets_.empty() && !build({*module_, own_backend}, deadline_ms)) {
@@ -107,6 +109,7 @@ public:
         }
         std::erase_if(all_, [&](const Decision& each) { return !needs_swap(each); });
         for (Decision& decision : all_) {
+            decision.original.reset();
             if (!decision.kernel.obstacle) continue;
             decision.kernel.obstacle->detail +=
                 fmt::format("; it reaches {}", module_->unshared_variable(decision.kernel)->symbol);
@@ -159,9 +162,11 @@ private:
         Candidate candidate{.source = whole_source(*program_)};
         build_options::add(candidate.source, options_);
         for (const Decision& decision : all_) candidate.kernels.push_back(decision.kernel.name);
-        const Attempt attempt =
-            build_candidate(site, *targets_.front(), register_recipe(large_registers),
-                            std::move(candidate), deadline_ms);
+        Attempt attempt = build_candidate(site, *targets_.front(), register_recipe(large_registers),
+                                          std::move(candidate), deadline_ms);
+        std::vector<std::string> names;
+        for (const Decision* target : targets_) names.push_back(target->kernel.name);
+        read_candidate(*module_, attempt, names, deadline_ms);
         for (Decision* target : targets_) record_trial(*target, attempt, judge_swap);
         if (!std::ranges::all_of(targets_, has_binary)) return false;
 

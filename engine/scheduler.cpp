@@ -180,14 +180,13 @@ void Scheduler::end(Search& search, std::optional<ReasonCode> cut_short) noexcep
     guard.unlock();
 
     Decision& decision = search.decision_;
-    if (cut_short) {
-        decision.kernel.obstacle = Reason{*cut_short};
-    } else {
-        decision = std::move(search.progress_.decision);
-    }
+    const bool is_undecided = cut_short && decision.wants_trials();
+    if (is_undecided) decision.kernel.obstacle = Reason{*cut_short};
+    if (!cut_short) decision = std::move(search.progress_.decision);
+    decision.original.reset();
     if (!decision.applied()) decision.binary.reset();
     ignoring_failure([&] {
-        if (cut_short) decision.kernel.obstacle->detail = words_for(*cut_short);
+        if (is_undecided) decision.kernel.obstacle->detail = words_for(*cut_short);
         log_decision(*search.module_, decision);
     });
 

@@ -6,6 +6,7 @@
 
 #include "base/clock.hpp"
 #include "base/thread.hpp"
+#include "engine/code_figures.hpp"
 #include "policies/rebuild/judgement.hpp"
 #include "policies/rebuild/proposals.hpp"
 
@@ -34,14 +35,24 @@ void finish(Module& module, Progress& progress) {
     progress.is_finished = true;
 }
 
-// Leaves it finished, with a lease, or waiting for another process.
-void look_up_or_lease(Module& module, BuildCache& cache, Progress& progress) {
-    Decision& decision = progress.decision;
-    if (!std::exchange(progress.has_begun, true)) {
+// Learns what the SPIR-V and the machine code say about those that are new.
+void begin(Module& module, std::span<Progress* const> batch) {
+    std::vector<Decision*> fresh;
+    for (Progress* progress : batch) {
+        if (std::exchange(progress->has_begun, true)) continue;
+        Decision& decision = *fresh.emplace_back(&progress->decision);
+        if (!decision.wants_trials()) continue;
         module.study(decision);
         KernelCase& kernel = decision.kernel;
         if (!kernel.obstacle) kernel.obstacle = module.why_no_sibling(kernel);
     }
+    read_originals(module, fresh);
+}
+
+// Leaves it finished, with a lease, or waiting for another process.
+void look_up_or_lease(Module& module, BuildCache& cache, Progress& progress) {
+    Decision& decision = progress.decision;
+    if (!decision.wants_trials()) return finish(module, progress);
     if (progress.lease) return;
     const auto is_cached = [&] {
         return progress.cached == Cached::trusted && cache.load(decision);
@@ -85,15 +96,18 @@ Attempt try_recipe(const BuildSite& site, std::span<Progress* const> group, cons
     for (const Progress* progress : group) names.push_back(progress->decision.kernel.name);
     Candidate candidate;
     try {
-        candidate = make_sibling(*site.module.program(), std::move(names),
-                                 site.module.sharing().borrowed, recipe);
+        candidate =
+            make_sibling(*site.module.program(), names, site.module.sharing().borrowed, recipe);
     } catch (const StepError& error) {
         return {.recipe = recipe,
                 .failure = Failure{{ReasonCode::not_possible, error.what()}},
                 .futile_step = recipe.steps.at(error.index)};
     }
     const auto build = candidate.is_whole ? build_whole_once : build_candidate;
-    return build(site, group.front()->decision, recipe, std::move(candidate), deadline_ms);
+    Attempt attempt =
+        build(site, group.front()->decision, recipe, std::move(candidate), deadline_ms);
+    read_candidate(site.module, attempt, names, deadline_ms);
+    return attempt;
 }
 
 std::vector<Attempt> try_at_once(const BuildSite& site, std::span<Progress* const> group,
@@ -148,6 +162,7 @@ std::vector<Progress*> begin_round(Module& module, std::span<Progress* const> ba
     BuildCache cache(module);
     for (;;) {
         const double start = milliseconds();
+        begin(module, batch);
         for (Progress* progress : batch) look_up_or_lease(module, cache, *progress);
         const bool all_wait = std::ranges::none_of(
             batch, [](const Progress* each) { return each->is_finished || each->lease; });

@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "base/large_stack.hpp"
+#include "engine/code_figures.hpp"
 #include "engine/dumps.hpp"
 #include "policies/rebuild/judgement.hpp"
 
@@ -21,6 +22,9 @@ JobResult run_somewhere(const BuildSite& site, const Job& job, double deadline_m
     }
     if (!site.own_backend) throw NoWorker("no worker can start");
     attempt.built_by = Builder::thread;
+    if (!job.environment.empty()) {
+        return {Failure{{ReasonCode::no_worker, "only a worker process can tune the compiler"}}};
+    }
     JobResult result;
     run_on_own_thread([&] { result = run_job(*site.own_backend, job); });
     return result;
@@ -39,7 +43,7 @@ Attempt build_candidate(const BuildSite& site, const Decision& first, const Reci
                   recipe.label());
     const double start = milliseconds();
     const Job job{std::move(candidate.source), std::move(candidate.kernels), recipe.registers(),
-                  std::move(candidate.imports)};
+                  std::move(candidate.imports), std::move(candidate.environment)};
     Attempt attempt{.recipe = recipe, .remarks = std::move(candidate.remarks)};
     JobResult result = run_somewhere(site, job, deadline_ms, attempt);
     attempt.cost_ms = milliseconds_since(start);
@@ -53,6 +57,18 @@ Attempt build_candidate(const BuildSite& site, const Decision& first, const Reci
     attempt.binary = std::make_shared<const Binary>(std::move(result.binary));
     attempt.kernels = std::move(result.kernels);
     return attempt;
+}
+
+void read_candidate(Module& module, Attempt& attempt, std::span<const std::string> names,
+                    double deadline_ms) {
+    std::vector<KernelInBinary> kernels;
+    for (KernelResult& kernel : attempt.kernels) {
+        if (kernel.failure || std::ranges::count(names, kernel.name) == 0) continue;
+        kernels.push_back({attempt.binary->code, kernel.name, &kernel.figures});
+    }
+    const double start = milliseconds();
+    read_code(module, kernels, deadline_ms);
+    attempt.cost_ms += milliseconds_since(start);
 }
 
 void record_trial(Decision& decision, const Attempt& attempt, Judge judge) {

@@ -32,6 +32,10 @@ struct Attempt {
 Attempt build_candidate(const BuildSite& site, const Decision& first, const Recipe& recipe,
                         Candidate candidate, double deadline_ms);
 
+// Adds the figures of these kernels' machine code.
+void read_candidate(Module& module, Attempt& attempt, std::span<const std::string> names,
+                    double deadline_ms);
+
 using Judge = void (*)(const KernelCase&, Trial&);
 
 // Adds the trial, and keeps the binary if it is the best so far.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <system_error>
@@ -20,11 +21,13 @@ constexpr std::string_view greeting = "zeshim " ZESHIM_VERSION "\n";
 
 struct WorkerRequest {
     std::string setup;
-    Job job;
+    std::optional<Job> build;  // one of these two
+    std::optional<ReadingJob> reading;
 
     static void fields(auto& self, auto&& field) {
         field("setup", self.setup);
-        field("job", self.job);
+        field("build", self.build);
+        field("reading", self.reading);
     }
 };
 
@@ -34,41 +37,72 @@ std::string how_it_ended(const HiddenRun& run) {
     return run.last_message.empty() ? words : words + ": " + run.last_message;
 }
 
-JobResult worker_died(const std::string& cause) {
-    return {Failure{{ReasonCode::worker_died, "the worker gave no result: " + cause}}};
+Reason worker_died(const std::string& cause) {
+    return {ReasonCode::worker_died, "the worker gave no result: " + cause};
+}
+
+// The user's own value stands. Options for the finalizer add up, and there the last one wins.
+void add_variable(const std::string& variable, std::vector<std::string>& environment) {
+    const std::string name = variable.substr(0, variable.find('=') + 1);
+    const auto own = std::ranges::find_if(
+        environment, [&](const std::string& each) { return each.starts_with(name); });
+    if (own == environment.end()) {
+        environment.push_back(variable);
+    } else if (name == "IGC_VISAOptions=") {
+        own->replace(0, name.size(), variable + ' ');
+    }
 }
 
 }  // namespace
 
 // Once a worker has run, a failure to start is taken to be a passing one.
-JobResult WorkerProcess::failed_to_start(const std::string& cause) const {
+Reason WorkerProcess::failed_to_start(const std::string& cause) const {
     if (!has_worked_) throw NoWorker(cause);
     return worker_died(cause);
 }
 
-JobResult WorkerProcess::run(const Job& job, double deadline_ms) {
-    const std::string request = std::string(greeting) + fields::encode(WorkerRequest{setup_, job});
+template <typename Result>
+std::variant<Result, Reason> WorkerProcess::ask(const HiddenCommand& command,
+                                                const std::string& request, double deadline_ms) {
     HiddenRun run;
     try {
-        run = run_hidden(command_, as_bytes(request), deadline_ms);
+        run = run_hidden(command, as_bytes(std::string(greeting) + request), deadline_ms);
     } catch (const std::system_error& error) {
         return failed_to_start(error.what());
     }
     const std::string_view answer = as_text(run.output);
     const bool was_ready = answer.starts_with(greeting);
-    if (was_ready) has_worked_ = true;
+    // Reading needs no driver, so it does not show that a worker can build.
+    if (was_ready && std::is_same_v<Result, JobResult>) has_worked_ = true;
     if (run.timed_out) {
-        return {Failure{{ReasonCode::timed_out, "the build outlasted rebuild.timeout_seconds"}}};
+        return Reason{ReasonCode::timed_out, "the build outlasted rebuild.timeout_seconds"};
     }
     if (!was_ready && run.signal != SIGKILL) return failed_to_start(how_it_ended(run));
     if (run.signal != 0 || run.exit_code != 0 || answer.size() == greeting.size()) {
         return worker_died(how_it_ended(run));
     }
     try {
-        return fields::decode<JobResult>(answer.substr(greeting.size()));
+        return fields::decode<Result>(answer.substr(greeting.size()));
     } catch (const FormatError& error) {
         return worker_died(error.what());
     }
+}
+
+JobResult WorkerProcess::run(const Job& job, double deadline_ms) {
+    HiddenCommand command = command_;
+    for (const std::string& variable : job.environment) add_variable(variable, command.environment);
+    auto answer = ask<JobResult>(command, fields::encode(WorkerRequest{setup_, job}), deadline_ms);
+    if (auto* reason = std::get_if<Reason>(&answer)) return {Failure{std::move(*reason)}};
+    return std::get<JobResult>(std::move(answer));
+}
+
+ReadingResult WorkerProcess::read(const ReadingJob& job, double deadline_ms) {
+    auto answer =
+        ask<ReadingResult>(command_, fields::encode(WorkerRequest{.reading = job}), deadline_ms);
+    if (const auto* reason = std::get_if<Reason>(&answer)) {
+        return ReadingResult::failed(job, reason->detail);
+    }
+    return std::get<ReadingResult>(std::move(answer));
 }
 
 std::string worker_path(const std::string& library_path) {
@@ -84,10 +118,11 @@ int serve(const std::function<std::unique_ptr<Backend>(std::string_view setup)>&
         }
         const auto request = fields::decode<WorkerRequest>(as_text(input).substr(greeting.size()));
         // Never closed: the process is about to end, and a driver takes its time over that.
-        Backend& backend = *open_backend(request.setup).release();
+        Backend* backend = request.build ? open_backend(request.setup).release() : nullptr;
         const File output = File::adopt(hidden_output_descriptor, "the answer");
         output.write_all(as_bytes(greeting));
-        output.write_all(as_bytes(fields::encode(run_job(backend, request.job))));
+        output.write_all(as_bytes(backend ? fields::encode(run_job(*backend, *request.build))
+                                          : fields::encode(run_job(request.reading.value()))));
     };
     try {
         run_on_large_stack(answer_request);

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <functional>
+#include <variant>
 
 #include "base/process/hidden_process.hpp"
 #include "engine/job.hpp"
+#include "engine/reading.hpp"
 
 // Jobs in another process, one process for each. The compiler replaces signal handlers, can crash
 // or run for minutes, and reads its tuning variables only once.
@@ -22,6 +24,7 @@ public:
     // For any number of threads at once. A worker that dies, or is still running at the deadline,
     // gives a result that says so. Throws NoWorker.
     virtual JobResult run(const Job& job, double deadline_ms) = 0;
+    virtual ReadingResult read(const ReadingJob& job, double deadline_ms) = 0;
 };
 
 class WorkerProcess final : public Worker {
@@ -31,9 +34,13 @@ public:
         : command_(std::move(command)), setup_(std::move(setup)) {}
 
     JobResult run(const Job& job, double deadline_ms) override;
+    ReadingResult read(const ReadingJob& job, double deadline_ms) override;
 
 private:
-    JobResult failed_to_start(const std::string& cause) const;
+    template <typename Result>
+    std::variant<Result, Reason> ask(const HiddenCommand& command, const std::string& request,
+                                     double deadline_ms);
+    Reason failed_to_start(const std::string& cause) const;
 
     HiddenCommand command_;
     std::string setup_;

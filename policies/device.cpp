@@ -62,8 +62,12 @@ std::string device_family(std::uint32_t ip_version, std::uint32_t pci_id) {
     return family_in(ip_families, architecture(ip_version) * 100 + release);
 }
 
+bool is_xe_lp(const std::string& family) {
+    return family == "tgllp" || family == "rkl" || family == "adl" || family == "dg1";
+}
+
 std::vector<std::uint32_t> family_register_sizes(const std::string& family) {
-    if (family == "tgllp" || family == "rkl" || family == "adl" || family == "dg1") return {128};
+    if (is_xe_lp(family)) return {128};
     if (family == "dg2" || family == "pvc" || family == "mtl" || family == "arl") return {128, 256};
     return {};
 }

@@ -30,6 +30,8 @@ struct DeviceInfo {
 // "tgllp", "dg1", "dg2", "pvc", "mtl", "arl", "bmg", "lnl", "ptl" and so on, or "unknown".
 std::string device_family(std::uint32_t ip_version, std::uint32_t pci_id);
 
+bool is_xe_lp(const std::string& family);
+
 // For drivers that cannot be asked. Empty for an unknown family.
 std::vector<std::uint32_t> family_register_sizes(const std::string& family);
 

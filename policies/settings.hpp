@@ -9,6 +9,7 @@ namespace zeshim {
 enum class Mode : std::uint8_t { enforce, observe };
 enum class Wait : std::uint8_t { launch, never };
 enum class Queries : std::uint8_t { original, rebuilt };
+enum class Narrowing : std::uint8_t { off, on, safe };
 enum class LaunchFallbackMode : std::uint8_t { automatic, always, off };
 
 // Every option's value for one subject. Members are named after their TOML keys.
@@ -20,6 +21,7 @@ struct Settings {
         Wait wait = Wait::launch;
         Queries queries = Queries::original;
         std::uint32_t timeout_seconds = 120;
+        double min_occupancy = 0.25;
         std::uint32_t max_memory_percent = 5;
         std::uint32_t max_workers = 0;  // 0 is as many as there are free cores
     } rebuild;
@@ -27,7 +29,9 @@ struct Settings {
     struct {
         bool enabled = true;
         std::uint32_t spill_threshold = 0;
-        bool narrow_simd = false;
+        bool other_spill_cost = true;
+        bool schedule_for_pressure = true;
+        Narrowing narrow_simd = Narrowing::safe;
     } large_grf;
 
     struct {

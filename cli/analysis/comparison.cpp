@@ -68,10 +68,13 @@ KernelPair paired(const KernelRow& before, const KernelRow& after) {
     if (!before.launched().spill_bytes || !after.launched().spill_bytes) {
         return {&before, &after, Change::unknown};
     }
-    if (comparable_spill(before, after) == comparable_spill(after, before))
-        return {&before, &after};
-    const std::int64_t growth = spill_of(&after) - spill_of(&before);
-    return {&before, &after, growth > 0 ? Change::hurt : Change::helped, growth};
+    const bool same_bytes = comparable_spill(before, after) == comparable_spill(after, before);
+    const std::int64_t growth = same_bytes ? 0 : spill_of(&after) - spill_of(&before);
+    const auto was = spill_figure(before.launched(), &Figures::spill_traffic);
+    const auto is = spill_figure(after.launched(), &Figures::spill_traffic);
+    if (same_bytes && (!was || !is || was == is)) return {&before, &after};
+    const bool is_hurt = spills_more(after.launched(), before.launched());
+    return {&before, &after, is_hurt ? Change::hurt : Change::helped, growth};
 }
 
 // Moves rows with equal keys from the two lists to `pairs`, in their order.
@@ -101,6 +104,22 @@ bool KernelPair::decision_changed() const {
     return before != nullptr && after != nullptr && before->outcome() != after->outcome();
 }
 
+std::vector<std::string> KernelPair::costs() const {
+    if (change != Change::helped) return {};
+    const Figures& was = before->launched();
+    const Figures& is = after->launched();
+    constexpr double noticeable = 1.05;
+    std::vector<std::string> costs;
+    if (before_occupancy && after_occupancy && after_occupancy->share < before_occupancy->share) {
+        costs.emplace_back("occupancy");
+    }
+    if (is.simd && is.simd < was.simd) costs.emplace_back("width");
+    if (was.instructions && is.instructions && *is.instructions > *was.instructions * noticeable) {
+        costs.emplace_back("instructions");
+    }
+    return costs;
+}
+
 std::vector<KernelPair> compare(const Job& before, const Job& after) {
     Rows old_rows = worst_of_each_kernel(before);
     Rows new_rows = worst_of_each_kernel(after);
@@ -119,6 +138,12 @@ std::vector<KernelPair> compare(const Job& before, const Job& after) {
     for (const KernelRow* row : old_rows) {
         pairs.push_back({row, nullptr, Change::lost, -spill_of(row)});
     }
+    for (KernelPair& pair : pairs) {
+        if (pair.before)
+            pair.before_occupancy = occupancy_of(*pair.before, before.device_of(*pair.before));
+        if (pair.after)
+            pair.after_occupancy = occupancy_of(*pair.after, after.device_of(*pair.after));
+    }
     std::ranges::stable_sort(pairs, {}, [](const KernelPair& pair) {
         return std::tuple(pair.change, -std::abs(pair.growth_bytes),
                           std::string_view(pair.either().name));
@@ -131,6 +156,7 @@ ComparisonTotals totals_of(const std::vector<KernelPair>& pairs) {
     for (const KernelPair& pair : pairs) {
         ++totals.counts.at(std::size_t(pair.change));
         totals.changed_decisions += pair.decision_changed() ? 1 : 0;
+        totals.helped_at_a_cost += pair.costs().empty() ? 0 : 1;
         if (pair.before == nullptr || pair.after == nullptr || pair.change == Change::unknown)
             continue;
         totals.before_spill_bytes += spill_of(pair.before);

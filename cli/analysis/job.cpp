@@ -63,7 +63,7 @@ std::uint64_t KernelRow::rebuilt_launches() const {
 const Figures& KernelRow::launched() const {
     if (rebuilt_launches() == launches.launches) return preferred();
     const bool rebuilt_is_worse =
-        rebuilt_launches() > 0 && record.after.spill_bytes > record.before.spill_bytes;
+        rebuilt_launches() > 0 && spills_more(record.after, record.before);
     return rebuilt_is_worse ? record.after : record.before;
 }
 
@@ -86,11 +86,14 @@ std::optional<double> KernelRow::mean_time_ns() const {
 
 std::optional<std::uint32_t> KernelRow::group_items() const {
     if (launches.max_group_items > 0) return launches.max_group_items;
+    if (record.for_group_items) return record.for_group_items;
     return record.required_group_items == 0U ? std::nullopt : record.required_group_items;
 }
 
 std::string KernelRow::outcome() const {
-    return is_unused() ? "unused: " + record.build : search_outcome();
+    const std::string groups =
+        record.for_group_items ? fmt::format(" for groups of {}", *record.for_group_items) : "";
+    return (is_unused() ? "unused: " + record.build : search_outcome()) + groups;
 }
 
 std::string KernelRow::search_outcome() const {
@@ -126,11 +129,24 @@ Totals totals_of(const std::vector<KernelRow>& rows) {
     return totals;
 }
 
+std::optional<std::uint32_t> spill_figure(const Figures& build,
+                                          std::optional<std::uint32_t> Figures::*figure) {
+    return build.spill_bytes == 0U ? 0 : build.*figure;
+}
+
+bool spills_more(const Figures& one, const Figures& other) {
+    const auto traffic = spill_figure(one, &Figures::spill_traffic);
+    const auto others = spill_figure(other, &Figures::spill_traffic);
+    return traffic && others && traffic != others ? traffic > others
+                                                  : one.spill_bytes > other.spill_bytes;
+}
+
 std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows) {
     using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
     std::map<Key, std::vector<KernelRow*>> same_kernel;
     for (KernelRow& row : rows) {
-        if (row.ranks.empty() || row.record.module_hash.empty()) continue;
+        if (row.ranks.empty() || row.record.module_hash.empty() || row.record.for_group_items)
+            continue;
         same_kernel[{row.record.name, row.record.device, row.record.module_hash}].push_back(&row);
     }
     std::vector<Disagreement> found;

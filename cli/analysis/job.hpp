@@ -115,6 +115,12 @@ struct Totals {
 
 Totals totals_of(const std::vector<KernelRow>& rows);
 
+// A figure of the machine code's spills. A build that does not spill has none, read or not.
+std::optional<std::uint32_t> spill_figure(const Figures& build,
+                                          std::optional<std::uint32_t> Figures::*figure);
+// By traffic where that is known for both, and else by bytes.
+bool spills_more(const Figures& one, const Figures& other);
+
 // Marks the rows too.
 std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows);
 

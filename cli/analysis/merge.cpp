@@ -45,6 +45,40 @@ void add_launches(log::Launches& sum, const log::Launches& more) {
     }
 }
 
+// A further search has rows of its own.
+std::string key_of(const auto& record) {
+    return record.for_group_items ? fmt::format("{} {}", record.kernel_id, *record.for_group_items)
+                                  : record.kernel_id;
+}
+
+// Of a kernel's searches, one that no launch was left to is told by the row of one that has some.
+void fold_idle_searches(std::vector<KernelRow>& rows) {
+    std::set<std::string> searched_again;
+    for (const KernelRow& row : rows) {
+        if (row.record.for_group_items) searched_again.insert(row.record.kernel_id);
+    }
+    std::map<std::string, KernelRow*> launched;
+    for (KernelRow& row : rows) {
+        if (row.launches.launches > 0 && searched_again.contains(row.record.kernel_id)) {
+            launched.emplace(row.record.kernel_id, &row);
+        }
+    }
+    const auto is_idle = [&](const KernelRow& row) {
+        return row.launches.launches == 0 && launched.contains(row.record.kernel_id);
+    };
+    for (const KernelRow& row : rows) {
+        if (!is_idle(row)) continue;
+        KernelRow& teller = *launched[row.record.kernel_id];
+        add_launches(teller.launches, row.launches);
+        for (log::Candidate candidate : row.candidates) {
+            if (std::ranges::count(teller.candidates, candidate.build, &log::Candidate::build) != 0) continue;
+            if (candidate.outcome == "chosen") candidate.outcome = "beaten";
+            teller.candidates.push_back(std::move(candidate));
+        }
+    }
+    std::erase_if(rows, is_idle);
+}
+
 // For launches whose kernel record is in a file that was not given, such as a forking parent's.
 log::Kernel unknown_kernel(const log::Launches& launches) {
     log::Kernel record{.kernel_id = launches.kernel_id, .name = launches.name};
@@ -73,6 +107,7 @@ public:
 
     Job finish() && {
         end_process();
+        fold_idle_searches(job_.kernels);
         for (KernelRow& row : job_.kernels) {
             row.name = demangle(row.record.name);
             std::ranges::stable_sort(row.launches.groups, std::greater{},
@@ -164,17 +199,18 @@ private:
     void take(const log::Stamp& stamp, const log::Kernel& record) override {
         if (!wanted(stamp)) return;
         matched_rules_.insert(record.rules.begin(), record.rules.end());
-        Known& known = kernels_[record.kernel_id];
+        Known& known = kernels_[key_of(record)];
         KernelRow& row = row_for(known, record);
         row.record.cost_ms = std::max(row.record.cost_ms, record.cost_ms);
-        std::vector<log::Candidate> candidates = std::exchange(known.pending, {});
+        std::vector<log::Candidate> candidates =
+            std::exchange(kernels_[record.kernel_id].pending, {});
         if (row.candidates.empty()) row.candidates = std::move(candidates);
         count_process(known.latest, stamp);
     }
 
     void take(const log::Stamp& stamp, const log::Launches& record) override {
         if (!wanted(stamp)) return;
-        Known& known = kernels_[record.kernel_id];
+        Known& known = kernels_[key_of(record)];
         if (known.rows.empty()) row_for(known, unknown_kernel(record));
         process_launched_ = true;
         if (stamp.rank) follow_rank(known, *stamp.rank);

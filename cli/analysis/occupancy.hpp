@@ -6,22 +6,16 @@
 #include <string_view>
 
 #include "cli/analysis/job.hpp"
+#include "policies/occupancy.hpp"
 
 namespace zeshim::cli {
 
-enum class Limit : std::uint8_t { none, registers, local_memory, group_size };
+using Limit = Occupancy::Limit;
 
 std::string_view code_of(Limit limit);  // "local_memory"
 std::string_view name_of(Limit limit);  // "local memory"
 
-// The share of a subslice's hardware threads that whole groups of this kernel can fill.
-struct Occupancy {
-    double share = 0;
-    Limit limit = Limit::none;
-};
-
 // For one build of the kernel at the largest group seen; with no group known, by registers alone.
-// An estimate: it takes a subslice to have as much local memory as one group may use.
 std::optional<Occupancy> occupancy_of(const KernelRow& row, const Figures& build,
                                       const log::Device* device);
 

@@ -43,12 +43,17 @@ struct SortKey {
     double (*badness)(const KernelRow&, const Job&);
 };
 
+template <std::optional<std::uint32_t> Figures::*figure>
+double launched_figure(const KernelRow& row, const Job& /*job*/) {
+    return (row.launched().*figure).value_or(0);
+}
+
 constexpr std::array all_sort_keys{
     SortKey{"impact", [](const KernelRow& row, const Job&) { return row.spill_times_launches(); }},
-    SortKey{"spill",
-            [](const KernelRow& row, const Job&) -> double {
-                return row.launched().spill_bytes.value_or(0);
-            }},
+    SortKey{"spill", launched_figure<&Figures::spill_bytes>},
+    SortKey{"loops", launched_figure<&Figures::loop_spill_accesses>},
+    SortKey{"traffic", launched_figure<&Figures::spill_traffic>},
+    SortKey{"instructions", launched_figure<&Figures::instructions>},
     SortKey{"launches", [](const KernelRow& row,
                            const Job&) { return static_cast<double>(row.launches.launches); }},
     SortKey{"time", [](const KernelRow& row,

@@ -19,6 +19,8 @@ std::string values_in_words(const Option& option) {
             return "true, false";
         case Type::number:
             return fmt::format("{} to {}", option.min, option.max);
+        case Type::fraction:
+            return "0.0 to 1.0";
         case Type::path:
             return "a path";
         case Type::register_size:
@@ -31,7 +33,8 @@ std::string values_in_words(const Option& option) {
             break;
     }
     Words choices;
-    for (const std::string_view choice : option.choices) choices.push_back(toml_string(choice));
+    for (const std::string_view choice : option.choices)
+        choices.push_back(config::choice_as_toml(choice));
     return joined(choices, ", ");
 }
 

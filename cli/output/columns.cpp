@@ -20,6 +20,13 @@ Cell figure(const KernelRow& row, const Job& /*job*/) {
         row.launched().*member};
 }
 
+// Empty for a kernel whose machine code was not read.
+template <std::optional<std::uint32_t> Figures::*member>
+Cell code_figure(const KernelRow& row, const Job& job) {
+    const bool is_read = row.record.before.instructions || row.record.after.instructions;
+    return is_read ? figure<member>(row, job) : Cell{};
+}
+
 template <std::uint64_t log::Launches::*member>
 Cell count(const KernelRow& row, const Job& /*job*/) {
     const std::uint64_t number = row.launches.*member;
@@ -85,12 +92,19 @@ Cell ranks(const KernelRow& row, const Job& job) {
 using enum Detail;
 using log::Launches;
 
-constexpr std::array<KernelColumn, 21> all_columns{{
+constexpr std::array<KernelColumn, 26> all_columns{{
     {"Kernel", "The demangled name", brief, false, name},
     {"Module", "The hash of the module's input", wide, false, field<&log::Kernel::module_hash>},
     {"Device", "The device family", wide, false, field<&log::Kernel::device>},
     {"Ranks", "The ranks of this row, unless it is all", brief, false, ranks},
     {"Spill", "Bytes for one hardware thread", brief, true, spill},
+    {"In loops", "Spill stores and fills inside loops", brief, true,
+     code_figure<&Figures::loop_spill_accesses>},
+    {"Traffic", "Spilled bytes moved for one work-item, times four for each loop", normal, true,
+     code_figure<&Figures::spill_traffic>},
+    {"Stores", "Instructions that spill", wide, true, code_figure<&Figures::spill_stores>},
+    {"Fills", "Instructions that fetch a spill", wide, true, code_figure<&Figures::spill_fills>},
+    {"Instructions", "In the machine code", wide, true, code_figure<&Figures::instructions>},
     {"Registers", "For one hardware thread", brief, true, figure<&Figures::registers>},
     {"SIMD", "Work-items in one hardware thread", brief, true, figure<&Figures::simd>},
     {"Private", "Bytes for one hardware thread", wide, true, figure<&Figures::private_bytes>},
@@ -173,8 +187,9 @@ std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail
         table.add(std::move(cells));
     }
     if (width > 0 && detail != wide) {
-        table.fit(width - std::min(width, indent.size()), "KERNEL",
-                  {"GROUP", "LOCAL", "EMULATED", "SIMD", "REGISTERS", "OCCUPANCY", "TIME"});
+        table.fit(
+            width - std::min(width, indent.size()), "KERNEL",
+            {"GROUP", "LOCAL", "EMULATED", "TRAFFIC", "SIMD", "REGISTERS", "OCCUPANCY", "TIME"});
     }
     return table.render(indent);
 }

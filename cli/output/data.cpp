@@ -104,6 +104,11 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     };
     log::Kernel::added_fields(row.record, move_to_end);
     log::Launches::added_fields(row.launches, move_to_end);
+    log::Kernel::later_fields(row.record, move_to_end);
+    object["launched_loop_spill_accesses"] =
+        json_of(spill_figure(row.launched(), &Figures::loop_spill_accesses));
+    object["launched_spill_traffic"] =
+        json_of(spill_figure(row.launched(), &Figures::spill_traffic));
     return object;
 }
 
@@ -139,7 +144,7 @@ Json json_of_disagreement(const Disagreement& kernel) {
             {"sides", sides}};
 }
 
-Json json_of_side(const KernelRow* row) {
+Json json_of_side(const KernelRow* row, const std::optional<Occupancy>& occupancy) {
     if (row == nullptr) return {};
     const Figures& figures = row->launched();
     return {{"name", row->record.name},
@@ -154,7 +159,11 @@ Json json_of_side(const KernelRow* row) {
             {"registers", json_of(figures.registers)},
             {"simd", json_of(figures.simd)},
             {"launches", row->launches.launches},
-            {"mean_time_ns", json_of(row->mean_time_ns())}};
+            {"mean_time_ns", json_of(row->mean_time_ns())},
+            {"loop_spill_accesses", json_of(spill_figure(figures, &Figures::loop_spill_accesses))},
+            {"spill_traffic", json_of(spill_figure(figures, &Figures::spill_traffic))},
+            {"instructions", json_of(figures.instructions)},
+            {"occupancy", share_of(occupancy)}};
 }
 
 // A spreadsheet takes a cell that starts with one of "=+-@" for a formula, quoted or not.
@@ -239,6 +248,7 @@ std::string render_json(const std::vector<KernelPair>& pairs) {
     totals["changed_decisions"] = sums.changed_decisions;
     totals["before_spill_bytes"] = sums.before_spill_bytes;
     totals["after_spill_bytes"] = sums.after_spill_bytes;
+    totals["helped_at_a_cost"] = sums.helped_at_a_cost;
 
     Document document;
     document.add("totals", totals);
@@ -246,8 +256,9 @@ std::string render_json(const std::vector<KernelPair>& pairs) {
         return Json{{"demangled_name", pair.either().name},
                     {"change", name_of(pair.change)},
                     {"decision_changed", pair.decision_changed()},
-                    {"before", json_of_side(pair.before)},
-                    {"after", json_of_side(pair.after)}};
+                    {"before", json_of_side(pair.before, pair.before_occupancy)},
+                    {"after", json_of_side(pair.after, pair.after_occupancy)},
+                    {"at_the_cost_of", pair.costs()}};
     });
     return std::move(document).finish();
 }

@@ -67,6 +67,10 @@ std::string candidate_text(const log::Candidate& candidate, const KernelRow& row
                             spill_text(figures, row.record.spill_rounded),
                             figure_text(figures.registers), figure_text(figures.simd));
     }
+    if (figures.spill_traffic > 0U) {
+        line += fmt::format(", {} in loops, traffic {}", figure_text(figures.loop_spill_accesses),
+                            figure_text(figures.spill_traffic));
+    }
     if (figures.local_bytes > 0U)
         line += fmt::format(", local {}", figure_text(figures.local_bytes));
     if (const auto occupancy = occupancy_of(row, figures, job.device_of(row))) {
@@ -207,6 +211,13 @@ std::vector<std::string> legend(const Report& report) {
             fmt::format("Not shown: {}; --top 0 shows all.", counted(left_out, "more row")));
     }
     lines.emplace_back("Spill is in bytes for one hardware thread. A -> B is before and after.");
+    if (std::ranges::any_of(report.rows,
+                            [](auto& row) { return row.record.before.spill_traffic > 0U; })) {
+        lines.emplace_back(
+            "In loops counts spill stores and fills. Traffic is their bytes for one work-item, "
+            "times "
+            "four for each loop.");
+    }
     if (std::ranges::any_of(report.rows, [](const KernelRow& row) {
             return row.record.spill_rounded && row.spilled();
         })) {

@@ -121,6 +121,7 @@ struct Kernel {
     std::optional<std::uint64_t> added_memory_bytes;  // on the device, for each kernel handle
     std::vector<std::string> shared_variables;        // the first few that it reaches
     std::optional<std::string> binary_hash;  // of the input, if that was the module's cached binary
+    std::optional<std::uint32_t> for_group_items;  // of a further search, for launches of this size
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -160,6 +161,7 @@ struct Kernel {
         field("after_threads_per_eu", self.after.threads_per_eu);
         field("after_max_group_items", self.after.max_group_items);
         added_fields(self, field);
+        later_fields(self, field);
     }
 
     // Those that the first release lacked. A report's CSV has them last, so that no column moves.
@@ -168,6 +170,21 @@ struct Kernel {
         field("added_memory_bytes", self.added_memory_bytes);
         field("shared_variables", self.shared_variables);
         field("binary_hash", self.binary_hash);
+    }
+
+    // And these come after those of the launches.
+    static void later_fields(auto& self, auto&& field) {
+        field("for_group_items", self.for_group_items);
+        field("before_instructions", self.before.instructions);
+        field("before_spill_stores", self.before.spill_stores);
+        field("before_spill_fills", self.before.spill_fills);
+        field("before_loop_spill_accesses", self.before.loop_spill_accesses);
+        field("before_spill_traffic", self.before.spill_traffic);
+        field("after_instructions", self.after.instructions);
+        field("after_spill_stores", self.after.spill_stores);
+        field("after_spill_fills", self.after.spill_fills);
+        field("after_loop_spill_accesses", self.after.loop_spill_accesses);
+        field("after_spill_traffic", self.after.spill_traffic);
     }
 };
 
@@ -242,6 +259,7 @@ struct Launches {
     // The application asked how large or how many its groups may be, and the original answered.
     bool asked_group_limit = false;
     bool asked_group_count = false;
+    std::optional<std::uint32_t> for_group_items;  // they belong to the kernel record that has this
 
     static void fields(auto& self, auto&& field) {
         field("kernel_id", self.kernel_id);
@@ -262,6 +280,7 @@ struct Launches {
     static void added_fields(auto& self, auto&& field) {
         field("asked_group_limit", self.asked_group_limit);
         field("asked_group_count", self.asked_group_count);
+        field("for_group_items", self.for_group_items);
     }
 };
 

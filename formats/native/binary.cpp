@@ -12,7 +12,6 @@
 namespace zeshim::native {
 namespace {
 
-constexpr std::uint32_t patch_tokens_section = 0xff000005;
 constexpr std::uint32_t options_section = 0xff000006;
 constexpr std::uint32_t spirv_section = 0xff000009;
 constexpr std::uint32_t constant_ids_section = 0xff00000b;

@@ -125,25 +125,48 @@ private:
     ArgumentEvidence arguments_;
 };
 
+struct KernelParts {
+    std::string_view name;
+    ByteView code;
+    ByteView tokens;
+};
+
+std::vector<KernelParts> kernel_parts(ByteView program) {
+    if (!is_patch_tokens(program)) throw FormatError("the device binary is in an unknown format");
+    const auto header = read_at<ProgramHeader>(program, 0);
+    std::uint64_t offset = sizeof header + header.token_bytes;
+    std::vector<KernelParts> kernels;
+    for (std::uint32_t index = 0; index < header.kernel_count; ++index) {
+        const auto kernel = read_at<KernelHeader>(program, offset);
+        const ByteView name = slice(program, offset + sizeof kernel, kernel.name_bytes);
+        offset += sizeof kernel + kernel.name_bytes;
+        const ByteView code = slice(program, offset, kernel.heap_bytes[0]);
+        for (const std::uint32_t bytes : kernel.heap_bytes) offset += bytes;
+        kernels.push_back({padded_text(name), code, slice(program, offset, kernel.token_bytes)});
+        offset += kernel.token_bytes;
+    }
+    return kernels;
+}
+
 }  // namespace
 
 bool is_patch_tokens(ByteView program) { return as_text(program).starts_with("CTNI"); }
 
 std::vector<Kernel> read_patch_tokens(ByteView program) {
-    if (!is_patch_tokens(program)) throw FormatError("the device binary is in an unknown format");
-    const auto header = read_at<ProgramHeader>(program, 0);
-    std::uint64_t offset = sizeof header + header.token_bytes;
     std::vector<Kernel> kernels;
-    for (std::uint32_t index = 0; index < header.kernel_count; ++index) {
-        const auto kernel = read_at<KernelHeader>(program, offset);
-        const ByteView name = slice(program, offset + sizeof kernel, kernel.name_bytes);
-        offset += sizeof kernel + kernel.name_bytes;
-        for (const std::uint32_t bytes : kernel.heap_bytes) offset += bytes;
-        const ByteView tokens = slice(program, offset, kernel.token_bytes);
-        offset += kernel.token_bytes;
-        kernels.push_back(KernelReader().read(padded_text(name), tokens));
+    for (const KernelParts& parts : kernel_parts(program)) {
+        kernels.push_back(KernelReader().read(parts.name, parts.tokens));
     }
     return kernels;
+}
+
+std::optional<MachineCode> patch_token_code(ByteView program, std::string_view kernel) {
+    for (const KernelParts& parts : kernel_parts(program)) {
+        if (parts.name != kernel) continue;
+        return MachineCode{read_at<ProgramHeader>(program, 0).core_family,
+                           {parts.code.begin(), parts.code.end()}};
+    }
+    return std::nullopt;
 }
 
 }  // namespace zeshim::native

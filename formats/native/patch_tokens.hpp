@@ -3,13 +3,18 @@
 #include <vector>
 
 #include "formats/native/binary.hpp"
+#include "formats/native/machine_code.hpp"
 
 // The format before zebin: a header, then for each kernel its heaps and a list of tokens.
 namespace zeshim::native {
 
+// The type of the ELF section that holds them.
+inline constexpr std::uint32_t patch_tokens_section = 0xff000005;
+
 bool is_patch_tokens(ByteView program);
 
-// Throws FormatError.
+// These throw FormatError.
 std::vector<Kernel> read_patch_tokens(ByteView program);
+std::optional<MachineCode> patch_token_code(ByteView program, std::string_view kernel);
 
 }  // namespace zeshim::native

@@ -102,6 +102,9 @@ struct Module::Index {
 
     Reach width_dependence;
     Reach inline_assembly;
+    Reach volatile_access;
+    Reach local_memory;
+    Reach barrier;
 
 private:
     void define(const Instruction& instruction, bool in_function);

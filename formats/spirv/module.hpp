@@ -54,6 +54,8 @@ public:
 
     // Why the kernel's SIMD width must stay, if anything in its call graph requires or observes it.
     std::optional<std::string> simd_dependence(const Kernel& kernel) const;
+    // For one that has none: why it may yet rely on its work-items running in step.
+    std::optional<std::string> lockstep_sign(const Kernel& kernel) const;
     bool reaches_inline_assembly(const Kernel& kernel) const;
 
     struct Index;

@@ -1,5 +1,7 @@
 #include "policies/config/options.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <type_traits>
@@ -13,6 +15,7 @@ constexpr std::array<std::string_view, 2> modes{"enforce", "observe"};
 constexpr std::array<std::string_view, 3> fallback_modes{"auto", "always", "off"};
 constexpr std::array<std::string_view, 2> waits{"launch", "never"};
 constexpr std::array<std::string_view, 2> queried_builds{"original", "rebuilt"};
+constexpr std::array<std::string_view, 3> narrowings{"false", "true", "safe"};
 constexpr std::uint32_t mebi = 1U << 20;
 
 // A key and the member of Settings that has the same name.
@@ -33,6 +36,8 @@ constexpr std::array all_options{
     Option{KEY(rebuild.timeout_seconds), .scope = Scope::kernel, .type = Type::number, .min = 1,
            .max = 86400,
            .description = "The longest search for one kernel, waiting for another rank included"},
+    Option{KEY(rebuild.min_occupancy), .scope = Scope::kernel, .type = Type::fraction,
+           .description = "No rebuild may lower occupancy to less than this share"},
     Option{KEY(rebuild.max_memory_percent), .scope = Scope::kernel, .type = Type::number, .min = 0,
            .max = 100,
            .description = "The share of a device's memory that a process's rebuilds may add"},
@@ -40,12 +45,18 @@ constexpr std::array all_options{
            .max = 64,
            .description = "Builds at once that no launch waits for; 0 follows the free cores"},
     Option{KEY(large_grf.enabled), .scope = Scope::kernel, .type = Type::flag,
-           .description = "Rebuild a kernel that spills with more registers"},
+           .description = "Rebuild a kernel that spills, first with more registers"},
     Option{KEY(large_grf.spill_threshold), .scope = Scope::kernel, .type = Type::number, .min = 0,
            .max = 1024 * mebi,
            .description = "Rebuild only above this spill, in bytes for one hardware thread"},
-    Option{KEY(large_grf.narrow_simd), .scope = Scope::kernel, .type = Type::flag,
-           .description = "Where the large build still spills, also try a narrower SIMD width"},
+    Option{KEY(large_grf.other_spill_cost), .scope = Scope::kernel, .type = Type::flag,
+           .description = "Also try the compiler's other way to choose what it spills"},
+    Option{KEY(large_grf.schedule_for_pressure), .scope = Scope::kernel, .type = Type::flag,
+           .description = "Also try instructions in the order that needs the fewest registers"},
+    Option{KEY(large_grf.narrow_simd), .scope = Scope::kernel, .type = Type::choice,
+           .choices = narrowings,
+           .description = "Also try a narrower SIMD width; safe is where loops still spill and "
+                          "nothing suggests lockstep"},
     Option{KEY(registers.force), .scope = Scope::kernel, .type = Type::register_size,
            .description = "Build with this many registers, spill or not; 0 forces nothing"},
     Option{KEY(registers.forbid), .scope = Scope::kernel, .type = Type::register_sizes,
@@ -93,6 +104,7 @@ using Held = std::conditional_t<std::is_enum_v<Member>, std::uint32_t, Member>;
 
 std::string spelled(bool flag) { return flag ? "true" : "false"; }
 std::string spelled(std::uint32_t number) { return std::to_string(number); }
+std::string spelled(double fraction) { return fmt::format("{}", fraction); }
 std::string spelled(const std::string& chars) { return toml_string(chars); }
 
 template <typename Item>
@@ -119,8 +131,12 @@ void Option::set(Settings& settings, const Value& value) const {
 }
 
 std::string Option::to_toml(const Value& value) const {
-    if (type == Type::choice) return toml_string(choices[std::get<std::uint32_t>(value)]);
-    return config::to_toml(value);
+    if (type != Type::choice) return config::to_toml(value);
+    return choice_as_toml(choices[std::get<std::uint32_t>(value)]);
+}
+
+std::string choice_as_toml(std::string_view choice) {
+    return choice == "true" || choice == "false" ? std::string(choice) : toml_string(choice);
 }
 
 std::string to_toml(const Value& value) {

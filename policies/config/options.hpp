@@ -24,6 +24,7 @@ enum class Scope : std::uint8_t {
 enum class Type : std::uint8_t {
     flag,
     number,
+    fraction,  // from 0 to 1
     choice,
     path,
     register_size,  // or 0
@@ -33,10 +34,11 @@ enum class Type : std::uint8_t {
 
 using Numbers = std::vector<std::uint32_t>;
 using Strings = std::vector<std::string>;
-// A choice is held as its index, which is also its enumerator's value.
-using Value = std::variant<bool, std::uint32_t, std::string, Numbers, Strings>;
-using Field = std::variant<bool*, std::uint32_t*, std::string*, Numbers*, Strings*, Mode*, Wait*,
-                           Queries*, LaunchFallbackMode*>;
+// A choice is held as its index, which is also its enumerator's value. One that is named "true" or
+// "false" is written as that flag.
+using Value = std::variant<bool, std::uint32_t, double, std::string, Numbers, Strings>;
+using Field = std::variant<bool*, std::uint32_t*, double*, std::string*, Numbers*, Strings*, Mode*,
+                           Wait*, Queries*, Narrowing*, LaunchFallbackMode*>;
 
 struct Option {
     std::string_view key;
@@ -54,6 +56,7 @@ struct Option {
 };
 
 std::string to_toml(const Value& value);
+std::string choice_as_toml(std::string_view choice);
 
 std::span<const Option> options();
 const Option* find_option(std::string_view key);

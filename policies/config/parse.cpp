@@ -70,6 +70,13 @@ std::uint32_t read_number(const Option& option, const toml::node& node, const Pl
     return static_cast<std::uint32_t>(number->get());
 }
 
+double read_fraction(const toml::node& node, const Place& place) {
+    const double share = node.is_number() ? node.value_or(-1.0) : -1.0;
+    if (share >= 0 && share <= 1) return share;
+    place.fail(fmt::format("expected a share from 0 to 1, such as 0.25, not {}",
+                           node.is_number() ? fmt::format("{}", share) : described(node)));
+}
+
 std::uint32_t read_register_size(const toml::node& node, const Place& place, bool may_be_zero) {
     const std::int64_t size = node.value_exact<std::int64_t>().value_or(-1);
     if (size < (may_be_zero ? 0 : 32) || size > 512 || size % 32 != 0) {
@@ -82,13 +89,15 @@ std::uint32_t read_choice(const Option& option, const toml::node& node, const Pl
     std::string expected;
     for (const std::string_view choice : option.choices) {
         if (!expected.empty()) expected += choice == option.choices.back() ? " or " : ", ";
-        expected += toml_string(choice);
+        expected += choice_as_toml(choice);
     }
-    const std::string word = lowered(trimmed(read_string(node, place, expected)));
+    const bool is_flag = node.is_boolean() && std::ranges::count(option.choices, "true") != 0;
+    const std::string word =
+        is_flag ? described(node) : lowered(trimmed(read_string(node, place, expected)));
     const auto found = std::find(option.choices.begin(), option.choices.end(), word);
     if (found == option.choices.end()) {
-        place.fail(fmt::format("expected {}, not {}; did you mean \"{}\"?", expected,
-                               described(node), nearest(word, option.choices)));
+        place.fail(fmt::format("expected {}, not {}; did you mean {}?", expected, described(node),
+                               choice_as_toml(nearest(word, option.choices))));
     }
     return static_cast<std::uint32_t>(found - option.choices.begin());
 }
@@ -109,6 +118,8 @@ Value read_value(const Option& option, const toml::node& node, const Place& plac
             return read_flag(node, place);
         case Type::number:
             return read_number(option, node, place);
+        case Type::fraction:
+            return read_fraction(node, place);
         case Type::choice:
             return read_choice(option, node, place);
         case Type::path:

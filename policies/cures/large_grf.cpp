@@ -47,6 +47,11 @@ public:
     std::optional<Reason> why_unused(const KernelCase& kernel) const override {
         return why_no_register_size(kernel);
     }
+
+    std::optional<std::string> remark(const KernelCase& kernel) const override {
+        if (!sizes_to_try(kernel).empty()) return std::nullopt;
+        return "its registers stay, as " + why_no_register_size(kernel).detail;
+    }
 };
 
 }  // namespace

@@ -5,16 +5,23 @@
 
 #include "formats/spirv/edit.hpp"
 #include "policies/rebuild/cure.hpp"
+#include "policies/rebuild/register_sizes.hpp"
 
 namespace zeshim::cures {
 namespace {
+
+// Once it has narrowed, it goes on to the other cures at that width.
+bool is_safe(const KernelCase& kernel) {
+    const Figures& best = kernel.best();
+    return !kernel.lockstep_sign && (best.loop_spill_accesses > 0U || best.simd < kernel.before.simd);
+}
 
 class NarrowSimd final : public Cure {
 public:
     constexpr NarrowSimd() : Cure({.name = width_cure, .rank = 20}) {}
 
     bool is_enabled(const Settings& settings) const override {
-        return settings.large_grf.enabled && settings.large_grf.narrow_simd;
+        return settings.large_grf.enabled && settings.large_grf.narrow_simd != Narrowing::off;
     }
 
     void propose(const KernelCase& kernel, std::vector<Recipe>& recipes) const override {
@@ -22,16 +29,21 @@ public:
             !kernel.before.simd) {
             return;
         }
+        if (kernel.settings.large_grf.narrow_simd == Narrowing::safe && !is_safe(kernel)) return;
         const std::vector<std::uint32_t>& widths = kernel.device->simd_widths;
         const auto own = std::ranges::lower_bound(widths, *kernel.before.simd);
         if (own == widths.begin()) return;
+        const std::uint32_t simd = *(own - 1);
 
-        Recipe recipe = recipes.empty() ? Recipe{} : recipes.back();
-        // Left to itself, the compiler might give a narrower kernel fewer registers again.
-        if (recipe.registers() == 0 && kernel.registers() > default_registers) {
-            recipe = recipe.with(register_cure, kernel.registers());
+        if (!may_take_launches(kernel, kernel.registers(), simd)) return;
+        std::vector<Recipe> fitting = recipes;
+        std::erase_if(fitting, [&](const Recipe& recipe) {
+            return !may_take_launches(kernel, std::max(recipe.registers(), kernel.registers()),
+                                      simd);
+        });
+        for (const Recipe& base : bases_for_a_further_cure(kernel, fitting)) {
+            recipes.push_back(base.with(name, simd));
         }
-        recipes.push_back(recipe.with(name, *(own - 1)));
     }
 
     void apply(const Step& step, const Program& /*program*/, Candidate& candidate) const override {
@@ -48,12 +60,13 @@ public:
     }
 
     void add_to_key(const Settings& settings, Hash& key) const override {
-        key.add(is_enabled(settings));
+        key.add(is_enabled(settings)).add(static_cast<int>(settings.large_grf.narrow_simd));
     }
 
     std::optional<std::string> remark(const KernelCase& kernel) const override {
-        if (!kernel.simd_dependence) return std::nullopt;
-        return "its SIMD width stays, as it " + *kernel.simd_dependence;
+        const auto& cause = kernel.simd_dependence ? kernel.simd_dependence : kernel.lockstep_sign;
+        if (!cause) return std::nullopt;
+        return "its SIMD width stays, as it " + *cause;
     }
 };
 

@@ -31,7 +31,8 @@ std::string describe(const spirv::SlmRewrite& rewrite) {
 
 class PrivateToSlm final : public Cure {
 public:
-    constexpr PrivateToSlm() : Cure({.name = "slm", .rank = 30, .builds_alone = true}) {}
+    constexpr PrivateToSlm()
+        : Cure({.name = "slm", .rank = 30, .builds_alone = true, .needs_group_size = true}) {}
 
     bool is_enabled(const Settings& settings) const override {
         return settings.private_to_slm.enabled;
@@ -40,6 +41,8 @@ public:
     void propose(const KernelCase& kernel, std::vector<Recipe>& recipes) const override {
         if (!kernel.still_spills() || why_unused(kernel)) return;
         std::vector<Recipe> bases = recipes;
+        // Moving an array changes what spills, so the finalizer starts afresh.
+        std::erase_if(bases, [](const Recipe& base) { return base != base.untuned(); });
         if (!demanded_registers(kernel)) bases.insert(bases.begin(), Recipe{});
         for (const Recipe& base : bases) {
             recipes.push_back(base.with(name, kernel.known_group_items(), budget_bytes(kernel)));
@@ -72,7 +75,7 @@ public:
     std::optional<Reason> why_unused(const KernelCase& kernel) const override {
         if (kernel.known_group_items() != 0) return std::nullopt;
         return Reason{ReasonCode::group_size_unknown,
-                      "private_to_slm needs a required group size or max_group_size"};
+                      "private_to_slm waits for a launch to show the group size"};
     }
 
     std::optional<std::string> remark(const KernelCase& kernel) const override {

@@ -84,6 +84,9 @@ void study_kernel(const Program& program, KernelCase& kernel) {
     kernel.simd_dependence = uses_vector_backend(program)
                                  ? "is built by the vector back end"
                                  : entry->part->module.simd_dependence(*entry->kernel);
+    if (!kernel.simd_dependence && kernel.settings.large_grf.narrow_simd == Narrowing::safe) {
+        kernel.lockstep_sign = entry->part->module.lockstep_sign(*entry->kernel);
+    }
 }
 
 Candidate make_sibling(const Program& program, std::vector<std::string> kernels,

@@ -16,10 +16,11 @@ void study_kernel(const Program& program, KernelCase& kernel);
 
 struct Candidate {
     ModuleSource source;
-    std::vector<std::string> kernels;  // that it is made for
-    bool is_whole = true;              // it holds the program's other kernels too
-    std::vector<std::string> imports;  // the variables that it takes from the original
-    std::string remarks;               // for the log: what was moved, left or not cut
+    std::vector<std::string> kernels;      // that it is made for
+    bool is_whole = true;                  // it holds the program's other kernels too
+    std::vector<std::string> imports;      // the variables that it takes from the original
+    std::vector<std::string> environment;  // for the compiler, each NAME=VALUE
+    std::string remarks;                   // for the log: what was moved, left or not cut
 };
 
 class StepError : public FormatError {

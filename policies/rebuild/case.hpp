@@ -55,8 +55,10 @@ struct KernelCase {
     const DeviceInfo* device = nullptr;
     Figures before;
     std::optional<std::uint32_t> required_group_items;
+    std::uint32_t launch_group_items = 0;  // in a further search, of the launches that it is for
     std::optional<std::string> register_pin;
     std::optional<std::string> simd_dependence;
+    std::optional<std::string> lockstep_sign;
     std::vector<spirv::Variable> variables;  // that its call graph reaches
     std::optional<Reason> obstacle;          // why nothing may be tried
     bool device_ignores_sizes = false;
@@ -67,7 +69,8 @@ struct KernelCase {
     bool enforced() const { return settings.mode == Mode::enforce; }
     // The largest group that it will be launched with, or 0 if nobody says.
     std::uint32_t known_group_items() const {
-        return required_group_items.value_or(settings.max_group_size);
+        return launch_group_items != 0 ? launch_group_items
+                                       : required_group_items.value_or(settings.max_group_size);
     }
 
     const Trial* chosen() const {
@@ -76,9 +79,12 @@ struct KernelCase {
         }
         return nullptr;
     }
-    // In the best build so far.
+    // Of the best build so far.
+    const Figures& best() const { return chosen() ? chosen()->figures : before; }
     bool still_spills() const {
-        return (chosen() ? chosen()->spill() : spill()) > settings.large_grf.spill_threshold;
+        // Older drivers count private arrays among the bytes.
+        const bool has_lost_its_accesses = before.spill_traffic > 0U && best().spill_traffic == 0U;
+        return best().spill_bytes > settings.large_grf.spill_threshold && !has_lost_its_accesses;
     }
 };
 

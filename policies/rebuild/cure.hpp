@@ -14,6 +14,9 @@ public:
     std::string_view name;  // in recipes, and so in the cache
     int rank;               // the lowest proposes first
     bool builds_alone;      // its build holds one kernel only
+    bool needs_group_size;
+    bool tunes_finalizer = false;
+    double least_gain;  // the share of the spill cost that it must remove, for what it gives up
 
     virtual bool is_enabled(const Settings& settings) const = 0;
     // Adds to the recipes of the cures before it, mildest first.
@@ -45,12 +48,22 @@ protected:
         std::string_view name;
         int rank = 0;
         bool builds_alone = false;
+        bool needs_group_size = false;
+        double least_gain = 0;
     };
 
     constexpr explicit Cure(const Traits& traits)
-        : name(traits.name), rank(traits.rank), builds_alone(traits.builds_alone) {}
+        : name(traits.name),
+          rank(traits.rank),
+          builds_alone(traits.builds_alone),
+          needs_group_size(traits.needs_group_size), least_gain(traits.least_gain) {}
     ~Cure() = default;  // not virtual, so that a cure is never destroyed
 };
+
+// Of the recipes so far, those with the most registers that have taken effect. If there are none,
+// the kernel as it is, held to its size.
+std::vector<Recipe> bases_for_a_further_cure(const KernelCase& kernel,
+                                             std::span<const Recipe> recipes);
 
 // By rank.
 std::vector<const Cure*> all_cures();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "policies/occupancy.hpp"
+#include "policies/rebuild/cost.hpp"
 #include "policies/rebuild/cure.hpp"
 #include "policies/rebuild/register_sizes.hpp"
 
@@ -26,12 +28,33 @@ LaunchLimits limits_of(const KernelCase& kernel, const Trial& trial) {
     return limits;
 }
 
+bool is_forced(const KernelCase& kernel, const Trial& trial) {
+    return demanded_registers(kernel) == trial.recipe.registers();
+}
+
+// The build's occupancy, if that is too low. A size that a rule demands is not held to the floor.
+std::optional<double> too_low_occupancy(const KernelCase& kernel, const Trial& trial,
+                                        std::uint64_t group_items, std::uint64_t local_arguments) {
+    const auto was = occupancy(*kernel.device, kernel.before, group_items, local_arguments);
+    const auto is = occupancy(*kernel.device, trial.figures, group_items, local_arguments);
+    if (!was || !is || is->share >= std::min(was->share, kernel.settings.rebuild.min_occupancy) ||
+        (is_forced(kernel, trial) && is->limit != Occupancy::Limit::local_memory)) {
+        return std::nullopt;
+    }
+    return is->share;
+}
+
 std::optional<Reason> why_unfit(const KernelCase& kernel, Trial& trial) {
     for (const Step& step : trial.recipe.steps) {
         if (auto reason = cure_of(step).why_futile(step, kernel, trial.figures)) {
             trial.futile_step = step;
             return reason;
         }
+    }
+    if (trial.figures.registers && !may_have(kernel, *trial.figures.registers)) {
+        return Reason{ReasonCode::forbidden,
+                      fmt::format("the compiler gave it {} registers, which a rule or the "
+                                  "application has ruled out", *trial.figures.registers)};
     }
     const std::uint32_t simd = trial.figures.simd.value_or(0);
     const std::uint32_t wanted_simd =
@@ -45,7 +68,26 @@ std::optional<Reason> why_unfit(const KernelCase& kernel, Trial& trial) {
                       fmt::format("it takes groups of {}, and the kernel requires {}",
                                   trial.limits.max_group_items, *kernel.required_group_items)};
     }
+    if (trial.limits.max_group_items < kernel.launch_group_items) {
+        return Reason{ReasonCode::group_too_small,
+                      fmt::format("it takes groups of {}, and these launches have {}",
+                                  trial.limits.max_group_items, kernel.launch_group_items)};
+    }
+    const std::uint32_t items = std::min(kernel.known_group_items(), trial.limits.max_group_items);
+    if (const auto share = too_low_occupancy(kernel, trial, items, 0)) {
+        return Reason{ReasonCode::low_occupancy,
+                      fmt::format("it lowers occupancy to {:.0f}%, and rebuild.min_occupancy is {}",
+                                  *share * 100, kernel.settings.rebuild.min_occupancy)};
+    }
     return why_too_much_memory(kernel, trial.handle_memory_bytes);
+}
+
+// Which is why a build is good, or why it is not.
+ReasonCode gain_of(const KernelCase& kernel, const Trial& trial) {
+    if (is_forced(kernel, trial)) return ReasonCode::forced;
+    if (!spills_less(kernel, trial.figures, kernel.before)) return ReasonCode::no_gain;
+    return is_better(kernel, trial, {.figures = kernel.before}) ? ReasonCode::spills_less
+                                                           : ReasonCode::small_gain;
 }
 
 }  // namespace
@@ -57,24 +99,33 @@ void judge(const KernelCase& kernel, Trial& trial) {
         trial.reason = std::move(*unfit);
         return;
     }
-    trial.reason = {ReasonCode::no_gain,
-                    fmt::format("{} spills {} bytes, the original {}", trial.recipe.label(),
-                                trial.spill(), kernel.spill())};
-    const bool is_forced = demanded_registers(kernel) == trial.recipe.registers();
-    if (!is_forced && trial.spill() >= kernel.spill()) return;
-    trial.outcome = Outcome::beaten;
-    trial.reason.code = is_forced ? ReasonCode::forced : ReasonCode::spills_less;
+    trial.reason = {gain_of(kernel, trial),
+                    fmt::format("{} spills {}, the original {}", trial.recipe.label(),
+                                describe_spill(trial.figures), describe_spill(kernel.before))};
+    if (trial.reason.code == ReasonCode::small_gain) {
+        trial.reason.detail += "; that is not worth what it gives up";
+    } else if (trial.reason.code != ReasonCode::no_gain) {
+        trial.outcome = Outcome::beaten;
+    }
 }
 
 void add_trial(KernelCase& kernel, Trial trial) {
+    // Only the latest can take over, since the binaries of the beaten are gone.
     kernel.trials.push_back(std::move(trial));
-    Trial* best = nullptr;
-    for (Trial& each : kernel.trials) {
-        if (each.outcome == Outcome::rejected) continue;
-        each.outcome = Outcome::beaten;
-        if (!best || each.spill() < best->spill()) best = &each;
+    Trial& latest = kernel.trials.back();
+    if (latest.outcome == Outcome::rejected) return;
+    const auto chosen = std::ranges::find(kernel.trials, Outcome::chosen, &Trial::outcome);
+    if (chosen != kernel.trials.end()) {
+        if (!is_better(kernel, latest, *chosen)) return;
+        chosen->outcome = Outcome::beaten;
     }
-    if (best) best->outcome = Outcome::chosen;
+    latest.outcome = Outcome::chosen;
+}
+
+bool takes(const KernelCase& kernel, const Trial& trial, const LaunchShape& launch) {
+    return fits(trial.limits, launch) &&
+           !too_low_occupancy(kernel, trial, launch.group_items.value_or(0),
+                              launch.local_argument_bytes);
 }
 
 std::optional<Reason> why_too_much_memory(const KernelCase& kernel, std::uint64_t added_bytes) {

@@ -1,8 +1,11 @@
 #include "policies/rebuild/proposals.hpp"
 
 #include <algorithm>
+#include <bit>
 
+#include "policies/rebuild/cost.hpp"
 #include "policies/rebuild/cure.hpp"
+#include "policies/rebuild/judgement.hpp"
 #include "policies/rebuild/register_sizes.hpp"
 
 namespace zeshim {
@@ -15,12 +18,29 @@ bool is_settled(const KernelCase& kernel, const Recipe& recipe) {
     });
 }
 
-// With more registers the compiler may go wider. Holding it to the old width is no narrowing.
-void propose_old_width(const KernelCase& kernel, std::vector<Recipe>& recipes) {
-    if (kernel.trials.empty() || !kernel.before.simd) return;
-    const Trial& last = kernel.trials.back();
-    if (last.reason.code != ReasonCode::simd_changed || last.recipe.simd() != 0) return;
-    recipes.insert(recipes.begin(), last.recipe.with(width_cure, *kernel.before.simd));
+// Two ways to tune the finalizer are not combined if one of them has gained nothing alone.
+bool combines_in_vain(const KernelCase& kernel, const Recipe& recipe) {
+    const Recipe plain = recipe.untuned();
+    if (recipe.steps.size() < plain.steps.size() + 2) return false;
+    const auto base = std::ranges::find(kernel.trials, plain, &Trial::recipe);
+    const Figures& untuned = base == kernel.trials.end() ? kernel.before : base->figures;
+    return std::ranges::any_of(kernel.trials, [&](const Trial& trial) {
+        return trial.recipe != plain && trial.recipe.untuned() == plain &&
+               (!trial.figures.spill_bytes || !spills_less(kernel, trial.figures, untuned));
+    });
+}
+
+// With other registers the compiler may change the width. Holding it to the old one is no
+// narrowing.
+void hold_old_width(const KernelCase& kernel, Recipe& recipe) {
+    const auto has_strayed = [&](const Trial& trial) {
+        return trial.reason.code == ReasonCode::simd_changed && trial.recipe.simd() == 0 &&
+               trial.recipe.registers() == recipe.registers();
+    };
+    if (recipe.simd() == 0 && kernel.before.simd &&
+        std::ranges::any_of(kernel.trials, has_strayed)) {
+        recipe = recipe.with(width_cure, *kernel.before.simd);
+    }
 }
 
 }  // namespace
@@ -35,9 +55,27 @@ std::vector<Recipe> untried_recipes(const KernelCase& kernel) {
     for (const Cure* cure : all_cures()) {
         if (cure->is_enabled(kernel.settings)) cure->propose(kernel, recipes);
     }
-    propose_old_width(kernel, recipes);
-    std::erase_if(recipes, [&](const Recipe& recipe) { return is_settled(kernel, recipe); });
+    for (Recipe& recipe : recipes) hold_old_width(kernel, recipe);
+    std::erase_if(recipes, [&](const Recipe& recipe) { return is_settled(kernel, recipe) || combines_in_vain(kernel, recipe); });
     return recipes;
+}
+
+bool awaits_group_size(const KernelCase& kernel) {
+    if (kernel.obstacle || kernel.known_group_items() != 0 || !kernel.still_spills()) return false;
+    return std::ranges::any_of(all_cures(), [&](const Cure* cure) {
+        return cure->needs_group_size && cure->is_enabled(kernel.settings);
+    });
+}
+
+KernelCase for_launches_of(const KernelCase& searched, std::uint32_t group_items) {
+    KernelCase kernel = searched;
+    kernel.launch_group_items = group_items;
+    const Trial* chosen = searched.chosen();
+    if (chosen && takes(searched, *chosen, {.group_items = group_items})) return kernel;
+    // The others will need their binaries again.
+    std::erase_if(kernel.trials,
+                  [](const Trial& each) { return each.outcome != Outcome::rejected; });
+    return kernel;
 }
 
 Reason why_nothing_tried(const KernelCase& kernel) {
@@ -57,6 +95,7 @@ Hash case_hash(const KernelCase& kernel) {
     Hash hash;
     hash.add(kernel.name).add(kernel.spill()).add(kernel.registers());
     hash.add(kernel.before.simd.value_or(0)).add(kernel.known_group_items());
+    hash.add(kernel.launch_group_items).add(std::bit_cast<std::uint64_t>(settings.rebuild.min_occupancy));
     hash.add(settings.large_grf.spill_threshold).add(settings.rebuild.max_memory_percent);
     for (const Cure* cure : all_cures()) cure->add_to_key(settings, hash.add(cure->name));
     return hash;

@@ -13,6 +13,12 @@ bool needs_attention(const KernelCase& kernel);
 // or nothing is left.
 std::vector<Recipe> untried_recipes(const KernelCase& kernel);
 
+// For a finished search: whether a cure could do more if it knew the launches' groups.
+bool awaits_group_size(const KernelCase& kernel);
+
+// The case for a further search, with those trials of the first that still hold.
+KernelCase for_launches_of(const KernelCase& searched, std::uint32_t group_items);
+
 // For a kernel that needs attention and has no trial.
 Reason why_nothing_tried(const KernelCase& kernel);
 

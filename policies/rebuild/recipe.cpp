@@ -14,6 +14,12 @@ Recipe Recipe::with(std::string_view cure, std::uint32_t amount, std::uint32_t b
     return changed;
 }
 
+Recipe Recipe::untuned() const {
+    Recipe plain = *this;
+    std::erase_if(plain.steps, [](const Step& step) { return cure_of(step).tunes_finalizer; });
+    return plain;
+}
+
 std::uint32_t Recipe::amount_of(std::string_view cure) const {
     const auto step = std::ranges::find(steps, cure, &Step::cure);
     return step == steps.end() ? 0 : step->amount;

@@ -33,6 +33,8 @@ struct Recipe {
 
     // In place of any step that the cure has here already.
     Recipe with(std::string_view cure, std::uint32_t amount, std::uint32_t budget = 0) const;
+    // Without the steps that tune the finalizer.
+    Recipe untuned() const;
 
     // Zero where the recipe leaves it to the compiler.
     std::uint32_t registers() const { return amount_of(register_cure); }

@@ -39,6 +39,13 @@ std::optional<std::uint32_t> demanded_registers(const KernelCase& kernel) {
     return larger != sizes.end() ? *larger : sizes.back();
 }
 
+bool may_have(const KernelCase& kernel, std::uint32_t registers) {
+    if (registers == kernel.registers()) return true;
+    const auto& rule = kernel.settings.registers;
+    return !kernel.register_pin && !contains(rule.forbid, registers) &&
+           (rule.force == 0 || rule.force == registers);
+}
+
 std::vector<std::uint32_t> sizes_to_try(const KernelCase& kernel) {
     if (kernel.register_pin) return {};
     std::vector<std::uint32_t> sizes = allowed_sizes(kernel);
@@ -47,8 +54,16 @@ std::vector<std::uint32_t> sizes_to_try(const KernelCase& kernel) {
         return sizes;
     }
     if (!kernel.settings.large_grf.enabled || kernel.settings.registers.force != 0) return {};
-    std::erase_if(sizes, [&](std::uint32_t size) { return size <= kernel.registers(); });
+    std::erase_if(sizes, [&](std::uint32_t size) {
+        return size <= kernel.registers() ||
+               !may_take_launches(kernel, size, kernel.before.simd.value_or(0));
+    });
     return sizes;
+}
+
+bool may_take_launches(const KernelCase& kernel, std::uint32_t registers, std::uint32_t simd) {
+    return kernel.launch_group_items == 0 ||
+           group_limit(*kernel.device, {registers, simd}) >= kernel.launch_group_items;
 }
 
 bool may_go_large(const KernelCase& kernel) {
@@ -73,6 +88,11 @@ Reason why_no_register_size(const KernelCase& kernel) {
         return {
             ReasonCode::no_larger_size,
             fmt::format("the device has no mode with more than {} registers", kernel.registers())};
+    }
+    if (!may_take_launches(kernel, sizes.back(), kernel.before.simd.value_or(0))) {
+        return {
+            ReasonCode::group_too_small,
+            fmt::format("more registers would not take groups of {}", kernel.launch_group_items)};
     }
     return {ReasonCode::forbidden, "registers.force or registers.forbid rules out the other sizes"};
 }

@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "policies/rebuild/judgement.hpp"
-#include "policies/rebuild/proposals.hpp"
 #include "policies/rebuild/register_sizes.hpp"
 
 namespace zeshim {
@@ -60,7 +59,7 @@ std::vector<std::string_view> bystanders(std::span<const std::string> all_kernel
 
 std::optional<Reason> swap_obstacle(const KernelCase& kernel) {
     if (!may_go_large(kernel)) {
-        if (untried_recipes(kernel).empty()) return why_no_register_size(kernel);
+        if (sizes_to_try(kernel).empty()) return why_no_register_size(kernel);
         return Reason{ReasonCode::shared_state,
                       "in a swapped module a kernel can only go to 256 registers"};
     }

@@ -1,10 +1,12 @@
 #include "shim/kernels/kernel_creation.hpp"
 
 #include "base/clock.hpp"
+#include "engine/code_figures.hpp"
 #include "engine/decision_log.hpp"
 #include "policies/rebuild/judgement.hpp"
 #include "policies/rebuild/proposals.hpp"
 #include "shim/kernels/kernel_state.hpp"
+#include "shim/modules/toolchain.hpp"
 #include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim {
@@ -41,12 +43,16 @@ void adopt_kernel(const std::shared_ptr<ModuleState>& owner, const ze_kernel_des
     auto state = std::make_unique<KernelState>(owner, kernel, decision, module->kernel_id(name),
                                                measured.argument_count);
 
-    std::shared_ptr<engine::Search> search;
-    if (decision.verdict() == engine::Verdict::skipped && !decision.kernel.obstacle) {
+    const auto is_open = [&] { return decision.wants_trials() && decision.kernel.trials.empty(); };
+    if (is_open()) {
         decision.kernel.obstacle = why_no_search(*owner, *module, decision.kernel, descriptor);
-        if (!decision.kernel.obstacle) search = owner->search(decision);
     }
-    if (search && decision.kernel.enforced()) state->expect_rebuild(search, descriptor.flags);
+    std::shared_ptr<engine::Search> search;
+    if (is_open() || (engine::awaits_reading(decision) &&
+                      toolchain_for(owner->api, owner->device).can_read_code())) {
+        search = owner->search(decision);
+    }
+    if (is_open() && decision.kernel.enforced()) state->expect_rebuild(search, descriptor.flags);
     const engine::Decision* earlier = search ? search->decision() : nullptr;
     kernels.insert(kernel, std::move(state));
     raw_handles::note(owner->api, ZEL_HANDLE_KERNEL, kernel);

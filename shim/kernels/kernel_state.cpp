@@ -140,10 +140,14 @@ void KernelState::answer_residency(const Api& api, std::uint32_t& groups) noexce
 }
 
 void KernelState::count(const Choice& launched) noexcept {
-    std::atomic<std::uint64_t>& counter = shape_->count(launched.ran);
+    LaunchStatistics& statistics = *statistics_for(launched);
+    LaunchStatistics::Shape& shape = &statistics == statistics_.get() || !state_.group_size.value
+                                         ? *shape_
+                                         : statistics.shape(*state_.group_size.value);
+    std::atomic<std::uint64_t>& counter = shape.count(launched.ran);
     counter.fetch_add(1, std::memory_order_relaxed);
-    if (state_.local_argument_bytes() > statistics_->max_local_argument_bytes) {
-        statistics_->max_local_argument_bytes = state_.local_argument_bytes();
+    if (state_.local_argument_bytes() > statistics.max_local_argument_bytes) {
+        statistics.max_local_argument_bytes = state_.local_argument_bytes();
     }
     if (!launched.is_repeatable || timed_) return;
     fast_counter_.store(&counter, std::memory_order_relaxed);

@@ -27,6 +27,10 @@ public:
     Device& device() const { return module_->device; }
     ModuleState& module() const { return *module_; }
     const std::shared_ptr<LaunchStatistics>& statistics() const { return statistics_; }
+    const std::shared_ptr<LaunchStatistics>& statistics_for(const Choice& launch) const {
+        const bool has_own = launch.counted_by && launch.counted_by->statistics();
+        return has_own ? launch.counted_by->statistics() : statistics_;
+    }
 
     // Looked up at the first call. Null if the SPIR-V, the native binary and the driver all cannot
     // tell.

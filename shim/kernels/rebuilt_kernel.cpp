@@ -2,12 +2,20 @@
 
 #include <algorithm>
 
-#include "policies/rebuild/judgement.hpp"
-#include "shim/runtime/raw_handles.hpp"
+#include "policies/rebuild/cost.hpp"
+#include "policies/rebuild/proposals.hpp"
 #include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
 namespace {
+
+// A launch or two, as for warming up, are not worth a search.
+constexpr std::uint32_t launches_before_a_further_search = 3;
+constexpr std::size_t max_further_searches = 3;
+
+bool is_better(const Rebuild& one, const Rebuild& other) {
+    return is_better(one.decision().kernel, *one.trial(), *other.trial());
+}
 
 LaterChanges changes_allowed_by(std::uint32_t flags) {
     const auto allows = [&](std::uint32_t what) { return flags == 0 || (flags & what) != 0; };
@@ -27,15 +35,12 @@ RebuiltKernel::RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search
       flags_(flags),
       answers_queries_(search->answers_queries()),
       state_(state),
-      fast_target_(fast_target),
-      search_(std::move(search)) {
+      fast_target_(fast_target) {
+    rebuilds_.emplace_back(module_, std::move(search));
     module_.watch(fast_target_);
 }
 
-RebuiltKernel::~RebuiltKernel() {
-    module_.forget(fast_target_);
-    if (kernel_) raw_handles::forget(kernel_.get());
-}
+RebuiltKernel::~RebuiltKernel() { module_.forget(fast_target_); }
 
 // From now on setters are not recorded, so nothing recorded may be left to overwrite them.
 void RebuiltKernel::retire() noexcept {
@@ -50,25 +55,13 @@ void RebuiltKernel::catch_up_original() noexcept {
     state_.catch_up_original(module_.api, original_);
 }
 
-bool RebuiltKernel::await_decision() noexcept {
-    if (chosen_) return true;
-    if (search_->launch_waits() && !search_->decision()) {
-        guarded("waiting for a rebuild", [&] { module_.wait_for(search_); });
-    }
-    const engine::Decision* decision = search_->decision();
-    if (!decision) return false;
-    chosen_ = decision->kernel.chosen();
-    if (!chosen_) retire();
-    return true;
-}
-
 void RebuiltKernel::give_up(const std::string& why, std::optional<std::uint32_t> error_code) {
     retire();
     const log::Note note{.level = "warning",
                          .reason = "rebuild_unused",
                          .detail = "launches run the original: " + why,
                          .module_hash = module_.hash,
-                         .name = search_->decision()->kernel.name,
+                         .name = rebuilds_.front().decision().kernel.name,
                          .error_code = error_code};
     if (runtime().log.is_news(Hash().add(note.reason).add(module_.hash).add(*note.name))) {
         runtime().log.write(note);
@@ -77,50 +70,85 @@ void RebuiltKernel::give_up(const std::string& why, std::optional<std::uint32_t>
 
 void RebuiltKernel::check_exposures() {
     const std::uint32_t exposures = module_.exposures();
-    if (const auto reason = module_.why_no_sibling(search_->decision()->kernel)) {
+    if (const auto reason = module_.why_no_sibling(rebuilds_.front().decision().kernel)) {
         return give_up(reason->detail, std::nullopt);
     }
     exposures_checked_ = exposures;
 }
 
-void RebuiltKernel::create_kernel() {
-    const engine::Decision& decision = *search_->decision();
-    const std::uint64_t bytes = chosen_->handle_memory_bytes;
-    const std::uint64_t total = module_.device.added_memory_bytes += bytes;
-    std::unique_ptr<Device, GiveBack> memory(&module_.device, {bytes});
-    if (const auto excess = why_too_much_memory(decision.kernel, bytes == 0 ? 0 : total)) {
-        return give_up(excess->detail, std::nullopt);
+RebuiltKernel::Selection RebuiltKernel::select(const LaunchShape& launch) noexcept {
+    Selection selection;
+    for (Rebuild& each : rebuilds_) {
+        if (!each.await()) {
+            selection.is_settled = false;
+            continue;
+        }
+        if (&each != &rebuilds_.front() && each.group_items() == launch.group_items)
+            selection.searched_for = &each;
+        if (!each.takes(launch)) continue;
+        // On a tie, the one that was made for this group.
+        const Rebuild* best = selection.build;
+        if (!best ||
+            (selection.searched_for == &each ? !is_better(*best, each) : is_better(each, *best))) {
+            selection.build = &each;
+        }
     }
-    try {
-        sibling_ = module_.load_sibling(*decision.binary);
-        kernel_ = BuiltModule(module_.api, module_.device.info, sibling_->get())
-                      .create_kernel(decision.kernel.name, flags_);
-    } catch (const DriverError& error) {
-        if (sibling_ || decision.cache != engine::CacheUse::hit)
-            return give_up(error.what(), error.code);
-        search_ = module_.search_again(search_);
-        chosen_ = nullptr;
+    return selection;
+}
+
+void RebuiltKernel::search_for_group(const LaunchShape& launch, Selection& selection) {
+    const Rebuild& first = rebuilds_.front();
+    if (!launch.group_items || selection.searched_for || rebuilds_.size() > max_further_searches ||
+        (selection.build && selection.build != &first)) {
         return;
     }
-    memory_ = std::move(memory);
-    raw_handles::note(module_.api, ZEL_HANDLE_KERNEL, kernel_.get());
-}
+    const auto items = static_cast<std::uint32_t>(*launch.group_items);
+    const bool is_awaited = awaits_group_size(first.decision().kernel);
+    const bool is_unserved = first.trial() && !first.takes({.group_items = items});
+    if (!is_awaited && !is_unserved) return;
 
-bool RebuiltKernel::make_ready_for(const LaunchShape& launch) noexcept {
-    // More than once only where a binary from the cache was refused.
-    while (await_decision() && may_run()) {
-        if (may_run() && exposures_checked_ != module_.exposures() &&
-            !guarded("checking a variable", [&] { check_exposures(); })) {
-            retire();
-        }
-        if (!may_run() || !fits(chosen_->limits, launch)) break;
-        if (kernel_) return true;
-        if (!guarded("loading a rebuild", [&] { create_kernel(); })) retire();
+    engine::Decision opened = first.decision().for_launches_of(items);
+    std::shared_ptr<engine::Search> search = module_.known_search(opened);
+    if (!search && !is_awaited && ++unserved_launches_ < launches_before_a_further_search) {
+        selection.is_settled = false;
+        return;
     }
-    return false;
+    unserved_launches_ = 0;
+    const std::shared_ptr<engine::Module> module = module_.module();
+    if (!module) return;
+    auto statistics = std::make_shared<LaunchStatistics>(module->kernel_id(opened.kernel.name),
+                                                         opened.kernel.name, items);
+    rebuilds_.emplace_back(module_, search ? search : module_.search(std::move(opened)), items,
+                           std::move(statistics));
+    selection = select(launch);
 }
 
-bool RebuiltKernel::keeps_residency(const Api& api, const LaunchDemands& demands) const noexcept {
+RebuiltKernel::Selection RebuiltKernel::make_ready_for(const LaunchShape& launch,
+                                                       bool is_launch) noexcept {
+    // More than once only where a binary from the cache was refused.
+    for (;;) {
+        Rebuild& first = rebuilds_.front();
+        if (!may_run()) return {};
+        if (!first.await()) return {.is_settled = false};
+        Selection selection;
+        const bool went_well = guarded("loading a rebuild", [&] {
+            if (!first.trial() && !awaits_group_size(first.decision().kernel)) return retire();
+            if (exposures_checked_ != module_.exposures()) check_exposures();
+            if (!may_run()) return;
+            selection = select(launch);
+            if (is_launch && selection.is_settled) search_for_group(launch, selection);
+            if (!selection.build || selection.build->kernel()) return;
+            if (const auto failure = selection.build->create_kernel(flags_)) {
+                give_up(failure->reason.detail, failure->error_code);
+            }
+        });
+        if (!went_well) retire();
+        if (may_run() && (!selection.build || selection.build->kernel())) return selection;
+    }
+}
+
+bool RebuiltKernel::keeps_residency(const Api& api, ze_kernel_handle_t rebuild,
+                                    const LaunchDemands& demands) const noexcept {
     if (!demands.groups) return false;
     const auto limit_of = [&](ze_kernel_handle_t kernel) {
         std::uint32_t groups = 0;
@@ -128,14 +156,18 @@ bool RebuiltKernel::keeps_residency(const Api& api, const LaunchDemands& demands
         return result == ZE_RESULT_SUCCESS ? std::optional(groups) : std::nullopt;
     };
     const auto [x, y, z] = *demands.groups;
-    return zeshim::keeps_residency({limit_of(original_), limit_of(kernel_.get())}, {x, y, z},
+    return zeshim::keeps_residency({limit_of(original_), limit_of(rebuild)}, {x, y, z},
                                    demands.cooperative);
 }
 
-Choice RebuiltKernel::choose_original(bool is_repeatable) noexcept {
-    const bool is_over = chosen_ || !may_run();
+Choice RebuiltKernel::choose_original(const Selection& selection, bool is_repeatable) noexcept {
     state_.catch_up_original(module_.api, original_);
-    return {original_, chosen_ ? Ran::fallback : Ran::original, is_over && is_repeatable};
+    // A further search that has found nothing leaves the launch to the first, if that has a build.
+    const Rebuild* further = selection.searched_for;
+    const Rebuild& first = rebuilds_.front();
+    const Rebuild& passed_over = further && (further->trial() || !first.trial()) ? *further : first;
+    return {original_, passed_over.trial() ? Ran::fallback : Ran::original,
+            selection.is_settled && is_repeatable, &passed_over};
 }
 
 Choice RebuiltKernel::choose(const Api& api, const LaunchDemands& demands) noexcept {
@@ -146,50 +178,61 @@ Choice RebuiltKernel::choose(const Api& api, const LaunchDemands& demands) noexc
     if (demands.mutable_flags) launch.later = changes_allowed_by(*demands.mutable_flags);
 
     const bool depends_on_state_alone = demands.is_plain() && !launch.needs_residency;
-    if (demands.original_only) await_decision();
-    if (demands.original_only || !make_ready_for(launch)) {
-        return choose_original(!may_run() || depends_on_state_alone);
+    if (demands.original_only) {
+        rebuilds_.front().await();
+        return choose_original({}, !may_run());
     }
-    ze_kernel_handle_t kernel = kernel_.get();
+    const Selection selection = make_ready_for(launch, true);
+    if (!selection.build) return choose_original(selection, !may_run() || depends_on_state_alone);
+    ze_kernel_handle_t kernel = selection.build->kernel();
+    state_.aim_at(kernel);
     const bool has_state = state_.replay_group_and_settings(api, kernel) &&
                            (demands.brings_arguments ? state_.replay_local_arguments(api, kernel)
                                                      : state_.replay_arguments(api, kernel));
-    if (!has_state || (launch.needs_residency && !keeps_residency(api, demands))) {
-        return choose_original(false);
+    if (!has_state || (launch.needs_residency && !keeps_residency(api, kernel, demands))) {
+        return choose_original(selection, false);
     }
-    return {kernel, Ran::rebuild, depends_on_state_alone};
+    return {kernel, Ran::rebuild, selection.is_settled && depends_on_state_alone, selection.build};
+}
+
+// A group of no items is one that every build takes.
+const Rebuild* RebuiltKernel::build_for_queries(std::uint64_t local_argument_bytes) noexcept {
+    return make_ready_for({.group_items = 0, .local_argument_bytes = local_argument_bytes}).build;
 }
 
 std::optional<GroupSize> RebuiltKernel::suggest_group_size(const Api& api,
                                                            GroupSize items) noexcept {
     if (OwnWork::in_progress()) return std::nullopt;
     const std::lock_guard guard(lock_);
-    LaunchShape launch = state_.shape();
-    launch.group_items = 1;
+    const Rebuild* build = build_for_queries(state_.shape().local_argument_bytes);
+    if (!build) return std::nullopt;
+    state_.aim_at(build->kernel());
     std::array<std::uint32_t, 3> group{};
-    if (!make_ready_for(launch) || !state_.replay_local_arguments(api, kernel_.get()) ||
-        api.zeKernelSuggestGroupSize(kernel_.get(), items.x, items.y, items.z, &group[0], &group[1],
-                                     &group[2]) != ZE_RESULT_SUCCESS) {
+    if (!state_.replay_local_arguments(api, build->kernel()) ||
+        api.zeKernelSuggestGroupSize(build->kernel(), items.x, items.y, items.z, &group[0],
+                                     &group[1], &group[2]) != ZE_RESULT_SUCCESS) {
         return std::nullopt;
     }
     // The driver knows nothing of moved arrays, and overrates some register sizes.
-    group = shrink_group(group, chosen_->limits.max_group_items);
+    group = shrink_group(group, build->trial()->limits.max_group_items);
     return GroupSize{group[0], group[1], group[2]};
 }
 
 void RebuiltKernel::answer_properties(const Api& api, ze_kernel_properties_t& properties) noexcept {
     const std::lock_guard guard(lock_);
     const ze_kernel_properties_t original = properties;
-    if (!make_ready_for({.group_items = 1})) return;
-    if (api.zeKernelGetProperties(kernel_.get(), &properties) != ZE_RESULT_SUCCESS) {
+    const Rebuild* build = build_for_queries(0);
+    if (!build) return;
+    if (api.zeKernelGetProperties(build->kernel(), &properties) != ZE_RESULT_SUCCESS) {
         properties = original;
         return;
     }
     properties.uuid = original.uuid;
     // Some drivers count the local arguments, which only the original is sure to have.
-    properties.localMemSize = original.localMemSize + chosen_->figures.local_bytes.value_or(0) -
-                              search_->decision()->kernel.before.local_bytes.value_or(0);
-    const std::uint32_t limit = chosen_->limits.max_group_items;
+    properties.localMemSize = original.localMemSize +
+                              build->trial()->figures.local_bytes.value_or(0) -
+                              build->decision().kernel.before.local_bytes.value_or(0);
+    const std::uint32_t limit = build->trial()->limits.max_group_items;
     properties.maxNumSubgroups =
         std::min(properties.maxNumSubgroups, limit / std::max(properties.maxSubgroupSize, 1U));
     if (NumberExtension* largest = find_extension(properties.pNext, stype_kernel_max_group)) {
@@ -199,10 +242,14 @@ void RebuiltKernel::answer_properties(const Api& api, ze_kernel_properties_t& pr
 
 void RebuiltKernel::answer_residency(const Api& api, std::uint32_t& groups) noexcept {
     const std::lock_guard guard(lock_);
+    const Rebuild* build = make_ready_for(state_.shape()).build;
+    if (!build) return;
+    ze_kernel_handle_t kernel = build->kernel();
+    state_.aim_at(kernel);
     std::uint32_t answer = 0;
-    if (make_ready_for(state_.shape()) && state_.replay_group_and_settings(api, kernel_.get()) &&
-        state_.replay_local_arguments(api, kernel_.get()) &&
-        api.zeKernelSuggestMaxCooperativeGroupCount(kernel_.get(), &answer) == ZE_RESULT_SUCCESS) {
+    if (state_.replay_group_and_settings(api, kernel) &&
+        state_.replay_local_arguments(api, kernel) &&
+        api.zeKernelSuggestMaxCooperativeGroupCount(kernel, &answer) == ZE_RESULT_SUCCESS) {
         // A launch may yet go to the original.
         groups = std::min(groups, answer);
     }

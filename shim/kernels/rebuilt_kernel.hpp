@@ -1,8 +1,9 @@
 #pragma once
 
+#include <list>
+
+#include "shim/kernels/rebuild.hpp"
 #include "shim/kernels/recorded_state.hpp"
-#include "shim/kernels/statistics.hpp"
-#include "shim/modules/module_state.hpp"
 
 namespace zeshim {
 
@@ -21,10 +22,11 @@ struct Choice {
     ze_kernel_handle_t kernel;
     Ran ran;
     bool is_repeatable = false;  // it holds for plain launches until the kernel's state changes
+    const Rebuild* counted_by = nullptr;  // whose statistics it belongs to, if that has any
 };
 
-// The rebuild behind one kernel handle: first a search, then perhaps a kernel of a sibling module,
-// which is created by the first launch that it can take.
+// The rebuilds behind one kernel handle, and the choice among them for each launch. The first
+// search knows no launch. Groups that its build does not serve get a further one.
 class RebuiltKernel {
 public:
     RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search> search,
@@ -56,19 +58,22 @@ public:
     void answer_residency(const Api& api, std::uint32_t& groups) noexcept;
 
 private:
-    // A share of the device's memory, counted against rebuild.max_memory_percent.
-    struct GiveBack {
-        std::uint64_t bytes;
-        void operator()(Device* device) const { device->added_memory_bytes -= bytes; }
+    struct Selection {
+        Rebuild* build = nullptr;  // the best that takes the launch
+        const Rebuild* searched_for = nullptr;
+        bool is_settled = true;  // no search is under way or to come
     };
 
-    bool await_decision() noexcept;
-    bool make_ready_for(const LaunchShape& launch) noexcept;
-    Choice choose_original(bool is_repeatable) noexcept;
+    Selection select(const LaunchShape& launch) noexcept;
+    void search_for_group(const LaunchShape& launch, Selection& selection);
+    // The build has its kernel. `is_launch` lets it start a further search.
+    Selection make_ready_for(const LaunchShape& launch, bool is_launch = false) noexcept;
+    const Rebuild* build_for_queries(std::uint64_t local_argument_bytes) noexcept;
+    Choice choose_original(const Selection& selection, bool is_repeatable) noexcept;
+    bool keeps_residency(const Api& api, ze_kernel_handle_t rebuild,
+                         const LaunchDemands& demands) const noexcept;
     void check_exposures();
-    void create_kernel();
     void give_up(const std::string& why, std::optional<std::uint32_t> error_code);
-    bool keeps_residency(const Api& api, const LaunchDemands& demands) const noexcept;
 
     ModuleState& module_;
     ze_kernel_handle_t const original_;
@@ -83,11 +88,8 @@ private:
     // For all below, and for replaying. It is held while waiting for the search, as whoever else
     // wants it would wait for the same.
     Lock lock_;
-    std::shared_ptr<engine::Search> search_;
-    const Trial* chosen_ = nullptr;  // in the search's decision
-    std::unique_ptr<Device, GiveBack> memory_;
-    ModuleState::Sibling sibling_;
-    Owned<ze_kernel_handle_t> kernel_;
+    std::list<Rebuild> rebuilds_;  // the first search's, then those for group sizes
+    std::uint32_t unserved_launches_ = 0;
 };
 
 }  // namespace zeshim

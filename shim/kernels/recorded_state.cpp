@@ -78,7 +78,7 @@ bool RecordedState::set_argument(std::uint32_t index, const Argument& declared, 
     const bool is_whole = bytes == kept.size();
     argument->size = declared.kind == ArgumentKind::value || !is_whole ? kept.size() : size;
     argument->is_null = !value && is_whole;
-    argument->is_new = true;
+    argument->is_set = argument->is_new = true;
     argument->is_new_to_original &= !is_whole;
     argument->is_in_doubt &= bytes < declared.size;
     argument->handles_destroyed_before = destroyed_argument_handles.load(std::memory_order_relaxed);
@@ -112,7 +112,7 @@ bool RecordedState::set_values(const Signature& signature, void* const* argument
         if (argument.value.size() != bytes || argument.is_in_doubt) return false;
         copy_value(argument.value.data(), value, bytes);
         argument.is_null = !value;
-        argument.is_new = argument.is_new_to_original = true;
+        argument.is_set = argument.is_new = argument.is_new_to_original = true;
     }
     return true;
 }
@@ -126,14 +126,14 @@ bool RecordedState::set_local_argument(std::uint32_t index, std::size_t size) no
     local_room_ += local_room_for(counted_local_bytes(size)) - local_room_for(before);
     argument->size = size;
     argument->kind = ArgumentKind::local;
-    argument->is_null = argument->is_new = true;
+    argument->is_null = argument->is_set = argument->is_new = true;
     argument->is_in_doubt = false;
     return true;
 }
 
 bool RecordedState::doubt_argument(std::uint32_t index) noexcept {
     Slot* const argument = slot(index);
-    if (argument) argument->is_in_doubt = argument->is_new = true;
+    if (argument) argument->is_in_doubt = argument->is_set = argument->is_new = true;
     return argument != nullptr;
 }
 
@@ -143,6 +143,15 @@ LaunchShape RecordedState::shape() const {
         launch.group_items = std::uint64_t{size->x} * size->y * size->z;
     }
     return launch;
+}
+
+void RecordedState::aim_at(ze_kernel_handle_t rebuild) noexcept {
+    if (std::exchange(aimed_at_, rebuild) == rebuild) return;
+    const auto renew = [](auto&... settings) {
+        ((settings.is_new = settings.value.has_value()), ...);
+    };
+    renew(group_size, global_offset, indirect_access, cache_config, scheduling_hint);
+    for (Slot& argument : arguments_) argument.is_new = argument.is_set;
 }
 
 bool RecordedState::replay_group_and_settings(const Api& api, ze_kernel_handle_t kernel) noexcept {

@@ -57,6 +57,8 @@ public:
     LaunchShape shape() const;
 
     void catch_up_original(const Api& api, ze_kernel_handle_t original) noexcept;
+    // Before replaying: all is new to another kernel than the last.
+    void aim_at(ze_kernel_handle_t rebuild) noexcept;
     // Onto the rebuild. Each is false if it may not be launched with what it has then.
     bool replay_group_and_settings(const Api& api, ze_kernel_handle_t kernel) noexcept;
     bool replay_arguments(const Api& api, ze_kernel_handle_t kernel) noexcept;
@@ -75,6 +77,7 @@ private:
         Bytes value;
         std::size_t size = 0;  // as the driver is to be told
         ArgumentKind kind = ArgumentKind::unknown;
+        bool is_set = false;
         bool is_null = false;
         bool is_new = false;  // to the rebuild
         bool is_new_to_original = false;
@@ -88,6 +91,7 @@ private:
 
     std::uint32_t argument_count_;
     std::vector<Slot> arguments_;  // empty until one is recorded
+    ze_kernel_handle_t aimed_at_ = nullptr;
     bool original_is_behind_ = false;
     std::uint32_t local_bytes_ = 0;
     std::uint64_t local_room_ = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "shim/runtime/runtime.hpp"
 
@@ -21,7 +22,8 @@ std::uint32_t items(GroupSize size) { return size.x * size.y * size.z; }
 // The live statistics, and the sums that are still to be written. All of it is under tables_lock.
 class LaunchTotals {
 public:
-    using Sums = std::map<std::string, log::Launches>;
+    using Sums =
+        std::map<std::tuple<std::string, std::optional<std::uint32_t>>, log::Launches, std::less<>>;
 
     static void link(LaunchStatistics& added) noexcept {
         added.next_ = std::exchange(first, &added);
@@ -37,11 +39,14 @@ public:
     static std::size_t collect(LaunchStatistics& statistics) {
         if (statistics.idle()) return 0;
         if (!waiting) waiting = new Sums;
-        auto found = waiting->find(statistics.kernel_id_);
+        const auto key = std::tie(statistics.kernel_id_, statistics.for_group_items_);
+        auto found = waiting->find(key);
         if (found == waiting->end()) {
-            log::Launches fresh{.kernel_id = statistics.kernel_id_, .name = statistics.name_};
+            log::Launches fresh{.kernel_id = statistics.kernel_id_,
+                                .name = statistics.name_,
+                                .for_group_items = statistics.for_group_items_};
             fresh.groups.reserve(max_listed_groups + 1);
-            found = waiting->emplace(statistics.kernel_id_, std::move(fresh)).first;
+            found = waiting->emplace(key, std::move(fresh)).first;
         }
         statistics.drain_into(found->second);
         return waiting->size();
@@ -63,8 +68,9 @@ private:
     static constinit inline Sums* waiting = nullptr;
 };
 
-LaunchStatistics::LaunchStatistics(std::string kernel_id, std::string name)
-    : kernel_id_(std::move(kernel_id)), name_(std::move(name)) {
+LaunchStatistics::LaunchStatistics(std::string kernel_id, std::string name,
+                                   std::optional<std::uint32_t> for_group_items)
+    : kernel_id_(std::move(kernel_id)), name_(std::move(name)), for_group_items_(for_group_items) {
     // The parent reports what was counted before a fork.
     static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, LaunchTotals::clear); });

@@ -27,7 +27,9 @@ public:
         std::atomic<std::uint64_t>& count(Ran ran) { return counts[static_cast<std::size_t>(ran)]; }
     };
 
-    LaunchStatistics(std::string kernel_id, std::string name);
+    // `for_group_items` is that of a further search.
+    LaunchStatistics(std::string kernel_id, std::string name,
+                     std::optional<std::uint32_t> for_group_items = {});
     LaunchStatistics(const LaunchStatistics&) = delete;
     LaunchStatistics& operator=(const LaunchStatistics&) = delete;
     ~LaunchStatistics();
@@ -60,6 +62,7 @@ private:
 
     std::string kernel_id_;
     std::string name_;
+    std::optional<std::uint32_t> for_group_items_;
     LaunchStatistics* previous_ = nullptr;
     LaunchStatistics* next_ = nullptr;
 };

@@ -26,11 +26,11 @@ ze_result_t route_launch(const Api& api, KernelState& kernel, ze_command_list_ha
     Choice chosen = kernel.choose(api, demands);
     // An update of a mutable command could take the timing event away.
     const bool timed = kernel.timed() && !demands.mutable_flags;
-    timing::Launch stopwatch(timed ? list : nullptr, kernel, signal);
+    timing::Launch stopwatch(timed ? list : nullptr, kernel.statistics_for(chosen), signal);
 
     ze_result_t result = append(chosen.kernel, stopwatch.signal());
     if (may_try_again(result, list) && chosen.kernel != kernel.original()) {
-        chosen = {kernel.complete_original(), Ran::fallback};
+        chosen = {kernel.complete_original(), Ran::fallback, false, chosen.counted_by};
         result = append(chosen.kernel, stopwatch.signal());
     }
     if (may_try_again(result, list) && stopwatch.signal() != signal) {

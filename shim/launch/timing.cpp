@@ -77,7 +77,7 @@ ze_result_t Launch::commit() noexcept {
     const Api& api = *stopwatch_->api;
     const std::shared_ptr<Stopwatch> stopwatch = std::move(stopwatch_);
     with_tracked([&](Tracked& all) {
-        if (ListTimer* timer = all.find(list_)) timer->add(stopwatch, kernel_.statistics());
+        if (ListTimer* timer = all.find(list_)) timer->add(stopwatch, statistics_);
     });
     if (!application_signal_ || application_signal_ == signal_) return ZE_RESULT_SUCCESS;
 

@@ -3,7 +3,8 @@
 #include <memory>
 #include <span>
 
-#include "shim/kernels/kernel_state.hpp"
+#include "shim/driver/api.hpp"
+#include "shim/kernels/statistics.hpp"
 
 // Device time for each kernel, from kernel timestamp events. Nothing here ever waits for the
 // device: results are picked up when the application synchronises, submits, resets or destroys.
@@ -14,8 +15,9 @@ struct Stopwatch;
 // Brackets the driver's call of one launch. With a null list it does nothing.
 class Launch {
 public:
-    Launch(ze_command_list_handle_t list, KernelState& kernel, ze_event_handle_t signal) noexcept
-        : list_(list), kernel_(kernel), application_signal_(signal), signal_(signal) {
+    Launch(ze_command_list_handle_t list, const std::shared_ptr<LaunchStatistics>& statistics,
+           ze_event_handle_t signal) noexcept
+        : list_(list), statistics_(statistics), application_signal_(signal), signal_(signal) {
         if (list) start();
     }
     Launch(const Launch&) = delete;
@@ -37,7 +39,7 @@ private:
     void give_back() noexcept;
 
     ze_command_list_handle_t list_;
-    KernelState& kernel_;
+    const std::shared_ptr<LaunchStatistics>& statistics_;
     ze_event_handle_t application_signal_;
     ze_event_handle_t signal_;
     std::shared_ptr<Stopwatch> stopwatch_;

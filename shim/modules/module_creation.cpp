@@ -114,10 +114,12 @@ private:
     }
 
     Owned<ze_module_handle_t> swap(BuiltModule& built) {
-        const std::vector<engine::Decision> kernels = survey(built);
+        std::vector<engine::Decision> kernels = survey(built);
         if (std::ranges::none_of(kernels, needs_attention, &engine::Decision::kernel)) return {};
         Bytes original_binary = built.native_binary();
         module_.prepare(toolchain_for(api_, device_), original_binary);
+        const auto original = std::make_shared<const engine::Binary>(original_binary);
+        for (engine::Decision& kernel : kernels) kernel.original = original;
 
         Owned<ze_module_handle_t> swapped;
         LevelZeroBackend own(api_, context_, device_.handle, device_.info);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
+#include "engine/code_figures.hpp"
 #include "engine/known_binaries.hpp"
 #include "formats/native/linking.hpp"
 #include "shim/modules/searches.hpp"
@@ -90,28 +91,61 @@ engine::Decision ModuleState::open_decision(const std::string& name,
     return decision;
 }
 
-std::shared_ptr<engine::Search> ModuleState::search(engine::Decision opened) {
+ModuleState::SearchKey ModuleState::key_of(const engine::Decision& opened) {
+    return {opened.kernel.name, opened.kernel.launch_group_items, opened.wants_trials()};
+}
+
+// These two are called under the lock.
+std::shared_ptr<engine::Search> ModuleState::usable_search(const SearchKey& key) const {
+    const auto known = searches_.find(key);
+    if (known == searches_.end()) return nullptr;
+    return known->second->decision() || scheduler().owns(*known->second) ? known->second : nullptr;
+}
+
+std::shared_ptr<const engine::Binary> ModuleState::own_binary() {
+    std::shared_ptr<const engine::Binary> binary = own_binary_.lock();
+    if (!binary) binary = std::make_shared<const engine::Binary>(built_.value().binary_if_any());
+    own_binary_ = binary;
+    return binary;
+}
+
+std::shared_ptr<engine::Search> ModuleState::start_search(engine::Decision opened) {
+    const SearchKey key = key_of(opened);
+    const std::lock_guard guard(lock_);
+    if (auto known = usable_search(key)) return known;
+    if (!module_) throw std::runtime_error("the module is destroyed");
+    if (engine::awaits_reading(opened) && module_->toolchain().can_read_code()) {
+        opened.original = own_binary();
+    }
+    return searches_[key] = scheduler().start(module_, std::move(opened));
+}
+
+std::shared_ptr<engine::Search> ModuleState::known_search(engine::Decision& opened) {
     engine::Toolchain& toolchain = toolchain_for(api, device);
-    const std::string name = opened.kernel.name;
-    const auto usable_search = [&] {
-        const std::shared_ptr<engine::Search>& known = searches_[name];
-        return known && (known->decision() || scheduler().owns(*known)) ? known : nullptr;
-    };
     std::unique_lock guard(lock_);
-    if (auto known = usable_search()) return known;
+    if (auto known = usable_search(key_of(opened))) return known;
     const std::shared_ptr<engine::Module> asked = module_;
+    if (!asked) throw std::runtime_error("the module is destroyed");
     if (!asked->is_prepared()) asked->prepare(toolchain, built_->binary_if_any());
     guard.unlock();
 
     const double start = milliseconds();
+    engine::BuildCache cache(*asked);
     engine::Decision cached = opened;
-    if (engine::BuildCache(*asked).load(cached) && !asked->why_no_sibling(cached.kernel)) {
-        opened = std::move(cached);
+    if (opened.wants_trials() && cache.load(cached) && !asked->why_no_sibling(cached.kernel)) {
+        cached.cost_ms = milliseconds_since(start);
+        return start_search(std::move(cached));
+    }
+    if (engine::awaits_reading(opened) && toolchain.can_read_code()) {
+        cache.load_original_figures(opened.kernel);
     }
     opened.cost_ms = milliseconds_since(start);
-    guard.lock();
-    if (auto known = usable_search()) return known;
-    return searches_[name] = scheduler().start(asked, std::move(opened));
+    return nullptr;
+}
+
+std::shared_ptr<engine::Search> ModuleState::search(engine::Decision opened) {
+    if (auto known = known_search(opened)) return known;
+    return start_search(std::move(opened));
 }
 
 std::shared_ptr<engine::Search> ModuleState::search_again(
@@ -121,7 +155,7 @@ std::shared_ptr<engine::Search> ModuleState::search_again(
     fresh.binary.reset();
     fresh.cache.reset();
     const std::lock_guard guard(lock_);
-    std::shared_ptr<engine::Search>& known = searches_.at(fresh.kernel.name);
+    std::shared_ptr<engine::Search>& known = searches_.at(key_of(fresh));
     if (known == refused)
         known = scheduler().start(module_, std::move(fresh), engine::Cached::distrusted);
     return known;

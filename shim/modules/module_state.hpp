@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -52,6 +54,8 @@ public:
     engine::Decision open_decision(const std::string& name, const engine::Measurement& measured);
     // The kernel's, which is started if it has none. With an entry in the cache it is over at once.
     std::shared_ptr<engine::Search> search(engine::Decision opened);
+    // The same, but null where it would have to start from nothing.
+    std::shared_ptr<engine::Search> known_search(engine::Decision& opened);
     // For one whose binary came from the cache and would not load.
     std::shared_ptr<engine::Search> search_again(const std::shared_ptr<engine::Search>& refused);
     // Returns at once in a forked child, for a search of its parent's.
@@ -82,6 +86,12 @@ public:
     const std::string hash;
 
 private:
+    // A kernel's name, the group size that the search is for, and whether it may build.
+    using SearchKey = std::tuple<std::string, std::uint32_t, bool>;
+    static SearchKey key_of(const engine::Decision& opened);
+    std::shared_ptr<engine::Search> usable_search(const SearchKey& key) const;
+    std::shared_ptr<engine::Search> start_search(engine::Decision opened);
+    std::shared_ptr<const engine::Binary> own_binary();
     ModuleSource application_source(const engine::Module& known) const;
     Bytes with_borrowed_variables(const engine::Binary& binary);
 
@@ -100,7 +110,8 @@ private:
     std::optional<std::uint32_t> rescued_from_;
     bool has_lost_an_exposure_ = false;
     std::unordered_map<std::string, engine::Decision> swap_decisions_;
-    std::unordered_map<std::string, std::shared_ptr<engine::Search>> searches_;
+    std::map<SearchKey, std::shared_ptr<engine::Search>> searches_;
+    std::weak_ptr<const engine::Binary> own_binary_;     // as long as a search needs it
     std::unordered_map<std::string, Sibling> siblings_;  // by their binary's hash
     std::unordered_set<FastTarget*> watched_;
 };

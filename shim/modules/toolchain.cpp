@@ -49,7 +49,17 @@ public:
             stat(path.c_str(), &status);
             hash.add(status.st_size).add(status.st_mtime);
         }
-        return hash;
+        return hash.add(decoder_file().empty());
+    }
+
+    // The compiler's own, which lies beside it and has its version. Empty if there is none.
+    std::string decoder_file() const {
+        const std::string compiler = find(driver_prefix) ? compiler_file() : "";
+        if (compiler.empty()) return {};
+        const char* const name =
+            compiler.find("libigc.so.1") != compiler.npos ? "/libiga64.so.1" : "/libiga64.so.2";
+        const std::string path = parent_path(compiler) + name;
+        return access(path.c_str(), R_OK) == 0 ? path : "";
     }
 
     WorkerSetup setup_for(const Device& device) const {
@@ -141,6 +151,7 @@ std::unique_ptr<engine::Toolchain> make_toolchain(const Api& api, const Device& 
     auto toolchain = std::make_unique<engine::Toolchain>();
     toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info));
     toolchain->hash.add(files.hash()).add(surroundings.hash());
+    toolchain->decoder = files.decoder_file();
     try {
         toolchain->worker = make_worker(files, surroundings, device);
     } catch (const std::runtime_error& error) {

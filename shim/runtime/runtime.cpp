@@ -65,6 +65,7 @@ void watch_forks() {
 void Runtime::log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) {
     Hash key;
     key.add(kernel.kernel_id).add(kernel.driver_version).add(kernel.reason).add(kernel.build);
+    key.add(kernel.for_group_items.value_or(0));
     if (!log.is_news(key)) return;
     std::string lines;
     for (const log::Candidate& candidate : tried) lines += log.line(candidate);

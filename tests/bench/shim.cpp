@@ -1,4 +1,4 @@
-// What the shim costs on Intel's real driver: `bench_shim [launch|build|scaling|start-up]`.
+// What the shim costs on Intel's real driver: `bench_shim [launch|build|reading|scaling|start-up]`.
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -7,8 +7,10 @@
 #include <catch2/catch_test_macros.hpp>
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <sstream>
 
+#include "tests/support/log.hpp"
 #include "tests/support/stacks.hpp"
 
 namespace zeshim::test {
@@ -159,6 +161,39 @@ TEST_CASE("build") {
     print_cold("the same with wait = never", measure_build(one, 7, false, "rebuild.wait=never"));
     std::puts("");
     print_rebuilt("100 spilling", measure_build(generate(dir, 100, 0), 3, true), 100);
+}
+
+TEST_CASE("reading") {
+    // Beside a compiler that is loaded from here there is no libiga.
+    const TempDir blind;
+    const Stack reading = require_stack(StackKind::current);
+    Stack not_reading = reading;
+    std::filesystem::create_symlink(reading.library_path.at(0) + "/libigc.so.2",
+                                    blind / "libigc.so.2");
+    not_reading.library_path.insert(not_reading.library_path.begin(), blind.path());
+
+    std::printf("%-16s %12s %7s %12s %9s  %s\n", "first candidate", "instructions", "builds",
+                "unread ms", "ratio", "target");
+    for (const std::string name : {"gemm_tile", "attention_row"}) {
+        const auto search = [&](const Stack& stack) {
+            const TempDir dir;
+            const Arguments argv{build_path("bin/client_linked"),
+                                 "module=" + kernel_file("workloads"), "run=" + name};
+            run_ok(stack.simulate(
+                "bmg", argv, merged(shim_environment(dir), {{"ZESHIM_LOG_DIR", dir / "log"}})));
+            return read_logs(dir / "log");
+        };
+        std::vector<double> without;
+        std::vector<double> with;
+        for (int round = 0; round < 21; ++round) {
+            without.push_back(search(not_reading).kernel(name).real("cost_ms"));
+            with.push_back(search(reading).kernel(name).real("cost_ms"));
+        }
+        const Records log = search(reading);
+        std::printf("%-16s %12lu %7zu %12.1f %9.3f  1.10\n", name.c_str(),
+                    log.kernel(name).number("before_instructions"), log.of_type("candidate").size(),
+                    median(without), median(with) / median(without));
+    }
 }
 
 TEST_CASE("scaling") {

@@ -162,4 +162,58 @@ TEST_CASE("check does not pass on one process's word when another's evidence is 
     }
 }
 
+namespace {
+
+log::Kernel with_code(log::Kernel kernel, std::uint32_t in_loops, std::uint32_t traffic,
+                      std::uint32_t instructions = 1000) {
+    for (Figures* build : {&kernel.before, &kernel.after}) {
+        build->instructions = instructions;
+        build->loop_spill_accesses = in_loops;
+        build->spill_traffic = traffic;
+    }
+    return kernel;
+}
+
+void save_runs_with_code(const Sandbox& box) {
+    box.save(Log({.run = "a", .time_ms = 1000})
+                 .run(with_code(kept("traded", 2112), 64, 1764))
+                 .run(with_code(kept("hotter", 4000), 2, 300)));
+    box.save(Log({.run = "b", .time_ms = 2000})
+                 .run(with_code(rebuilt("traded", 2112, 3264), 0, 408, 1500))
+                 .run(with_code(kept("hotter", 3000), 9, 380))
+                 .run(healthy("fine")));
+}
+
+}  // namespace
+
+TEST_CASE("diff goes by traffic where both logs have it, and says what a gain has cost") {
+    const Sandbox box;
+    save_runs_with_code(box);
+    const std::string table = box.output({"diff"});
+    CHECK(line_with(table, "hotter").starts_with("hurt hotter dg2 4,000 -> 3,000 2 -> 9 300 -> 380"));
+    CHECK(contains(line_with(table, "traded"), "helped traded dg2 2,112 -> 3,264 64 -> 0 1,764 -> 408 1,000 -> 1,500 100% -> 50%"));
+    CHECK(contains(line_with(table, "traded"), "occupancy, instructions"));
+    const Json json = box.json({"diff"});
+    CHECK(json["totals"].number("helped_at_a_cost") == 1);
+    CHECK(kernel_in(json, "traded")["after"].real("occupancy") == 0.5);
+}
+
+TEST_CASE("report sorts, and check gates, on the figures of machine code") {
+    const Sandbox box;
+    save_runs_with_code(box);
+    CHECK(kernel_names(box.json({"report", "--sort", "loops"})) == "hotter traded fine");
+    CHECK(kernel_names(box.json({"report", "--sort", "traffic"})) == "traded hotter fine");
+
+    const auto status = [&](const Arguments& flags) { return box.zeshim(joined({"check"}, flags)).status; };
+    CHECK(status({"--max-loop-accesses", "9", "--max-traffic", "408"}) == 0);
+    CHECK(status({"--max-loop-accesses", "8"}) == 1);
+    CHECK(status({"--max-traffic", "407"}) == 1);
+    CHECK(status({"--baseline", "a", "--by", "traffic", "--tolerance", "79"}) == 1);
+    CHECK(status({"--baseline", "a", "--by", "traffic", "--tolerance", "80"}) == 0);
+    CHECK(contains(box.zeshim({"check", "--baseline", "a"}).out, "traded"));
+
+    box.save(Log({.run = "c", .time_ms = 3000}).run(kept("unread", 64)));
+    CHECK(status({"--max-traffic", "1000"}) == 2);
+}
+
 }  // namespace zeshim::test

@@ -21,8 +21,8 @@ Settings settings_of(const Config& config, const std::string& app = "app") {
 const char* const everything = R"(
 mode = "observe"
 max_group_size = 64
-rebuild = { wait = "never", queries = "rebuilt", timeout_seconds = 3, max_memory_percent = 50, max_workers = 4 }
-large_grf = { enabled = false, spill_threshold = 1_000, narrow_simd = true }
+rebuild = { wait = "never", queries = "rebuilt", timeout_seconds = 3, min_occupancy = 0.5, max_memory_percent = 50, max_workers = 4 }
+large_grf = { enabled = false, spill_threshold = 1_000, narrow_simd = true, other_spill_cost = false, schedule_for_pressure = false }
 registers = { force = 256, forbid = [192, 512] }
 private_to_slm = { enabled = true, budget_bytes = 4096 }
 launch_fallback.mode = "always"
@@ -46,7 +46,10 @@ TEST_CASE("each key reaches its own setting") {
     CHECK(settings.rebuild.max_workers == 4);
     CHECK_FALSE(settings.large_grf.enabled);
     CHECK(settings.large_grf.spill_threshold == 1000);
-    CHECK(settings.large_grf.narrow_simd);
+    CHECK(settings.large_grf.narrow_simd == Narrowing::on);
+    CHECK_FALSE(settings.large_grf.other_spill_cost);
+    CHECK_FALSE(settings.large_grf.schedule_for_pressure);
+    CHECK(settings.rebuild.min_occupancy == 0.5);
     CHECK(settings.registers.force == 256);
     CHECK(settings.registers.forbid == std::vector<std::uint32_t>{192, 512});
     CHECK(settings.private_to_slm.enabled);
@@ -64,6 +67,18 @@ TEST_CASE("each key reaches its own setting") {
     CHECK(settings.log.flush_seconds == 11);
 }
 
+TEST_CASE("narrow_simd and min_occupancy are taken as people write them") {
+    const auto read = [](const std::string& line) { return settings_of(with_assignments({line})); };
+    CHECK(read("large_grf.narrow_simd=false").large_grf.narrow_simd == Narrowing::off);
+    CHECK(read("large_grf.narrow_simd='True'").large_grf.narrow_simd == Narrowing::on);
+    CHECK(read("large_grf.narrow_simd=SAFE").large_grf.narrow_simd == Narrowing::safe);
+    CHECK(read("rebuild.min_occupancy=0").rebuild.min_occupancy == 0);
+    CHECK(read("rebuild.min_occupancy=1").rebuild.min_occupancy == 1);
+    for (const std::string wrong : {"25", "-0.1", "nan", "'25%'", "true"}) {
+        CHECK_THROWS_AS(read("rebuild.min_occupancy=" + wrong), ConfigError);
+    }
+}
+
 TEST_CASE("conf/zeshim.toml lists every key at its default") {
     const Config reference = Config::load({.file = source_path("conf/zeshim.toml")});
     CHECK(values(reference) == values(Config()));
@@ -79,7 +94,7 @@ TEST_CASE("the presets do what they say") {
         return Config::load({.file = source_path("conf/" + name + ".toml")});
     };
     CHECK(settings_of(preset("observe")).mode == Mode::observe);
-    CHECK(settings_of(preset("aggressive")).large_grf.narrow_simd);
+    CHECK(settings_of(preset("aggressive")).large_grf.narrow_simd == Narrowing::on);
     CHECK(settings_of(preset("aggressive")).private_to_slm.enabled);
 
     const DeviceInfo pvc{.family = "pvc"};

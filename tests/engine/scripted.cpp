@@ -38,6 +38,11 @@ public:
         return bench_.worker ? bench_.worker(job, deadline_ms) : run_job(bench_.backend, job);
     }
 
+    // The answers hold the machine code's figures already.
+    engine::ReadingResult read(const engine::ReadingJob& job, double) override {
+        return engine::ReadingResult::failed(job, "there is no code");
+    }
+
 private:
     Bench& bench_;
 };
@@ -47,8 +52,12 @@ Figures figures_of(const Answer& answer, std::uint32_t registers, std::uint32_t 
     return {.registers = answer.keeps_registers ? 128 : registers,
             .simd = simd,
             .spill_bytes = answer.spill,
-            .local_bytes = 0,
-            .max_group_items = registers > 128 && simd < 32 ? 512 : 1024};
+            .private_bytes = answer.private_bytes,
+            .local_bytes = answer.local_bytes,
+            .threads_per_eu = answer.keeps_registers ? 8 : 1024 / registers,
+            .max_group_items = registers > 128 && simd < 32 ? 512 : 1024,
+            .loop_spill_accesses = answer.traffic ? std::optional(answer.in_loops) : std::nullopt,
+            .spill_traffic = answer.traffic};
 }
 
 Answer answer_for(const ScriptedBackend& backend, const std::string& key) {
@@ -67,6 +76,9 @@ std::unique_ptr<engine::Backend::Build> ScriptedBackend::build(const ModuleSourc
         const std::uint32_t registers = registers_asked(source.all_flags(), kernel.name);
         std::string key = fmt::format("{}:{}", kernel.name, registers);
         if (kernel.required_simd) key += fmt::format("/{}", *kernel.required_simd);
+        for (const std::string cure : {"spillcost", "sched"}) {
+            if (contains(source.all_flags(), "-DZESHIM_" + cure)) key += '+' + cure;
+        }
         const Answer answer = answer_for(*this, key);
         made->figures[kernel.name] =
             figures_of(answer, registers, kernel.required_simd.value_or(32));
@@ -87,6 +99,8 @@ Names ScriptedBackend::builds() const {
 Bench::Bench(const std::string& configuration)
     : device{.register_sizes = {128, 256},
              .simd_widths = {16, 32},
+             .threads_per_eu = 8,
+             .eus_per_subslice = 8,
              .max_group_items = 1024,
              .max_local_bytes = 65536} {
     config = Config::parse(configuration, "/config.toml");

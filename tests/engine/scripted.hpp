@@ -19,14 +19,18 @@ struct Answer {
     std::uint32_t simd = 0;  // 0 is the width that the SPIR-V requires, or else 32
     bool fails = false;      // the whole build
     bool keeps_registers = false;
+    std::optional<std::uint32_t> traffic;  // empty where the code is not read
+    std::uint32_t in_loops = 0;
+    std::uint32_t private_bytes = 0;
+    std::uint32_t local_bytes = 0;
 };
 
 class ScriptedBackend : public engine::Backend {
 public:
     std::unique_ptr<Build> build(const ModuleSource& source) override;
 
-    // By kernel and build, such as "k:256" or "k:256/16". Any other spills 4,096 bytes, unless its
-    // name is "healthy".
+    // By kernel and build, such as "k:256" or "k:256/16+sched". Any other spills 4,096 bytes,
+    // unless its name is "healthy".
     std::map<std::string, Answer> answers;
 
     // For each build, its kernels' keys.

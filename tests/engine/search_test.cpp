@@ -29,7 +29,7 @@ TEST_CASE("the search ends with the first build that cures, and the log follows 
 }
 
 TEST_CASE("of builds that spill alike the milder is chosen, and one that gains nothing is not") {
-    Bench bench;
+    Bench bench(untuned);
     bench.device.register_sizes = {128, 192, 256, 512};
     bench.backend.answers = {{"k:256", {.spill = 64}}, {"k:512", {.spill = 64}}};
     bench.open(Names{"k"});
@@ -50,11 +50,11 @@ TEST_CASE("a build that has gone wider is held to the old width") {
 }
 
 TEST_CASE("a step that does not take is in no further recipe") {
-    Bench bench("large_grf.narrow_simd = true\nprivate_to_slm.enabled = true\nmax_group_size = 64");
+    Bench bench(std::string(untuned) + "large_grf.narrow_simd = true\nprivate_to_slm.enabled = true\nmax_group_size = 64");
     bench.backend.answers = {{"k:256", {.keeps_registers = true}}};
     bench.open(Names{"k"});
     const Decision decision = bench.decide("k");
-    CHECK(trials_of(decision) == Names{"grf256 registers_unchanged", "slm not_possible"});
+    CHECK(trials_of(decision) == Names{"grf256 registers_unchanged", "simd16 no_gain", "slm not_possible"});
     CHECK(decision.verdict() == Verdict::kept);
     CHECK(decision.reason().code == ReasonCode::registers_unchanged);
 }
@@ -81,7 +81,7 @@ TEST_CASE("a kernel for which nothing is tried has the reason") {
                                         {"registers.force = 512", ReasonCode::size_unsupported},
                                         {"registers.forbid = 256\nprivate_to_slm.enabled = true",
                                          ReasonCode::group_size_unknown}}));
-    Bench bench(configuration);
+    Bench bench(untuned + configuration);
     bench.open(Names{"k"});
     const Decision decision = bench.decide("k");
     CHECK(decision.verdict() == Verdict::skipped);

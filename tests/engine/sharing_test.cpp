@@ -7,7 +7,7 @@
 namespace zeshim::test {
 
 TEST_CASE("kernels share a build, and go on alone where their recipes part") {
-    Bench bench("[[rule]]\nmatch.kernel = 'b'\nlarge_grf.narrow_simd = true");
+    Bench bench(std::string(untuned) + "[[rule]]\nmatch.kernel = 'b'\nlarge_grf.narrow_simd = true");
     bench.backend.answers = {{"a:256", {}}, {"b:256/16", {}}};
     bench.open(Names{"a", "b", "c", "d"});
     const auto decisions = bench.decide_together({"a", "b", "c"});
@@ -18,7 +18,7 @@ TEST_CASE("kernels share a build, and go on alone where their recipes part") {
 }
 
 TEST_CASE("a shared build that fails is held against no kernel") {
-    Bench bench;
+    Bench bench(untuned);
     bench.backend.answers = {{"a:256", {}}, {"b:256", {.fails = true}}, {"c:256", {}}};
     bench.open(Names{"a", "b", "c"});
     const auto decisions = bench.decide_together({"a", "b", "c"});
@@ -31,7 +31,7 @@ TEST_CASE("a shared build that fails is held against no kernel") {
 TEST_CASE("the cache gives back the trials, their limits and the binary") {
     const TempDir dir;
     const auto decide = [&](const std::string& configuration) {
-        Bench bench(configuration);
+        Bench bench(untuned + configuration);
         bench.cache_dir = dir.path();
         bench.backend.answers = {{"k:256/16", {}}};
         bench.open(Names{"k"});
@@ -49,8 +49,8 @@ TEST_CASE("the cache gives back the trials, their limits and the binary") {
 
 TEST_CASE("a rank that has stalled is waited for once") {
     const TempDir dir;
-    Bench stalled;
-    Bench other("rebuild.timeout_seconds = 2");
+    Bench stalled(untuned);
+    Bench other(std::string(untuned) + "rebuild.timeout_seconds = 2");
     for (Bench* bench : {&stalled, &other}) {
         bench->cache_dir = dir.path();
         bench->open(Names{"a", "b"});

@@ -255,7 +255,7 @@ std::uint32_t registers_for(const Code& kernel, const Options& options, const Sc
                                                                   : script.default_registers;
 }
 
-Variant variant_for(const Code& kernel, const Script& script) {
+Variant variant_for(const Code& kernel, const Script& script, std::string_view flags) {
     Variant chosen;
     for (const auto& [name, variants] : script.kernels) {
         const bool is_named = name.starts_with('*')
@@ -265,7 +265,7 @@ Variant variant_for(const Code& kernel, const Script& script) {
         for (const Variant& variant : variants) {
             if ((variant.registers == 0 || variant.registers == kernel.registers) &&
                 (variant.required_simd == 0 || variant.required_simd == kernel.required_simd) &&
-                (!variant.with_local_memory || kernel.local_bytes != 0)) {
+                (!variant.with_local_memory || kernel.local_bytes != 0) && flags.find(variant.with_flag) != flags.npos) {
                 chosen = variant;
             }
         }
@@ -297,7 +297,7 @@ void compile(Program& program, const std::string& flags, const Script& script) {
     const Options options = parse_options(flags);
     for (Code& kernel : program.kernels) {
         kernel.registers = registers_for(kernel, options, script);
-        kernel.variant = variant_for(kernel, script);
+        kernel.variant = variant_for(kernel, script, flags);
         if (kernel.variant.error != ZE_RESULT_SUCCESS) {
             const std::string usual = "error: " + kernel.name + " does not build with " +
                                       std::to_string(kernel.registers) + " registers";

@@ -27,6 +27,7 @@ struct Variant {
     std::uint32_t registers = 0;      // matches this register count; 0 is any
     std::uint32_t required_simd = 0;  // matches if the SPIR-V requires this width; 0 is any
     bool with_local_memory = false;   // matches only if the SPIR-V has a Workgroup variable
+    std::string with_flag;            // matches only if the flags hold this
 
     std::uint32_t spill = 0;
     std::uint32_t simd = 16;  // unless the SPIR-V requires a width

@@ -19,7 +19,7 @@ TEST_CASE("an archive's member is rebuilt with its own options") {
                           "run=healthy"};
     CHECK(rig.shimmed(steps).registers() == Sizes{256, 128});
     rig.device = "dg2";
-    CHECK(rig.shimmed(steps).log.verdict("spilling") == "skipped/pinned");
+    CHECK(rig.shimmed(steps, untuned).log.verdict("spilling") == "skipped/pinned");
 }
 
 TEST_CASE("an archive that lacks the device is rebuilt from what the driver compiled") {

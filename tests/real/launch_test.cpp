@@ -33,7 +33,7 @@ TEST_CASE("a 1024-item group runs on the original, however sizes alternate") {
                           "group=512",     "launch",          "execute"};
     REQUIRE(run(rig.bare_command(joined({large_flags}, steps))).status == 1);
 
-    const Trial trial = rig.shimmed(steps);
+    const Trial trial = rig.shimmed(steps, untuned);
     CHECK(trial.registers() == Sizes{128, 256, 128, 128, 256});
     const Records launches = trial.log.launches("spilling");
     CHECK(launches.sum("launches") == 5);

@@ -47,7 +47,7 @@ TEST_CASE("an ahead-of-time binary is rebuilt from the SPIR-V in it, with its re
     const Trial pinned =
         rig.shimmed({build("pinned", "-cl-intel-128-GRF-per-thread"), "run=spilling"});
     CHECK(pinned.registers() == Sizes{128});
-    CHECK(pinned.log.verdict("spilling") == "skipped/pinned");
+    CHECK(contains(pinned.log.kernel("spilling").text("detail"), "the application set the size"));
 }
 
 TEST_CASE("a native binary is never rebuilt with other constants than its own") {

@@ -9,7 +9,7 @@ TEST_CASE("a spilling kernel launches large, and its healthy neighbour as it was
     const Trial bare = rig.bare(steps);
     REQUIRE(bare.registers() == Sizes{128, 128});
 
-    const Trial trial = rig.shimmed(steps);
+    const Trial trial = rig.shimmed(steps, std::string(untuned) + "large_grf.narrow_simd=false");
     CHECK(trial.registers() == Sizes{256, 128});
     CHECK(trial.simd_widths() == bare.simd_widths());
     CHECK(dispatches(trial.out).at(1).line == dispatches(bare.out).at(1).line);
@@ -44,18 +44,15 @@ TEST_CASE("the old driver's figures are logged, and marked as rounded") {
     CHECK(record.flag("spill_rounded"));
 }
 
-TEST_CASE("each workload ends with the better of its two builds") {
-    Rig rig(StackKind::current, "bmg");
-    const Arguments steps{module("workloads"), "run=gemm_tile", "run=attention_row",
-                          "run=reaction_rates", "run=scale_vector"};
-    const Sizes small = rig.bare(steps).spills();
-    const Sizes large = rig.bare(joined({large_flags}, steps)).spills();
-    const Trial trial = rig.shimmed(steps);
-    for (std::size_t i = 0; i < small.size(); ++i) {
-        CAPTURE(i, small[i], large[i]);
-        CHECK(trial.registers().at(i) == (large[i] < small[i] ? 256 : 128));
-        CHECK(trial.log.of_type("kernel").at(i).number("after_spill_bytes") ==
-              std::min(small[i], large[i]));
+TEST_CASE("by default each of the demo's workloads is cured") {
+    Rig rig(StackKind::current, GENERATE("bmg", "pvc"));
+    const Trial trial = rig.shimmed(
+        {module("workloads"), "run=gemm_tile", "run=attention_row", "run=reaction_rates"});
+    INFO(trial.log);
+    CHECK(trial.registers() == Sizes{256, 256, 256});
+    for (const Json& kernel : trial.log.of_type("kernel")) {
+        CHECK(kernel.number("before_loop_spill_accesses") > 0);
+        CHECK(kernel.number("after_spill_bytes") == 0);
     }
 }
 
@@ -88,12 +85,12 @@ TEST_CASE("a size pinned by a build option stands") {
     Rig rig(StackKind::current, "bmg");
     const Trial trial = rig.shimmed({"flags=" + pin, module("mixed"), "run=spilling"});
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.log.verdict("spilling") == "skipped/pinned");
+    CHECK(contains(trial.log.kernel("spilling").text("detail"), "the application set the size"));
 }
 
 TEST_CASE("a size pinned inside the SPIR-V stands") {
     Rig rig(StackKind::current, "bmg");
-    const Trial trial = rig.shimmed({module("pinned"), "run=pinned"});
+    const Trial trial = rig.shimmed({module("pinned"), "run=pinned"}, untuned);
     CHECK(trial.registers() == Sizes{128});
     CHECK(trial.log.verdict("pinned") == "skipped/pinned");
 }
@@ -130,7 +127,7 @@ TEST_CASE("a device without large GRF is tried once at most") {
     const Arguments steps{module("mixed"), "run=spilling", module("workloads"), "run=gemm_tile"};
     const Trial bare = rig.bare(steps);
     REQUIRE(bare.spills().at(1) > 0);
-    const Trial trial = rig.shimmed(steps);
+    const Trial trial = rig.shimmed(steps, untuned);
     CHECK(trial.out == bare.out);
     CHECK(trial.log.of_type("candidate").size() <= 1);
     CHECK(trial.log.verdict("gemm_tile") == "skipped/no_larger_size");
@@ -150,7 +147,7 @@ TEST_CASE("a register size can be forced and forbidden") {
     Rig rig(StackKind::current, "bmg");
     CHECK(rig.shimmed({module("mixed"), "run=healthy"}, "registers.force=256").registers() ==
           Sizes{256});
-    const Trial trial = rig.shimmed({module("mixed"), "run=spilling"}, "registers.forbid=[256]");
+    const Trial trial = rig.shimmed({module("mixed"), "run=spilling"}, std::string(untuned) + "registers.forbid=[256]");
     CHECK(trial.registers() == Sizes{128});
     CHECK(trial.log.verdict("spilling") == "skipped/forbidden");
 
@@ -164,8 +161,9 @@ TEST_CASE("narrow_simd cures what 256 registers alone do not") {
     Rig rig(kind, "pvc");
     CAPTURE(rig.stack.name);
     const Arguments steps{module("mixed"), "run=spilling"};
-    REQUIRE(rig.shimmed(steps).log.kernel("spilling").number("after_spill_bytes") > 0);
-    const Trial trial = rig.shimmed(steps, "large_grf.narrow_simd=true");
+    const Trial wide = rig.shimmed(steps, "large_grf.narrow_simd=false");
+    REQUIRE(wide.log.kernel("spilling").number("after_spill_bytes") > 0);
+    const Trial trial = rig.shimmed(steps);
     CHECK(trial.log.kernel("spilling").number("after_spill_bytes") == 0);
     CHECK(trial.log.kernel("spilling").text("build") == "grf256+simd16");
     CHECK(trial.log.of_type("candidate").where("build", "grf256").only().text("outcome") ==

@@ -121,7 +121,7 @@ TEST_CASE("SYCL: grf_size is a pin") {
     SyclRig rig;
     const Trial trial = rig.shimmed({"grf_size"});
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.log.verdict("_ZTS6Pinned") == "skipped/pinned");
+    CHECK(contains(trial.log.kernel("_ZTS6Pinned").text("detail"), "the application set the size"));
 }
 
 TEST_CASE(

@@ -97,7 +97,8 @@ TEST_CASE("the worker runs on the dynamic linker that the program was started th
     const Trial trial = rig.shimmed({input, "run=spilling"});
     CHECK(trial.log.kernel("spilling").text("built_by") == "worker");
     CHECK(trial.registers() == Sizes{256});
-    CHECK(files_loaded(rig.dir / "accounts", "/libc.so").size() == 2);
+    // The program, a worker that builds, and two that read the original and the candidate.
+    CHECK(files_loaded(rig.dir / "accounts", "/libc.so").size() == 4);
     for (const std::string& file : files_loaded(rig.dir / "accounts", "/lib")) {
         CHECK((file.starts_with(rig.stack.library_path.at(0)) || file == shim_library()));
     }

@@ -38,7 +38,7 @@ TEST_CASE_METHOD(Cached, "a second run loads the rebuild from the cache") {
 
 TEST_CASE_METHOD(Cached, "a second run does not repeat a rebuild that did not help") {
     setup.prepare = [](Script& script) { script.kernels["spilling"] = spills(64, 64); };
-    launch(2, 128);
+    launch(4, 128);
     CHECK(launch(1, 128).log.verdict("spilling") == "kept/no_gain");
 }
 
@@ -52,7 +52,7 @@ TEST_CASE_METHOD(Cached, "a swapped module is cached too") {
 TEST_CASE_METHOD(Cached, "a rebuild that failed is tried again by the next run") {
     const ze_result_t error =
         GENERATE(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-    setup.settings = "max_group_size=64";
+    setup.settings = std::string(untuned) + "max_group_size=64";
     module.variable = GENERATE("", "counter");
     setup.prepare = [&](Script& script) { script.kernels["spilling"][1].error = error; };
     launch(2, 128);
@@ -95,7 +95,7 @@ TEST_CASE_METHOD(Cached, "what differs between ranks and jobs does not miss the 
 
 TEST_CASE_METHOD(Cached, "two builds of one source are kept apart, each for its own verdict") {
     const auto large_spill = [&](std::uint32_t bytes, const std::string& settings) {
-        setup.settings = settings;
+        setup.settings = untuned + settings;
         setup.prepare = [bytes](Script& script) {
             script.kernels["spilling"] = spills(4096, bytes);
         };

@@ -1,4 +1,4 @@
-// The opt-in candidates: a narrower SIMD width, and private arrays in local memory.
+// The candidates that change more than registers: a narrower SIMD width, and private arrays in local memory.
 
 #include "tests/shim/scenario.hpp"
 
@@ -6,7 +6,7 @@ namespace zeshim::test {
 namespace {
 
 Setup narrowing(std::uint32_t large_spill, std::uint32_t narrow_spill) {
-    return {.settings = "large_grf.narrow_simd=true", .prepare = [=](Script& script) {
+    return {.settings = std::string(untuned) + "large_grf.narrow_simd=true", .prepare = [=](Script& script) {
                 script.kernels["spilling"] = {
                     {.spill = 9000, .simd = 32},
                     {.registers = 256, .spill = large_spill, .simd = 32},
@@ -16,7 +16,7 @@ Setup narrowing(std::uint32_t large_spill, std::uint32_t narrow_spill) {
 
 // Local memory alone cures this kernel.
 Setup moving_arrays(const std::string& settings) {
-    return {.settings = "private_to_slm.enabled=true\n" + settings, .prepare = [](Script& script) {
+    return {.settings = "private_to_slm.enabled=true\nrebuild.min_occupancy=0\n" + settings, .prepare = [](Script& script) {
                 script.kernels["spilling"] = {{.spill = 4096}, {.with_local_memory = true}};
             }};
 }
@@ -59,7 +59,7 @@ TEST_CASE("the candidate that spills least is kept") {
 TEST_CASE("narrowing is not tried where it is off, needless or observable") {
     const std::string why = GENERATE("off", "needless", "required", "observed");
     Setup setup = narrowing(why == "needless" ? 0 : 5000, 0);
-    if (why == "off") setup.settings.clear();
+    if (why == "off") setup.settings = std::string(untuned) + "large_grf.narrow_simd=false";
     scenario(setup, [&](App& app) {
         const KernelSpec spec{.name = "spilling",
                               .required_simd = why == "required" ? 32U : 0U,
@@ -141,10 +141,63 @@ TEST_CASE("a mutable command whose local arguments may grow does not use moved a
     });
 }
 
-TEST_CASE("arrays stay private without a known group size, or beyond the budget") {
-    scenario(
-        moving_arrays(GENERATE("", "max_group_size=64\nprivate_to_slm.budget_bytes=1024")),
-        [](App& app) { CHECK(app.run_kernel(with_private_array(), "spilling").local_bytes == 0); });
+TEST_CASE("arrays stay private beyond the budget") {
+    scenario(moving_arrays("max_group_size=64\nprivate_to_slm.budget_bytes=1024"), [](App& app) {
+        CHECK(app.run_kernel(with_private_array(), "spilling").local_bytes == 0);
+    });
+}
+
+TEST_CASE("without a promise, arrays are moved for the group of each launch") {
+    const Run run = scenario(moving_arrays(""), [](App& app) {
+        ze_kernel_handle_t kernel = app.kernel(app.build(with_private_array()), "spilling");
+        for (const std::uint32_t items : {64, 32, 128, 64}) app.launch(kernel, items);
+        CHECK(app.record.launches.at(0).local_bytes == moved_bytes);
+        CHECK(app.record.launches.at(1).local_bytes == moved_bytes);
+        CHECK(app.record.launches.at(2).local_bytes == 2 * moved_bytes);
+        CHECK(app.record.launches.at(3).local_bytes == moved_bytes);
+    });
+    CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 4);
+}
+
+TEST_CASE("a launch whose group would leave too few threads beside the moved arrays runs the original") {
+    Setup setup = moving_arrays("");
+    setup.settings = "private_to_slm.enabled=true\nmax_group_size=64";
+    scenario(setup, [](App& app) {
+        ze_kernel_handle_t kernel = app.kernel(app.build(with_private_array()), "spilling");
+        for (const std::uint32_t items : {64, 32}) app.launch(kernel, items);
+        CHECK(app.record.launches.at(0).local_bytes == moved_bytes);
+        CHECK(app.record.launches.at(1).local_bytes == 0);
+    });
+}
+
+TEST_CASE("launches that keep going to the original get a search for their group, and the same state") {
+    const TempDir cache;
+    const auto launches = [&](const Strings& expected) {
+        const Setup setup{.env = {{"ZESHIM_CACHE_DIR", cache.path()}}, .prepare = [](Script& script) {
+                              script.kernels["spilling"] = {
+                                  {.spill = 4096},
+                                  {.with_flag = "-DZESHIM_spillcost", .spill = 1024},
+                                  {.registers = 256}};
+                          }};
+        return same_as_bare(setup, [&](App& app) {
+            ze_kernel_handle_t kernel = app.mixed_kernel();
+            Strings ran;
+            int value = 0;
+            for (const std::uint32_t items : {1024, 64, 1024, 1024, 64, 1024}) {
+                if (items == 64) check(app.ze.set_argument(kernel, 2, sizeof value, &++value));
+                app.launch(kernel, items);
+                const Launch& last = app.record.launches.back();
+                ran.push_back(fmt::format("{}/{}", last.registers, last.spill));
+            }
+            const bool is_bare = ran.at(1) == ran.at(0);
+            CHECK((is_bare || ran == expected));
+        });
+    };
+    const Run cold = launches({"128/4096", "256/0", "128/4096", "128/1024", "256/0", "128/1024"});
+    CHECK(cold.log.of_type("kernel").where("build", "spillcost").only().number("for_group_items") == 1024);
+    CHECK(cold.log.launches("spilling").sum("fallback_launches") == 2);
+    const Run warm = launches({"128/1024", "256/0", "128/1024", "128/1024", "256/0", "128/1024"});
+    CHECK(warm.log.launches("spilling").sum("rebuilt_launches") == 6);
 }
 
 }  // namespace zeshim::test

@@ -129,7 +129,8 @@ TEST_CASE("a launch allocates nothing") {
                                                    arguments.data(), nullptr, nullptr, 0, nullptr));
             }
         };
-        launch_all(1);
+        // Until the further searches for large groups are used up.
+        for (const std::uint32_t items : {1, 1021, 1021, 1022, 1022, 1023, 1023}) launch_all(items);
         watch_shim_allocations();
         for (std::uint32_t items = 1; items <= 1024; items += 11) launch_all(items);
         CHECK(shim_allocations() == 0);

@@ -161,7 +161,7 @@ TEST_CASE("a native binary is rebuilt from its SPIR-V, with its options and cons
 TEST_CASE("a native binary that does not tell enough, or is pinned, stays") {
     const std::string reason = GENERATE("no_spirv", "unknown_constants", "pinned");
     // The cache would know the binary's source.
-    const Run run = scenario({.settings = "cache.enabled=false"}, [&](App& app) {
+    const Run run = scenario({.settings = std::string(untuned) + "cache.enabled=false"}, [&](App& app) {
         app.script.binaries_hold_spirv = reason != "no_spirv";
         app.script.binaries_hold_constants = reason != "unknown_constants";
         const Bytes binary = app.native_binary(

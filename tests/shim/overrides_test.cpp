@@ -127,7 +127,7 @@ TEST_CASE(
     const std::string setting =
         GENERATE("registers.forbid=[256]", "registers.force=128", "registers.force=512");
     CAPTURE(setting);
-    scenario({.settings = setting}, [](App& app) {
+    scenario({.settings = untuned + setting}, [](App& app) {
         CHECK(app.run_kernel(mixed_module(), "spilling").registers == 128);
         CHECK(app.compiles() == 1);
     });

@@ -28,7 +28,7 @@ TEST_CASE("only the spilling kernel is rebuilt, from a module that holds it alon
 
 TEST_CASE("a kernel that is created again is not built again") {
     const std::uint32_t large_spill = GENERATE(0, 4096);
-    scenario({.settings = "cache.enabled=false"}, [&](App& app) {
+    scenario({.settings = std::string(untuned) + "cache.enabled=false"}, [&](App& app) {
         app.script.kernels["spilling"] = spills(4096, large_spill);
         ze_module_handle_t module = app.build(mixed_module());
         app.destroy(app.kernel(module, "spilling"));
@@ -39,7 +39,7 @@ TEST_CASE("a kernel that is created again is not built again") {
 }
 
 TEST_CASE("only kernels that are created are built, and those that wait together share a build") {
-    scenario({.settings = "rebuild.max_workers=1"}, [](App& app) {
+    scenario({.settings = std::string(untuned) + "rebuild.max_workers=1"}, [](App& app) {
         Strings names;
         for (int i = 0; i < 20; ++i) {
             app.script.kernels[names.emplace_back(fmt::format("k{}", i))] =
@@ -91,7 +91,7 @@ TEST_CASE("a size pinned by an option stands, in every spelling") {
                  "large-register-file", "exp-register-file-size 128", "exp-register-file-size=128",
                  "register-file-size=128", "reqd-eu-thread-count 8", "num-thread-per-eu 8",
                  "regular-grf-kernel spill", "large-grf-kernel spilling");
-    const Run run = scenario({}, [&](App& app) {
+    const Run run = scenario({.settings = untuned}, [&](App& app) {
         app.script.kernels["spilling"] = spills(4096, 64);
         for (const char* prefix : {"-", "-ze-", "-ze-intel-", "-ze-opt-", "-cl-", "-cl-intel-"}) {
             CAPTURE(prefix, suffix);
@@ -105,7 +105,7 @@ TEST_CASE("a size pinned by an option stands, in every spelling") {
 TEST_CASE("a size pinned inside the SPIR-V stands") {
     const KernelSpec pinned = GENERATE(KernelSpec{.name = "spilling", .threads_per_eu = 8},
                                        KernelSpec{.name = "spilling", .maximum_registers = 128});
-    const Run run = scenario({}, [&](App& app) { expect_untouched(app, build_spirv({{pinned}})); });
+    const Run run = scenario({.settings = untuned}, [&](App& app) { expect_untouched(app, build_spirv({{pinned}})); });
     CHECK(run.log.verdict("spilling") == "skipped/pinned");
 }
 
@@ -167,7 +167,7 @@ TEST_CASE("the build log and the native binary are the application's own") {
 }
 
 TEST_CASE("a device without large registers is not tried again and again") {
-    const Setup setup{.profile = GENERATE(Profile::old, Profile::current),
+    const Setup setup{.settings = untuned, .profile = GENERATE(Profile::old, Profile::current),
                       .prepare = [](Script& script) {
                           script.register_sizes = {128};
                           script.pci_id = 0;

@@ -7,7 +7,7 @@
 namespace zeshim::test {
 namespace {
 
-constexpr const char* enabled = "private_to_slm.enabled=true\n";
+constexpr const char* enabled = "private_to_slm.enabled=true\nrebuild.min_occupancy=0\n";
 
 struct Run {
     Json kernel;
@@ -41,6 +41,10 @@ TEST_CASE("under the shim, attention reaches zero only once its arrays may move"
     CHECK(large.number("spill_bytes") > 0);
     CHECK(registers_only.kernel.number("after_local_bytes") == 0);
 
+    const Run floored = run_attention(dir, module, "private_to_slm.enabled=true");
+    CHECK(floored.kernel.number("after_local_bytes") == 0);
+    CHECK_FALSE(floored.log.where("outcome", "low_occupancy").empty());
+
     const Run moved = run_attention(dir, module, enabled);
     INFO(moved.log);
     CHECK(moved.kernel.text("decision") == "rebuilt");
@@ -71,6 +75,22 @@ TEST_CASE("a group larger than the stated one runs the kernel with its arrays in
     CHECK(run.launches[0].registers == 256);
     CHECK(run.launches[1].registers == 128);
     CHECK(run.launches[2].registers == 256);
+}
+
+TEST_CASE("with no group size required or promised, the launch's is taken") {
+    const TempDir dir;
+    const TempDir logs;
+    const std::string module = compile_spirv(
+        dir, "any_group", read_file(source_path("tests/spirv/attention.cl")), "-DANY_GROUP");
+    run_ok(require_stack(StackKind::current)
+               .simulate("bmg", {build_path("bin/client_linked"), "module=" + module, "items=64", "run=attention"},
+                         merged(shim_environment(dir, enabled), {{"ZESHIM_LOG_DIR", logs.path()}})));
+    const Json report = Json::parse(run_ok({{zeshim_command(), "report", "--format", "json", logs.path()}}).out);
+    REQUIRE(report["kernels"].items().size() == 1);
+    const Json kernel = report["kernels"].items().front();
+    CHECK(kernel.text("launched_build").ends_with("slm"));
+    CHECK(kernel.number("for_group_items") == kernel.number("max_group_items"));
+    CHECK(kernel.number("launched_spill_bytes") == 0);
 }
 
 }  // namespace zeshim::test

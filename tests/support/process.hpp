@@ -10,6 +10,10 @@
 
 namespace zeshim::test {
 
+// Settings that leave a search the cures that change registers, width and memory.
+inline constexpr const char* untuned =
+    "large_grf.other_spill_cost=false\nlarge_grf.schedule_for_pressure=false\n";
+
 using Arguments = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/bytes.hpp"
+
+namespace zeshim::native {
+
+// One kernel's instructions, with those of the functions that it calls and the padding after them.
+struct MachineCode {
+    std::uint32_t core_family = 0;  // the compiler's number for the instruction set
+    Bytes bytes;
+
+    static void fields(auto& self, auto&& field) {
+        field("core_family", self.core_family);
+        field("bytes", self.bytes);
+    }
+};
+
+// From a zebin or from patch tokens. Empty if the binary is neither, is damaged, or lacks the
+// kernel.
+std::optional<MachineCode> machine_code(ByteView binary, std::string_view kernel);
+
+}  // namespace zeshim::native

@@ -1,0 +1,207 @@
+// The figures of machine code against the compiler's own listing, and the cures that go by them.
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "tests/real/rig.hpp"
+
+namespace zeshim::test {
+namespace {
+
+struct Listed {
+    std::uint64_t instructions = 0;
+    std::uint64_t stores = 0;
+    std::uint64_t fills = 0;
+    std::uint64_t in_loops = 0;  // of their own function
+
+    bool operator==(const Listed&) const = default;
+};
+
+bool is_label(const std::string& line) { return line.ends_with(':') && !contains(line, " "); }
+
+Listed read_listing(const std::vector<std::string>& listing) {
+    std::map<std::string, std::size_t> labels;
+    std::vector<bool> in_loop(listing.size());
+    for (std::size_t i = 0; i < listing.size(); ++i) {
+        const std::string code = listing[i].substr(0, listing[i].find("//")) + ' ';
+        if (is_label(listing[i])) labels[listing[i].substr(0, listing[i].size() - 1)] = i;
+        if (!contains(code, "jmpi") && !contains(code, "goto") && !contains(code, "while"))
+            continue;
+        for (const auto& [label, line] : labels) {
+            if (!contains(code, ' ' + label + ' ')) continue;
+            for (std::size_t each = line; each <= i; ++each) in_loop[each] = true;
+        }
+    }
+    Listed listed;
+    for (std::size_t i = 0; i < listing.size(); ++i) {
+        const std::string& line = listing[i];
+        if (line.starts_with("//.instCount ")) listed.instructions = std::stoul(line.substr(13));
+        const bool stores = contains(line, "spill to") || contains(line, "scratch space spill");
+        const bool fills = contains(line, "fill from") || contains(line, "scratch space fill");
+        listed.stores += stores ? 1 : 0;
+        listed.fills += fills ? 1 : 0;
+        listed.in_loops += (stores || fills) && in_loop[i] ? 1 : 0;
+    }
+    return listed;
+}
+
+// A kernel that the compiler tried twice has two, and either may be the one kept.
+std::vector<Listed> listings_of(const std::string& folder, const std::string& kernel) {
+    std::vector<Listed> found;
+    for (const std::string& path : list_files(folder)) {
+        if (!path.ends_with(".asm")) continue;
+        const std::vector<std::string> listing = lines(read_file(path));
+        if (std::ranges::count(listing, "//.kernel " + kernel) != 0)
+            found.push_back(read_listing(listing));
+    }
+    return found;
+}
+
+Listed logged(const Json& kernel) {
+    return {kernel.number("before_instructions"), kernel.number("before_spill_stores"),
+            kernel.number("before_spill_fills"), kernel.number("before_loop_spill_accesses")};
+}
+
+void check_against_listing(Rig&& rig, const Arguments& first_steps = {}) {
+    const std::string folder = rig.dir / "listings/";
+    rig.env = merged(rig.env, {{"IGC_ShaderDumpEnable", "1"}, {"IGC_DumpToCustomDir", folder}});
+    const Trial trial =
+        rig.shimmed(joined(first_steps,
+                           {module("spill_shapes"), "kernel=beside_array", "kernel=calls_in_loop"}),
+                    "large_grf.enabled=false");
+    INFO(trial.log);
+    const Listed plain = logged(trial.log.kernel("beside_array"));
+    CHECK(plain.in_loops > 0);
+    CHECK(std::ranges::count(listings_of(folder, "beside_array"), plain) > 0);
+
+    // All of the callee lies in its caller's loop.
+    const Listed calling = logged(trial.log.kernel("calls_in_loop"));
+    CHECK(std::ranges::any_of(listings_of(folder, "calls_in_loop"), [&](Listed listed) {
+        const std::uint64_t own_loops = std::exchange(listed.in_loops, calling.in_loops);
+        return listed == calling && calling.in_loops > own_loops;
+    }));
+}
+
+}  // namespace
+
+TEST_CASE("the figures of machine code are the compiler's own, on every family") {
+    const std::string device =
+        GENERATE("tgllp", "dg2", "pvc", "mtl-h", "arl-h", "bmg", "lnl-m", "ptl-h", "nvl-p");
+    CAPTURE(device);
+    check_against_listing(Rig(StackKind::current, device));
+}
+
+TEST_CASE("the figures are the old compiler's own, in both of its formats") {
+    const std::string device = GENERATE("tgllp", "dg2", "pvc");
+    CAPTURE(device);
+    check_against_listing(Rig(StackKind::old, device));
+    if (device == "dg2")
+        check_against_listing(Rig(StackKind::old, device), {"flags=-ze-allow-zebin"});
+}
+
+TEST_CASE("the figures take in functions that are called by the stack") {
+    Rig rig(StackKind::current, GENERATE("pvc", "bmg"));
+    rig.env = {{"IGC_FunctionControl", "3"}};
+    check_against_listing(std::move(rig));
+}
+
+TEST_CASE("traffic is each access's bytes for a work-item, times four in a loop") {
+    Rig rig(StackKind::current, GENERATE("pvc", "bmg", "nvl-p"));
+    const Json kernel =
+        rig.shimmed({module("spill_shapes"), "kernel=beside_array"}, "large_grf.enabled=false")
+            .log.kernel("beside_array");
+    const Listed counts = logged(kernel);
+    const std::uint64_t weighted = counts.stores + counts.fills + 3 * counts.in_loops;
+    const std::uint64_t thread_bytes =
+        kernel.number("before_spill_traffic") * kernel.number("before_simd");
+    // An access moves one to four registers of 64 bytes.
+    CHECK(thread_bytes > weighted * 64);
+    CHECK(thread_bytes <= weighted * 256);
+}
+
+TEST_CASE("a kernel that does not spill starts no worker, and a warm run none at all") {
+    Rig rig(StackKind::current, "bmg");
+    const Arguments steps{module("mixed"), "run=healthy", "run=spilling"};
+    const std::string settings = GENERATE("", "large_grf.enabled=false");
+    const Json cold = rig.shimmed(steps, settings).log.kernel("spilling");
+    rig.env = {{"LD_DEBUG", "files"}, {"LD_DEBUG_OUTPUT", rig.dir / "linker/out"}};
+    std::filesystem::create_directory(rig.dir / "linker");
+    const Trial warm = rig.shimmed(steps, settings);
+    CHECK(list_files(rig.dir / "linker").size() == 1);
+    CHECK(logged(warm.log.kernel("spilling")) == logged(cold));
+    CHECK_FALSE(warm.log.kernel("healthy").has("before_instructions"));
+}
+
+TEST_CASE("without a libiga that works the figures are null, bytes decide, and doctor says so") {
+    Rig rig(StackKind::current, "bmg");
+    const std::string folder = rig.dir / "compiler";
+    std::filesystem::create_directory(folder);
+    std::filesystem::create_symlink(rig.stack.library_path.at(0) + "/libigc.so.2",
+                                    folder + "/libigc.so.2");
+    if (GENERATE(false, true)) rig.dir.write("compiler/libiga64.so.2", "not a library");
+    rig.stack.library_path.insert(rig.stack.library_path.begin(), folder);
+
+    const Trial trial = rig.shimmed({module("mixed"), "run=spilling"});
+    CHECK(trial.registers() == Sizes{256});
+    CHECK_FALSE(trial.log.kernel("spilling").has("before_spill_traffic"));
+    const Outcome doctor = run(rig.stack.command({zeshim_command(), "doctor", "--simulate", "bmg"},
+                                                 {{"HOME", rig.dir.path()}}));
+    CHECK(contains(doctor.out, "bytes spilled decide"));
+}
+
+TEST_CASE("the other spill cost helps at any size, beside the application's own finalizer option") {
+    const auto [stack, device, flags] = GENERATE(table<StackKind, std::string, std::string>(
+        {{StackKind::current, "bmg", "-ze-opt-large-register-file -Xfinalizer -nolocalra"},
+         {StackKind::old, "tgllp", ""}}));
+    Rig rig(stack, device);
+    const std::string name = stack == StackKind::old ? "gemm_tile" : "reaction_rates";
+    const Trial trial = rig.shimmed({"flags=" + flags, module("workloads"), "run=" + name});
+    INFO(trial.log);
+    const Json kernel = trial.log.kernel(name);
+    const Json tuned = trial.log.of_type("candidate").where("build", "spillcost").only();
+    CHECK(tuned.number("spill_traffic") < kernel.number("before_spill_traffic"));
+    CHECK(kernel.number("after_registers") == kernel.number("before_registers"));
+}
+
+TEST_CASE("a tuned build never reaches the application through the driver's own cache") {
+    Rig rig(StackKind::current, "bmg");
+    std::filesystem::create_directory(rig.dir / "driver");
+    rig.env = {{"NEO_CACHE_PERSISTENT", "1"}, {"NEO_CACHE_DIR", rig.dir / "driver"}};
+    const Arguments steps{large_flags, module("workloads"), "run=reaction_rates"};
+    const Trial trial = rig.shimmed(steps);
+    CHECK(trial.log.kernel("reaction_rates").number("after_spill_bytes") == 0);
+    CHECK(rig.bare(steps).spills() == trial.spills());
+}
+
+TEST_CASE("groups that the best build cannot take get a search of their own") {
+    Rig rig(StackKind::current, "pvc");
+    const Trial trial =
+        rig.shimmed({module("mixed"), "kernel=spilling", "arguments", "group=1024", "launch",
+                     "launch", "launch", "launch", "group=64", "launch", "execute"},
+                    untuned);
+    INFO(trial.log);
+    CHECK(trial.registers() == Sizes{128, 128, 256, 256, 256});
+    CHECK(trial.simd_widths() == Sizes{32, 32, 32, 32, 16});
+    const Json report = rig.report({"--sort", "launches"});
+    REQUIRE(report["kernels"].items().size() == 2);
+    CHECK(report["totals"].number("kernels") == 1);
+    const Json further = report["kernels"].items().at(1);
+    CHECK(further.number("for_group_items") == 1024);
+    CHECK(further.text("launched_build") == "grf256");
+    CHECK(further.number("rebuilt_launches") == 2);
+}
+
+TEST_CASE("by default a kernel that shows a sign of lockstep keeps its width") {
+    Rig rig(StackKind::current, "pvc");
+    const Arguments steps{module("lockstep"), "items=64", "run=volatile_access",
+                          "run=without_barrier", "run=with_barrier"};
+    const Trial safe = rig.shimmed(steps, untuned);
+    CHECK(safe.simd_widths() == Sizes{32, 32, 16});
+    CHECK(contains(safe.log.kernel("volatile_access").text("detail"), "has a volatile access"));
+    CHECK(contains(safe.log.kernel("without_barrier").text("detail"), "without a barrier"));
+    CHECK(rig.shimmed(steps, std::string(untuned) + "large_grf.narrow_simd=true").simd_widths() ==
+          Sizes{16, 16, 16});
+}
+
+}  // namespace zeshim::test
