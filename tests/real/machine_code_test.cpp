@@ -181,14 +181,14 @@ TEST_CASE("groups that the best build cannot take get a search of their own") {
                      "launch", "launch", "launch", "group=64", "launch", "execute"},
                     untuned);
     INFO(trial.log);
-    CHECK(trial.registers() == Sizes{128, 128, 256, 256, 256});
-    CHECK(trial.simd_widths() == Sizes{32, 32, 32, 32, 16});
+    CHECK(trial.registers() == Sizes{128, 128, 128, 128, 256});
+    CHECK(trial.simd_widths() == Sizes{32, 32, 16, 16, 16});
     const Json report = rig.report({"--sort", "launches"});
     REQUIRE(report["kernels"].items().size() == 2);
     CHECK(report["totals"].number("kernels") == 1);
     const Json further = report["kernels"].items().at(1);
     CHECK(further.number("for_group_items") == 1024);
-    CHECK(further.text("launched_build") == "grf256");
+    CHECK(further.text("launched_build") == "simd16");
     CHECK(further.number("rebuilt_launches") == 2);
 }
 
