@@ -136,9 +136,13 @@ void BuildCache::store(Decision& decision) {
         if (std::ranges::any_of(kernel.trials, failure_may_pass)) {
             return disk_->store(failure_key(kernel), {});
         }
-        CacheEntry entry{kernel.before,          kernel.trials, kernel.register_pin,
-                         kernel.simd_dependence, kernel.lockstep_sign,
-                         kernel.variables,       module_.toolchain().worker_cannot_start};
+        CacheEntry entry{kernel.before,
+                         kernel.trials,
+                         kernel.register_pin,
+                         kernel.simd_dependence,
+                         kernel.lockstep_sign,
+                         kernel.variables,
+                         module_.toolchain().worker_cannot_start};
         if (decision.binary) {
             entry.binary = decision.binary->hash;
             if (stored_binary_ != entry.binary) disk_->store(*entry.binary, decision.binary->code);

@@ -71,7 +71,8 @@ void fold_idle_searches(std::vector<KernelRow>& rows) {
         KernelRow& teller = *launched[row.record.kernel_id];
         add_launches(teller.launches, row.launches);
         for (log::Candidate candidate : row.candidates) {
-            if (std::ranges::count(teller.candidates, candidate.build, &log::Candidate::build) != 0) continue;
+            if (std::ranges::count(teller.candidates, candidate.build, &log::Candidate::build) != 0)
+                continue;
             if (candidate.outcome == "chosen") candidate.outcome = "beaten";
             teller.candidates.push_back(std::move(candidate));
         }

@@ -245,9 +245,10 @@ private:
 }  // namespace
 
 std::vector<std::string> Policy::assignments() const {
-    std::vector<std::string> lines{R"(mode = "enforce")", fmt::format("large_grf.enabled = {}", large_grf),
-            fmt::format("large_grf.narrow_simd = {}", narrow_simd),
-            fmt::format("private_to_slm.enabled = {}", private_to_slm)};
+    std::vector<std::string> lines{R"(mode = "enforce")",
+                                   fmt::format("large_grf.enabled = {}", large_grf),
+                                   fmt::format("large_grf.narrow_simd = {}", narrow_simd),
+                                   fmt::format("private_to_slm.enabled = {}", private_to_slm)};
     // Here the clock says whether it is worth the occupancy.
     if (private_to_slm) lines.emplace_back("rebuild.min_occupancy = 0");
     return lines;

@@ -13,7 +13,8 @@ namespace {
 // Once it has narrowed, it goes on to the other cures at that width.
 bool is_safe(const KernelCase& kernel) {
     const Figures& best = kernel.best();
-    return !kernel.lockstep_sign && (best.loop_spill_accesses > 0U || best.simd < kernel.before.simd);
+    return !kernel.lockstep_sign &&
+           (best.loop_spill_accesses > 0U || best.simd < kernel.before.simd);
 }
 
 class NarrowSimd final : public Cure {

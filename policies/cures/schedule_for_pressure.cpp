@@ -7,7 +7,8 @@ namespace {
 class ScheduleForPressure final : public FinalizerCure {
 public:
     constexpr ScheduleForPressure()
-        : FinalizerCure({.name = "sched", .rank = 16, .least_gain = 0.1}, "IGC_VISAPreSchedCtrl=4") {}
+        : FinalizerCure({.name = "sched", .rank = 16, .least_gain = 0.1},
+                        "IGC_VISAPreSchedCtrl=4") {}
 
     bool is_enabled(const Settings& settings) const override {
         return settings.large_grf.enabled && settings.large_grf.schedule_for_pressure;

@@ -34,7 +34,9 @@ double spill_cost(const KernelCase& kernel, const Figures& build, bool by_traffi
 }
 
 // 2 for a halving, and 1 where nothing is lost.
-double loss(double before, double after) { return before > after && after > 0 ? before / after : 1; }
+double loss(double before, double after) {
+    return before > after && after > 0 ? before / after : 1;
+}
 
 double loss_of_threads(const KernelCase& kernel, const Figures& build) {
     const Figures& before = kernel.before;
@@ -51,7 +53,8 @@ double surcharge(double lost) { return 1 + (lost - 1) / 3; }
 
 double build_cost(const KernelCase& kernel, const Trial& trial, bool by_traffic) {
     const Figures& build = trial.figures;
-    double cost = spill_cost(kernel, build, by_traffic) * surcharge(loss_of_threads(kernel, build)) *
+    double cost = spill_cost(kernel, build, by_traffic) *
+                  surcharge(loss_of_threads(kernel, build)) *
                   surcharge(loss(kernel.before.simd.value_or(0), build.simd.value_or(0)));
     for (const Step& step : trial.recipe.steps) cost /= 1 - cure_of(step).least_gain;
     return cost;
@@ -70,7 +73,7 @@ bool is_better(const KernelCase& kernel, const Trial& one, const Trial& other) {
 }
 
 std::string describe_spill(const Figures& build) {
-    const std::string bytes = fmt::format("{} bytes", build.spill_bytes.value_or(0));
+    std::string bytes = fmt::format("{} bytes", build.spill_bytes.value_or(0));
     if (build.spill_traffic.value_or(0) == 0) return bytes;
     return fmt::format("{} with a traffic of {}", bytes, *build.spill_traffic);
 }

@@ -43,7 +43,8 @@ std::vector<Recipe> bases_for_a_further_cure(const KernelCase& kernel,
     const Recipe as_it_is = must_hold ? register_recipe(kernel.registers()) : Recipe{};
     const std::uint32_t most = bases.empty() ? as_it_is.registers() : bases.back().registers();
     std::erase_if(bases, [&](const Recipe& recipe) { return recipe.registers() != most; });
-    if (most == as_it_is.registers() && !demanded_registers(kernel)) bases.insert(bases.begin(), as_it_is);
+    if (most == as_it_is.registers() && !demanded_registers(kernel))
+        bases.insert(bases.begin(), as_it_is);
     return bases;
 }
 

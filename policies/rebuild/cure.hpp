@@ -56,7 +56,8 @@ protected:
         : name(traits.name),
           rank(traits.rank),
           builds_alone(traits.builds_alone),
-          needs_group_size(traits.needs_group_size), least_gain(traits.least_gain) {}
+          needs_group_size(traits.needs_group_size),
+          least_gain(traits.least_gain) {}
     ~Cure() = default;  // not virtual, so that a cure is never destroyed
 };
 

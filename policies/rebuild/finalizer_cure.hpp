@@ -18,7 +18,9 @@ public:
 
 protected:
     constexpr FinalizerCure(const Traits& traits, std::string_view variable)
-        : Cure(traits), variable_(variable) { tunes_finalizer = true; }
+        : Cure(traits), variable_(variable) {
+        tunes_finalizer = true;
+    }
     ~FinalizerCure() = default;
 
 private:

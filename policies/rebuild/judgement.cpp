@@ -54,7 +54,8 @@ std::optional<Reason> why_unfit(const KernelCase& kernel, Trial& trial) {
     if (trial.figures.registers && !may_have(kernel, *trial.figures.registers)) {
         return Reason{ReasonCode::forbidden,
                       fmt::format("the compiler gave it {} registers, which a rule or the "
-                                  "application has ruled out", *trial.figures.registers)};
+                                  "application has ruled out",
+                                  *trial.figures.registers)};
     }
     const std::uint32_t simd = trial.figures.simd.value_or(0);
     const std::uint32_t wanted_simd =
@@ -87,7 +88,7 @@ ReasonCode gain_of(const KernelCase& kernel, const Trial& trial) {
     if (is_forced(kernel, trial)) return ReasonCode::forced;
     if (!spills_less(kernel, trial.figures, kernel.before)) return ReasonCode::no_gain;
     return is_better(kernel, trial, {.figures = kernel.before}) ? ReasonCode::spills_less
-                                                           : ReasonCode::small_gain;
+                                                                : ReasonCode::small_gain;
 }
 
 }  // namespace

@@ -56,7 +56,9 @@ std::vector<Recipe> untried_recipes(const KernelCase& kernel) {
         if (cure->is_enabled(kernel.settings)) cure->propose(kernel, recipes);
     }
     for (Recipe& recipe : recipes) hold_old_width(kernel, recipe);
-    std::erase_if(recipes, [&](const Recipe& recipe) { return is_settled(kernel, recipe) || combines_in_vain(kernel, recipe); });
+    std::erase_if(recipes, [&](const Recipe& recipe) {
+        return is_settled(kernel, recipe) || combines_in_vain(kernel, recipe);
+    });
     return recipes;
 }
 
@@ -95,7 +97,8 @@ Hash case_hash(const KernelCase& kernel) {
     Hash hash;
     hash.add(kernel.name).add(kernel.spill()).add(kernel.registers());
     hash.add(kernel.before.simd.value_or(0)).add(kernel.known_group_items());
-    hash.add(kernel.launch_group_items).add(std::bit_cast<std::uint64_t>(settings.rebuild.min_occupancy));
+    hash.add(kernel.launch_group_items)
+        .add(std::bit_cast<std::uint64_t>(settings.rebuild.min_occupancy));
     hash.add(settings.large_grf.spill_threshold).add(settings.rebuild.max_memory_percent);
     for (const Cure* cure : all_cures()) cure->add_to_key(settings, hash.add(cure->name));
     return hash;

@@ -190,8 +190,11 @@ TEST_CASE("diff goes by traffic where both logs have it, and says what a gain ha
     const Sandbox box;
     save_runs_with_code(box);
     const std::string table = box.output({"diff"});
-    CHECK(line_with(table, "hotter").starts_with("hurt hotter dg2 4,000 -> 3,000 2 -> 9 300 -> 380"));
-    CHECK(contains(line_with(table, "traded"), "helped traded dg2 2,112 -> 3,264 64 -> 0 1,764 -> 408 1,000 -> 1,500 100% -> 50%"));
+    CHECK(
+        line_with(table, "hotter").starts_with("hurt hotter dg2 4,000 -> 3,000 2 -> 9 300 -> 380"));
+    CHECK(contains(
+        line_with(table, "traded"),
+        "helped traded dg2 2,112 -> 3,264 64 -> 0 1,764 -> 408 1,000 -> 1,500 100% -> 50%"));
     CHECK(contains(line_with(table, "traded"), "occupancy, instructions"));
     const Json json = box.json({"diff"});
     CHECK(json["totals"].number("helped_at_a_cost") == 1);
@@ -204,7 +207,9 @@ TEST_CASE("report sorts, and check gates, on the figures of machine code") {
     CHECK(kernel_names(box.json({"report", "--sort", "loops"})) == "hotter traded fine");
     CHECK(kernel_names(box.json({"report", "--sort", "traffic"})) == "traded hotter fine");
 
-    const auto status = [&](const Arguments& flags) { return box.zeshim(joined({"check"}, flags)).status; };
+    const auto status = [&](const Arguments& flags) {
+        return box.zeshim(joined({"check"}, flags)).status;
+    };
     CHECK(status({"--max-loop-accesses", "9", "--max-traffic", "408"}) == 0);
     CHECK(status({"--max-loop-accesses", "8"}) == 1);
     CHECK(status({"--max-traffic", "407"}) == 1);

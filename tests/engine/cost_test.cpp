@@ -43,18 +43,22 @@ TEST_CASE("half the threads, and half the width, must each remove a quarter") {
 }
 
 TEST_CASE("a spill that only moves to private memory is no gain") {
-    CHECK(search(untuned, {{"k:256", {.traffic = 0, .private_bytes = 2112}}}).at(0) == "grf256 no_gain");
-    CHECK(search(untuned, {{"k:256", {.traffic = 0, .private_bytes = 64}}}) == Names{"grf256 chosen"});
+    CHECK(search(untuned, {{"k:256", {.traffic = 0, .private_bytes = 2112}}}).at(0) ==
+          "grf256 no_gain");
+    CHECK(search(untuned, {{"k:256", {.traffic = 0, .private_bytes = 64}}}) ==
+          Names{"grf256 chosen"});
 }
 
-TEST_CASE("scheduling for pressure must remove a tenth, and joins the other cure only if both help") {
+TEST_CASE(
+    "scheduling for pressure must remove a tenth, and joins the other cure only if both help") {
     const auto tuned = [](std::uint32_t by_cost, std::uint32_t by_order) {
         return search("", {{"k:256", leaving(500)},
                            {"k:256+spillcost", leaving(by_cost)},
                            {"k:256+sched", leaving(by_order)},
                            {"k:256+spillcost+sched", {.traffic = 0}}});
     };
-    CHECK(tuned(500, 460) == Names{"grf256 chosen", "grf256+spillcost beaten", "grf256+sched beaten"});
+    CHECK(tuned(500, 460) ==
+          Names{"grf256 chosen", "grf256+spillcost beaten", "grf256+sched beaten"});
     CHECK(tuned(500, 440).back() == "grf256+sched chosen");
     CHECK(tuned(490, 490).back() == "grf256+spillcost+sched chosen");
 }
@@ -64,7 +68,8 @@ TEST_CASE("each further cure has its key, and large_grf.enabled turns all off") 
     CHECK(search("large_grf.other_spill_cost = false", answers).at(1) == "grf256+sched no_gain");
     CHECK(search("large_grf.schedule_for_pressure = false", answers).size() == 2);
     CHECK(search("large_grf.enabled = false", answers).empty());
-    CHECK(search("registers.forbid = 256", {{"k:128+spillcost", {.traffic = 0}}}) == Names{"spillcost chosen"});
+    CHECK(search("registers.forbid = 256", {{"k:128+spillcost", {.traffic = 0}}}) ==
+          Names{"spillcost chosen"});
 }
 
 TEST_CASE("by default a kernel is narrowed only while its loops spill") {
@@ -78,39 +83,57 @@ TEST_CASE("by default a kernel is narrowed only while its loops spill") {
 
 TEST_CASE("the spill threshold is in bytes, and ends a search too") {
     CHECK(search("large_grf.spill_threshold = 2112", {}).empty());
-    CHECK(search("large_grf.spill_threshold = 100", {{"k:256", {.spill = 64, .traffic = 9, .in_loops = 1}}}) ==
+    CHECK(search("large_grf.spill_threshold = 100",
+                 {{"k:256", {.spill = 64, .traffic = 9, .in_loops = 1}}}) ==
           Names{"grf256 chosen"});
 }
 
 TEST_CASE("no rebuild lowers occupancy to less than the floor, unless its size is forced") {
-    const std::string floor = std::string(untuned) + "large_grf.narrow_simd = false\nrebuild.min_occupancy = 0.6\n";
+    const std::string floor =
+        std::string(untuned) + "large_grf.narrow_simd = false\nrebuild.min_occupancy = 0.6\n";
     CHECK(search(floor, {{"k:256", {}}}) == Names{"grf256 low_occupancy"});
     CHECK(search(floor + "registers.force = 256", {{"k:256", {}}}) == Names{"grf256 chosen"});
 
     // Its local memory has left the original less than that already.
     Answer tight = in_loops;
     tight.local_bytes = 32768;
-    CHECK(search(floor + "max_group_size = 64", {{"k:128", tight}, {"k:256", {.local_bytes = 32768}}}) ==
-          Names{"grf256 chosen"});
+    CHECK(search(floor + "max_group_size = 64",
+                 {{"k:128", tight}, {"k:256", {.local_bytes = 32768}}}) == Names{"grf256 chosen"});
 }
 
 TEST_CASE("local memory is rounded as the driver allots it") {
-    const DeviceInfo pvc{.family = "pvc", .threads_per_eu = 8, .eus_per_subslice = 8, .max_local_bytes = 131072};
-    const auto [asked, given] = GENERATE(table<std::uint64_t, std::uint64_t>(
-        {{0, 0}, {1, 1024}, {5000, 8192}, {12288, 16384}, {16385, 24576}, {33000, 49152}, {65537, 98304}}));
+    const DeviceInfo pvc{
+        .family = "pvc", .threads_per_eu = 8, .eus_per_subslice = 8, .max_local_bytes = 131072};
+    const auto [asked, given] = GENERATE(table<std::uint64_t, std::uint64_t>({{0, 0},
+                                                                              {1, 1024},
+                                                                              {5000, 8192},
+                                                                              {12288, 16384},
+                                                                              {16385, 24576},
+                                                                              {33000, 49152},
+                                                                              {65537, 98304}}));
     CHECK(allotted_local_bytes(pvc, asked) == given);
     CHECK(allotted_local_bytes({.family = "tgllp"}, 16385) == 32768);
     // Eight groups of two threads, where the bytes alone would allow fourteen.
-    CHECK(occupancy(pvc, {.simd = 32, .local_bytes = 9000, .threads_per_eu = 8}, 64, 0)->share == 0.25);
+    CHECK(occupancy(pvc, {.simd = 32, .local_bytes = 9000, .threads_per_eu = 8}, 64, 0)->share ==
+          0.25);
 }
 
 TEST_CASE("loops nest, share a head, and enclose the functions that they call") {
-    const std::vector<machine::Jump> jumps{{100, 10},        {90, 10},         {60, 40},  {50, 300, true},
-                                           {5, 200, true},   {310, 200, true}, {350, 320}, {360, 300, true}};
+    const std::vector<machine::Jump> jumps{{100, 10},       {90, 10},        {60, 40},
+                                           {50, 300, true}, {5, 200, true},  {310, 200, true},
+                                           {350, 320},      {360, 300, true}};
     const machine::Loops loops(jumps);
     CHECK(loops.all().size() == 3);
-    const auto [offset, depth] = GENERATE(table<std::uint32_t, std::uint32_t>(
-        {{0, 0}, {10, 1}, {40, 2}, {60, 2}, {95, 1}, {100, 1}, {101, 0}, {200, 2}, {300, 2}, {330, 3}}));
+    const auto [offset, depth] = GENERATE(table<std::uint32_t, std::uint32_t>({{0, 0},
+                                                                               {10, 1},
+                                                                               {40, 2},
+                                                                               {60, 2},
+                                                                               {95, 1},
+                                                                               {100, 1},
+                                                                               {101, 0},
+                                                                               {200, 2},
+                                                                               {300, 2},
+                                                                               {330, 3}}));
     CAPTURE(offset);
     CHECK(loops.depth(offset) == depth);
 }

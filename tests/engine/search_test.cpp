@@ -50,11 +50,13 @@ TEST_CASE("a build that has gone wider is held to the old width") {
 }
 
 TEST_CASE("a step that does not take is in no further recipe") {
-    Bench bench(std::string(untuned) + "large_grf.narrow_simd = true\nprivate_to_slm.enabled = true\nmax_group_size = 64");
+    Bench bench(std::string(untuned) +
+                "large_grf.narrow_simd = true\nprivate_to_slm.enabled = true\nmax_group_size = 64");
     bench.backend.answers = {{"k:256", {.keeps_registers = true}}};
     bench.open(Names{"k"});
     const Decision decision = bench.decide("k");
-    CHECK(trials_of(decision) == Names{"grf256 registers_unchanged", "simd16 no_gain", "slm not_possible"});
+    CHECK(trials_of(decision) ==
+          Names{"grf256 registers_unchanged", "simd16 no_gain", "slm not_possible"});
     CHECK(decision.verdict() == Verdict::kept);
     CHECK(decision.reason().code == ReasonCode::registers_unchanged);
 }

@@ -7,7 +7,8 @@
 namespace zeshim::test {
 
 TEST_CASE("kernels share a build, and go on alone where their recipes part") {
-    Bench bench(std::string(untuned) + "[[rule]]\nmatch.kernel = 'b'\nlarge_grf.narrow_simd = true");
+    Bench bench(std::string(untuned) +
+                "[[rule]]\nmatch.kernel = 'b'\nlarge_grf.narrow_simd = true");
     bench.backend.answers = {{"a:256", {}}, {"b:256/16", {}}};
     bench.open(Names{"a", "b", "c", "d"});
     const auto decisions = bench.decide_together({"a", "b", "c"});

@@ -265,7 +265,8 @@ Variant variant_for(const Code& kernel, const Script& script, std::string_view f
         for (const Variant& variant : variants) {
             if ((variant.registers == 0 || variant.registers == kernel.registers) &&
                 (variant.required_simd == 0 || variant.required_simd == kernel.required_simd) &&
-                (!variant.with_local_memory || kernel.local_bytes != 0) && flags.find(variant.with_flag) != flags.npos) {
+                (!variant.with_local_memory || kernel.local_bytes != 0) &&
+                flags.find(variant.with_flag) != flags.npos) {
                 chosen = variant;
             }
         }

@@ -5,11 +5,11 @@ kernel void volatile_access(PARAMETERS) {
     SPILL(scale);
 }
 
-#define EXCHANGE(between)                                  \
-    local float shared[1024];                              \
-    shared[get_local_id(0)] = in[get_local_id(0)].x;       \
-    between;                                               \
-    float scale = shared[get_local_id(0) ^ 1];             \
+#define EXCHANGE(between)                            \
+    local float shared[1024];                        \
+    shared[get_local_id(0)] = in[get_local_id(0)].x; \
+    between;                                         \
+    float scale = shared[get_local_id(0) ^ 1];       \
     SPILL(scale)
 
 kernel void without_barrier(PARAMETERS) { EXCHANGE(); }

@@ -147,7 +147,8 @@ TEST_CASE("a register size can be forced and forbidden") {
     Rig rig(StackKind::current, "bmg");
     CHECK(rig.shimmed({module("mixed"), "run=healthy"}, "registers.force=256").registers() ==
           Sizes{256});
-    const Trial trial = rig.shimmed({module("mixed"), "run=spilling"}, std::string(untuned) + "registers.forbid=[256]");
+    const Trial trial = rig.shimmed({module("mixed"), "run=spilling"},
+                                    std::string(untuned) + "registers.forbid=[256]");
     CHECK(trial.registers() == Sizes{128});
     CHECK(trial.log.verdict("spilling") == "skipped/forbidden");
 

@@ -64,9 +64,9 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   worker_test.cpp)
 
 if(ZESHIM_SANITIZE)
-  target_compile_definitions(shim_tests PRIVATE FAILED_ALLOCATION_STRIDE=7)
+  target_compile_definitions(shim_tests PRIVATE SAMPLE_STRIDE=7)
 else()
-  target_compile_definitions(shim_tests PRIVATE FAILED_ALLOCATION_STRIDE=1)
+  target_compile_definitions(shim_tests PRIVATE SAMPLE_STRIDE=1)
   zeshim_add_test(shim_footprint_tests LABELS footprint LIBRARIES shim_scenario DEPENDS ${hosts}
     SOURCES footprint_test.cpp)
 endif()

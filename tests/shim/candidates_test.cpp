@@ -1,4 +1,5 @@
-// The candidates that change more than registers: a narrower SIMD width, and private arrays in local memory.
+// The candidates that change more than registers: a narrower SIMD width, and private arrays in
+// local memory.
 
 #include "tests/shim/scenario.hpp"
 
@@ -6,7 +7,8 @@ namespace zeshim::test {
 namespace {
 
 Setup narrowing(std::uint32_t large_spill, std::uint32_t narrow_spill) {
-    return {.settings = std::string(untuned) + "large_grf.narrow_simd=true", .prepare = [=](Script& script) {
+    return {.settings = std::string(untuned) + "large_grf.narrow_simd=true",
+            .prepare = [=](Script& script) {
                 script.kernels["spilling"] = {
                     {.spill = 9000, .simd = 32},
                     {.registers = 256, .spill = large_spill, .simd = 32},
@@ -16,7 +18,8 @@ Setup narrowing(std::uint32_t large_spill, std::uint32_t narrow_spill) {
 
 // Local memory alone cures this kernel.
 Setup moving_arrays(const std::string& settings) {
-    return {.settings = "private_to_slm.enabled=true\nrebuild.min_occupancy=0\n" + settings, .prepare = [](Script& script) {
+    return {.settings = "private_to_slm.enabled=true\nrebuild.min_occupancy=0\n" + settings,
+            .prepare = [](Script& script) {
                 script.kernels["spilling"] = {{.spill = 4096}, {.with_local_memory = true}};
             }};
 }
@@ -159,7 +162,8 @@ TEST_CASE("without a promise, arrays are moved for the group of each launch") {
     CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 4);
 }
 
-TEST_CASE("a launch whose group would leave too few threads beside the moved arrays runs the original") {
+TEST_CASE(
+    "a launch whose group would leave too few threads beside the moved arrays runs the original") {
     Setup setup = moving_arrays("");
     setup.settings = "private_to_slm.enabled=true\nmax_group_size=64";
     scenario(setup, [](App& app) {
@@ -170,15 +174,16 @@ TEST_CASE("a launch whose group would leave too few threads beside the moved arr
     });
 }
 
-TEST_CASE("launches that keep going to the original get a search for their group, and the same state") {
+TEST_CASE(
+    "launches that keep going to the original get a search for their group, and the same state") {
     const TempDir cache;
     const auto launches = [&](const Strings& expected) {
-        const Setup setup{.env = {{"ZESHIM_CACHE_DIR", cache.path()}}, .prepare = [](Script& script) {
-                              script.kernels["spilling"] = {
-                                  {.spill = 4096},
-                                  {.with_flag = "-DZESHIM_spillcost", .spill = 1024},
-                                  {.registers = 256}};
-                          }};
+        const Setup setup{
+            .env = {{"ZESHIM_CACHE_DIR", cache.path()}}, .prepare = [](Script& script) {
+                script.kernels["spilling"] = {{.spill = 4096},
+                                              {.with_flag = "-DZESHIM_spillcost", .spill = 1024},
+                                              {.registers = 256}};
+            }};
         return same_as_bare(setup, [&](App& app) {
             ze_kernel_handle_t kernel = app.mixed_kernel();
             Strings ran;
@@ -194,7 +199,8 @@ TEST_CASE("launches that keep going to the original get a search for their group
         });
     };
     const Run cold = launches({"128/4096", "256/0", "128/4096", "128/1024", "256/0", "128/1024"});
-    CHECK(cold.log.of_type("kernel").where("build", "spillcost").only().number("for_group_items") == 1024);
+    CHECK(cold.log.of_type("kernel").where("build", "spillcost").only().number("for_group_items") ==
+          1024);
     CHECK(cold.log.launches("spilling").sum("fallback_launches") == 2);
     const Run warm = launches({"128/1024", "256/0", "128/1024", "128/1024", "256/0", "128/1024"});
     CHECK(warm.log.launches("spilling").sum("rebuilt_launches") == 6);

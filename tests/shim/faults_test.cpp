@@ -96,7 +96,7 @@ TEST_CASE("the application does not notice any failed allocation of the shim") {
     const Setup healthy = every_policy(Profile::current);
     const std::string launches = same_as_bare(healthy, use_every_policy).transcript;
     // Sanitizers make each of the many processes twenty times slower, so they get a sample.
-    for (std::uint64_t failing = 1;; failing += FAILED_ALLOCATION_STRIDE) {
+    for (std::uint64_t failing = 1;; failing += SAMPLE_STRIDE) {
         CAPTURE(failing);
         Setup setup = healthy;
         setup.prepare = [&](Script& script) {

@@ -17,7 +17,8 @@ void script_figures(Script& script) {
 
 TEST_CASE("a kernel's record has its figures before and after") {
     const Run run =
-        scenario({.settings = untuned, .env = {{"PMI_RANK", "3"}}, .prepare = script_figures}, launch_spilling);
+        scenario({.settings = untuned, .env = {{"PMI_RANK", "3"}}, .prepare = script_figures},
+                 launch_spilling);
     CHECK(run.log.at(0).text("type") == "process");
     const Json kernel = run.log.kernel("spilling");
     const std::map<std::string, std::uint64_t> numbers{{"before_registers", 128},

@@ -161,15 +161,16 @@ TEST_CASE("a native binary is rebuilt from its SPIR-V, with its options and cons
 TEST_CASE("a native binary that does not tell enough, or is pinned, stays") {
     const std::string reason = GENERATE("no_spirv", "unknown_constants", "pinned");
     // The cache would know the binary's source.
-    const Run run = scenario({.settings = std::string(untuned) + "cache.enabled=false"}, [&](App& app) {
-        app.script.binaries_hold_spirv = reason != "no_spirv";
-        app.script.binaries_hold_constants = reason != "unknown_constants";
-        const Bytes binary = app.native_binary(
-            app.build(build_spirv({{{"spilling"}}, {{3}}}),
-                      reason == "pinned" ? "-ze-intel-128-GRF-per-thread" : "", {{3, 77}}));
-        CHECK(app.run_kernel(binary, "spilling").registers == 128);
-        CHECK(app.compiles() == 1);
-    });
+    const Run run =
+        scenario({.settings = std::string(untuned) + "cache.enabled=false"}, [&](App& app) {
+            app.script.binaries_hold_spirv = reason != "no_spirv";
+            app.script.binaries_hold_constants = reason != "unknown_constants";
+            const Bytes binary = app.native_binary(
+                app.build(build_spirv({{{"spilling"}}, {{3}}}),
+                          reason == "pinned" ? "-ze-intel-128-GRF-per-thread" : "", {{3, 77}}));
+            CHECK(app.run_kernel(binary, "spilling").registers == 128);
+            CHECK(app.compiles() == 1);
+        });
     CHECK(run.log.verdict("spilling") == "skipped/" + reason);
 }
 

@@ -105,7 +105,8 @@ TEST_CASE("a size pinned by an option stands, in every spelling") {
 TEST_CASE("a size pinned inside the SPIR-V stands") {
     const KernelSpec pinned = GENERATE(KernelSpec{.name = "spilling", .threads_per_eu = 8},
                                        KernelSpec{.name = "spilling", .maximum_registers = 128});
-    const Run run = scenario({.settings = untuned}, [&](App& app) { expect_untouched(app, build_spirv({{pinned}})); });
+    const Run run = scenario({.settings = untuned},
+                             [&](App& app) { expect_untouched(app, build_spirv({{pinned}})); });
     CHECK(run.log.verdict("spilling") == "skipped/pinned");
 }
 
@@ -167,7 +168,8 @@ TEST_CASE("the build log and the native binary are the application's own") {
 }
 
 TEST_CASE("a device without large registers is not tried again and again") {
-    const Setup setup{.settings = untuned, .profile = GENERATE(Profile::old, Profile::current),
+    const Setup setup{.settings = untuned,
+                      .profile = GENERATE(Profile::old, Profile::current),
                       .prepare = [](Script& script) {
                           script.register_sizes = {128};
                           script.pci_id = 0;

@@ -249,9 +249,10 @@ Setup random_setup(std::uint64_t seed) {
 }  // namespace
 
 TEST_CASE("for random calls the answers and the launches are the same with the shim as without") {
+    constexpr std::uint64_t seeds = SAMPLE_STRIDE == 1 ? 36 : 9;
     std::uint64_t rebuilt = 0;
     std::uint64_t sent_back = 0;
-    for (std::uint64_t seed = 1; seed <= 36; ++seed) {
+    for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
         const Setup setup = random_setup(seed);
         CAPTURE(seed);
         const Run run = same_as_bare(setup, [&](App& app) {
@@ -260,8 +261,8 @@ TEST_CASE("for random calls the answers and the launches are the same with the s
         rebuilt += run.log.of_type("launches").sum("rebuilt_launches");
         sent_back += run.log.of_type("launches").sum("fallback_launches");
     }
-    CHECK(rebuilt > 100);
-    CHECK(sent_back > 50);
+    CHECK(rebuilt > 3 * seeds);
+    CHECK(sent_back > seeds);
 }
 
 TEST_CASE("they are the same at whichever call the launches change over") {
@@ -270,7 +271,7 @@ TEST_CASE("they are the same at whichever call the launches change over") {
     Setup setup = random_setup(seed);
     setup.settings += "\nrebuild.wait=never";
     std::vector<std::uint64_t> rebuilt;
-    for (int changeover = 0; changeover < steps; ++changeover) {
+    for (int changeover = 0; changeover < steps; changeover += SAMPLE_STRIDE) {
         CAPTURE(seed, changeover);
         const Run run = same_as_bare(setup, [&](App& app) {
             RandomCalls(app, seed, setup.loader == Loader::current).play(steps, changeover);

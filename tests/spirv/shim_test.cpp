@@ -82,10 +82,14 @@ TEST_CASE("with no group size required or promised, the launch's is taken") {
     const TempDir logs;
     const std::string module = compile_spirv(
         dir, "any_group", read_file(source_path("tests/spirv/attention.cl")), "-DANY_GROUP");
-    run_ok(require_stack(StackKind::current)
-               .simulate("bmg", {build_path("bin/client_linked"), "module=" + module, "items=64", "run=attention"},
-                         merged(shim_environment(dir, enabled), {{"ZESHIM_LOG_DIR", logs.path()}})));
-    const Json report = Json::parse(run_ok({{zeshim_command(), "report", "--format", "json", logs.path()}}).out);
+    run_ok(
+        require_stack(StackKind::current)
+            .simulate(
+                "bmg",
+                {build_path("bin/client_linked"), "module=" + module, "items=64", "run=attention"},
+                merged(shim_environment(dir, enabled), {{"ZESHIM_LOG_DIR", logs.path()}})));
+    const Json report =
+        Json::parse(run_ok({{zeshim_command(), "report", "--format", "json", logs.path()}}).out);
     REQUIRE(report["kernels"].items().size() == 1);
     const Json kernel = report["kernels"].items().front();
     CHECK(kernel.text("launched_build").ends_with("slm"));

@@ -78,7 +78,9 @@ TEST_CASE_METHOD(Inspector, "inspect keeps its dumps, whatever a rule for anothe
 }
 
 TEST_CASE_METHOD(Inspector, "inspect shows the move to local memory, under an application's rule") {
-    dir.write("a.toml", "[[rule]]\nmatch.app = 'solver'\nprivate_to_slm.enabled = true\nrebuild.min_occupancy = 0\n");
+    dir.write("a.toml",
+              "[[rule]]\nmatch.app = 'solver'\nprivate_to_slm.enabled = "
+              "true\nrebuild.min_occupancy = 0\n");
     const Outcome outcome =
         on(StackKind::current, {"inspect", kernel_file("attention"), "--device", "bmg", "--config",
                                 "a.toml", "--app", "solver", "--wide"});
