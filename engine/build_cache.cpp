@@ -101,10 +101,8 @@ std::optional<Entry> BuildCache::load_entry(const Hash& key) {
     }
 }
 
-bool BuildCache::load_original_figures(KernelCase& kernel) {
-    const auto figures = load_entry<Figures>(original_key(kernel));
-    if (figures) kernel.before = *figures;
-    return figures.has_value();
+void BuildCache::load_original_figures(KernelCase& kernel) {
+    if (const auto figures = load_entry<Figures>(original_key(kernel))) kernel.before = *figures;
 }
 
 void BuildCache::store_original_figures(const KernelCase& kernel) {

@@ -26,7 +26,7 @@ public:
     void store(Decision& decision);
 
     // What the machine code of the application's own build has told.
-    bool load_original_figures(KernelCase& kernel);
+    void load_original_figures(KernelCase& kernel);
     void store_original_figures(const KernelCase& kernel);
 
     // The right to search for this kernel. Empty while another process has it, unless this one has

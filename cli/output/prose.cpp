@@ -215,8 +215,7 @@ std::vector<std::string> legend(const Report& report) {
                             [](auto& row) { return row.record.before.spill_traffic > 0U; })) {
         lines.emplace_back(
             "In loops counts spill stores and fills. Traffic is their bytes for one work-item, "
-            "times "
-            "four for each loop.");
+            "times four for each loop.");
     }
     if (std::ranges::any_of(report.rows, [](const KernelRow& row) {
             return row.record.spill_rounded && row.spilled();

@@ -7,11 +7,8 @@
 namespace zeshim {
 
 Rebuild::Rebuild(ModuleState& module, std::shared_ptr<engine::Search> search,
-                 std::uint32_t group_items, std::shared_ptr<LaunchStatistics> statistics)
-    : module_(module),
-      search_(std::move(search)),
-      group_items_(group_items),
-      statistics_(std::move(statistics)) {}
+                 std::shared_ptr<LaunchStatistics> statistics)
+    : module_(module), search_(std::move(search)), statistics_(std::move(statistics)) {}
 
 Rebuild::~Rebuild() {
     if (kernel_) raw_handles::forget(kernel_.get());

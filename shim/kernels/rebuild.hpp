@@ -9,20 +9,20 @@ namespace zeshim {
 // first launch that it takes.
 class Rebuild {
 public:
-    // `group_items` is 0 for the kernel's first search, whose launches count as the handle's own.
+    // A kernel's first search has no statistics: its launches count as the handle's own.
     Rebuild(ModuleState& module, std::shared_ptr<engine::Search> search,
-            std::uint32_t group_items = 0, std::shared_ptr<LaunchStatistics> statistics = nullptr);
+            std::shared_ptr<LaunchStatistics> statistics = nullptr);
     Rebuild(const Rebuild&) = delete;
     Rebuild& operator=(const Rebuild&) = delete;
     ~Rebuild();
 
-    std::uint32_t group_items() const { return group_items_; }
     const std::shared_ptr<LaunchStatistics>& statistics() const { return statistics_; }
 
     // Waits for the search, if rebuild.wait says so. False if it is not over.
     bool await() noexcept;
     // The rest is for a search that is over.
     const engine::Decision& decision() const { return *search_->decision(); }
+    std::uint32_t group_items() const { return decision().kernel.launch_group_items; }
     const Trial* trial() const { return trial_; }
     bool takes(const LaunchShape& launch) const;
 
@@ -40,7 +40,6 @@ private:
 
     ModuleState& module_;
     std::shared_ptr<engine::Search> search_;
-    const std::uint32_t group_items_;
     const std::shared_ptr<LaunchStatistics> statistics_;
     const Trial* trial_ = nullptr;  // in the search's decision
     std::unique_ptr<Device, GiveBack> memory_;

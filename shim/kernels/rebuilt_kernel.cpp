@@ -103,7 +103,7 @@ void RebuiltKernel::search_for_group(const LaunchShape& launch, Selection& selec
         return;
     }
     const auto items = static_cast<std::uint32_t>(*launch.group_items);
-    const bool is_awaited = awaits_group_size(first.decision().kernel);
+    const bool is_awaited = *awaits_group_size_;
     const bool is_unserved = first.trial() && !first.takes({.group_items = items});
     if (!is_awaited && !is_unserved) return;
 
@@ -118,8 +118,8 @@ void RebuiltKernel::search_for_group(const LaunchShape& launch, Selection& selec
     if (!module) return;
     auto statistics = std::make_shared<LaunchStatistics>(module->kernel_id(opened.kernel.name),
                                                          opened.kernel.name, items);
-    rebuilds_.emplace_back(module_, search ? search : module_.search(std::move(opened)), items,
-                           std::move(statistics));
+    if (!search) search = module_.start_search(std::move(opened));
+    rebuilds_.emplace_back(module_, std::move(search), std::move(statistics));
     selection = select(launch);
 }
 
@@ -132,7 +132,9 @@ RebuiltKernel::Selection RebuiltKernel::make_ready_for(const LaunchShape& launch
         if (!first.await()) return {.is_settled = false};
         Selection selection;
         const bool went_well = guarded("loading a rebuild", [&] {
-            if (!first.trial() && !awaits_group_size(first.decision().kernel)) return retire();
+            if (!awaits_group_size_)
+                awaits_group_size_ = awaits_group_size(first.decision().kernel);
+            if (!first.trial() && !*awaits_group_size_) return retire();
             if (exposures_checked_ != module_.exposures()) check_exposures();
             if (!may_run()) return;
             selection = select(launch);

@@ -88,7 +88,8 @@ private:
     // For all below, and for replaying. It is held while waiting for the search, as whoever else
     // wants it would wait for the same.
     Lock lock_;
-    std::list<Rebuild> rebuilds_;  // the first search's, then those for group sizes
+    std::list<Rebuild> rebuilds_;            // the first search's, then those for group sizes
+    std::optional<bool> awaits_group_size_;  // kept, since finding out allocates
     std::uint32_t unserved_launches_ = 0;
 };
 

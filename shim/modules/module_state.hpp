@@ -54,8 +54,9 @@ public:
     engine::Decision open_decision(const std::string& name, const engine::Measurement& measured);
     // The kernel's, which is started if it has none. With an entry in the cache it is over at once.
     std::shared_ptr<engine::Search> search(engine::Decision opened);
-    // The same, but null where it would have to start from nothing.
+    // Its two halves. The first is null where the search would have to start from nothing.
     std::shared_ptr<engine::Search> known_search(engine::Decision& opened);
+    std::shared_ptr<engine::Search> start_search(engine::Decision opened);
     // For one whose binary came from the cache and would not load.
     std::shared_ptr<engine::Search> search_again(const std::shared_ptr<engine::Search>& refused);
     // Returns at once in a forked child, for a search of its parent's.
@@ -90,7 +91,6 @@ private:
     using SearchKey = std::tuple<std::string, std::uint32_t, bool>;
     static SearchKey key_of(const engine::Decision& opened);
     std::shared_ptr<engine::Search> usable_search(const SearchKey& key) const;
-    std::shared_ptr<engine::Search> start_search(engine::Decision opened);
     std::shared_ptr<const engine::Binary> own_binary();
     ModuleSource application_source(const engine::Module& known) const;
     Bytes with_borrowed_variables(const engine::Binary& binary);
