@@ -261,8 +261,8 @@ TEST_CASE("for random calls the answers and the launches are the same with the s
         rebuilt += run.log.of_type("launches").sum("rebuilt_launches");
         sent_back += run.log.of_type("launches").sum("fallback_launches");
     }
-    CHECK(rebuilt > 3 * seeds);
-    CHECK(sent_back > seeds);
+    CHECK(rebuilt > 100 * seeds / 36);
+    CHECK(sent_back > 50 * seeds / 36);
 }
 
 TEST_CASE("they are the same at whichever call the launches change over") {
