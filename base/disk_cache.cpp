@@ -163,6 +163,19 @@ std::optional<Bytes> DiskCache::load(const Hash& key) const {
     }
 }
 
+bool DiskCache::touch(const Hash& key) const {
+    const File folder = open_folder(dir_);
+    if (!folder) return false;
+    try {
+        const File entry(folder, entry_name(key), O_RDONLY | safe_flags);
+        const struct stat status = entry.status();
+        mark_used(entry, status);
+        return is_trusted_file(status);
+    } catch (const std::system_error&) {
+        return false;
+    }
+}
+
 void DiskCache::store(const Hash& key, ByteView payload) const {
     const std::uint64_t headroom = max_bytes_ / 8;
     const std::string trailer = seal(key, payload);

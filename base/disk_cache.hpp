@@ -11,7 +11,7 @@
 namespace zeshim {
 
 // Raise it when an entry's layout, its key or its meaning changes.
-inline constexpr std::uint32_t cache_version = 5;
+inline constexpr std::uint32_t cache_version = 6;
 
 // Checksummed blobs by key, shared between threads and processes. It holds no descriptor between
 // calls. The constructor touches no file; any other call throws
@@ -27,6 +27,8 @@ public:
 
     // Empty for an entry that is missing, damaged, untrusted or of another version.
     std::optional<Bytes> load(const Hash& key) const;
+    // Counts as a use of the entry, which it does not read. False if there is none.
+    bool touch(const Hash& key) const;
     // Evicts the least recently used. A payload that would fill the cache is not stored.
     void store(const Hash& key, ByteView payload) const;
     // The right to build what belongs under this key. Empty while another has it.

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <array>
+#include <charconv>
 
 namespace zeshim {
 
@@ -18,6 +19,14 @@ Hash& Hash::add(ByteView bytes) {
 
 Hash& Hash::add(std::uint64_t number) {
     return add(ByteView{reinterpret_cast<const std::uint8_t*>(&number), sizeof number});
+}
+
+std::optional<Hash> Hash::from_hex(std::string_view digits) {
+    if (digits.size() != 32) return std::nullopt;
+    Hash hash;
+    std::from_chars(digits.begin(), digits.begin() + 16, hash.low_, 16);
+    std::from_chars(digits.begin() + 16, digits.end(), hash.high_, 16);
+    return hash.hex() == digits ? std::optional(hash) : std::nullopt;
 }
 
 std::string Hash::hex() const { return fmt::format("{:016x}{:016x}", low_, high_); }

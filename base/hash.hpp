@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ public:
     Hash& add(std::string_view part) { return add(as_bytes(part)); }
     Hash& add(std::uint64_t number);
     Hash& add(const Hash& other) { return add(other.low_).add(other.high_); }
+
+    // The reverse of `hex`. Empty for other text.
+    static std::optional<Hash> from_hex(std::string_view digits);
 
     std::uint64_t low() const { return low_; }
     std::string hex() const;        // 32 digits

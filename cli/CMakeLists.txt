@@ -11,7 +11,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS output/page.css o
 
 add_library(zeshim_commands STATIC ${sources})
 target_include_directories(zeshim_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(zeshim_commands PUBLIC zeshim_engine
+target_link_libraries(zeshim_commands PUBLIC zeshim_engine zeshim_offline
   PRIVATE zeshim_log_reader dep::cli11 dep::json dep::level_zero dep::spirv ${CMAKE_DL_LIBS})
 
 add_executable(zeshim_cli main.cpp)

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "cli/analysis/comparison.hpp"
+#include "cli/analysis/completeness.hpp"
 #include "cli/command.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/terminal.hpp"
@@ -101,7 +102,7 @@ std::string violation_table(const std::vector<Violation>& violations, const Job&
                  {"SPILL", Table::Align::right},
                  {"VIOLATION"}});
     for (const auto& [row, why] : violations) {
-        table.add({shown_name(row->name), row->record.device,
+        table.add({printable(row->short_name), row->record.device,
                    row->ranks == job.ranks ? "" : row->ranks.list(), row->launched_build(),
                    spill_of(*row), why});
     }
@@ -113,18 +114,21 @@ void require_known(const Job& job, const Gauge& gauge) {
         if (gauge.of(row)) continue;
         throw CommandError(fmt::format("the {} of {} is not in the log; --exclude leaves it out",
                                        gauge.key == "loops" ? "count of accesses" : gauge.words,
-                                       shown_name(row.name)));
+                                       row.short_name));
     }
 }
 
 }  // namespace
 
 int run_check(const CheckOptions& options) {
-    if (std::ranges::none_of(gauges, [&](const Gauge& gauge) { return gauge.is_used(options); })) {
+    if (!options.require_complete &&
+        std::ranges::none_of(gauges, [&](const Gauge& gauge) { return gauge.is_used(options); })) {
         throw CommandError("check needs --max-spill BYTES, another limit, or --baseline PATH");
     }
     Job job = load_job(options.input);
     say_gaps(job, "the log");
+    const std::string extent = fmt::format("{} {}", ending_text(job), unseen_text(job));
+    say(extent);
     keep_judged(job, options);
 
     std::vector<Violation> violations;
@@ -138,6 +142,11 @@ int run_check(const CheckOptions& options) {
     if (!violations.empty()) {
         print(fmt::format("{}\nFAIL: {} in {}\n", violation_table(violations, job),
                           counted(violations.size(), "violation"), kernels));
+        return exit_violation;
+    }
+    if (options.require_complete &&
+        (!ended_well(job) || job.unseen_kernels.value_or(0) > options.max_unseen)) {
+        print(fmt::format("FAIL: the run is incomplete. {}\n", extent));
         return exit_violation;
     }
     for (const Gauge& gauge : gauges) {

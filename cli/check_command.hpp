@@ -19,6 +19,8 @@ struct CheckOptions {
     std::string by = "spill";  // the figure that the baseline and the tolerance are for
     std::uint32_t tolerance = 0;
     bool include_unlaunched = false;
+    bool require_complete = false;
+    std::uint32_t max_unseen = 0;
 };
 
 int run_check(const CheckOptions& options);

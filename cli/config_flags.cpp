@@ -33,6 +33,7 @@ ConfigSources sources_for(const ConfigFlags& flags) {
     if (!flags.file.empty()) sources.file = flags.file;
     for (const std::string& line : flags.assignments) sources.assignments.push_back(line);
     if (flags.observe) sources.assignments.emplace_back("mode=observe");
+    if (flags.pressure) sources.assignments.emplace_back("pressure.enabled=true");
     return sources;
 }
 

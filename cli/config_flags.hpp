@@ -7,11 +7,12 @@
 
 namespace zeshim::cli {
 
-// --config, --set and --observe.
+// --config, --set, --observe and --pressure.
 struct ConfigFlags {
     std::string file;
     std::vector<std::string> assignments;
     bool observe = false;
+    bool pressure = false;
 };
 
 // The environment's layers with the flags on top.

@@ -74,7 +74,7 @@ std::string pair_table(const std::vector<KernelPair>& pairs, Detail detail) {
         if (same_spill && !pair.decision_changed() && detail != Detail::wide) continue;
         table.add({
             std::string(same_spill && pair.decision_changed() ? "decision" : name_of(pair.change)),
-            shown_name(pair.either().name, detail),
+            pair.either().short_name,
             both(pair, [](auto& row) { return row.record.device; }),
             both(pair,
                  [](auto& row) { return spill_text(row.launched(), row.record.spill_rounded); }),

@@ -14,6 +14,7 @@
 #include "cli/config_command.hpp"
 #include "cli/diff_command.hpp"
 #include "cli/doctor_command.hpp"
+#include "cli/explain_command.hpp"
 #include "cli/inspect_command.hpp"
 #include "cli/launch/simulation.hpp"
 #include "cli/manual/cli11_syntax.hpp"
@@ -101,10 +102,9 @@ void add_simulate_flag(CLI::App& command, std::string& device, const char* help)
                        joined(simulated_families(), ", ")));
 }
 
-void add_log_input(CLI::App& command, LogInput& input) {
-    command.add_option("PATH", input.paths, "Log files and folders (default: the newest run)")
-        ->type_name("")
-        ->check(files());
+void add_log_input(CLI::App& command, LogInput& input,
+                   const char* help = "Log files and folders (default: the newest run)") {
+    command.add_option("PATH", input.paths, help)->type_name("")->check(files());
     command.add_option("--run", input.run, "Only this run: an id, latest or previous")
         ->type_name("RUN")
         ->check(suggests({"latest", "previous"}));
@@ -113,7 +113,7 @@ void add_log_input(CLI::App& command, LogInput& input) {
 }
 
 void add_kernel_filter(CLI::App& command, KernelFilter& filter) {
-    const CLI::Validator either_name = remark("The name may be mangled or demangled");
+    const CLI::Validator either_name = remark("The name may be short, demangled or mangled");
     add_repeatable(command, "--kernel", filter.kernels, "GLOB", "Only kernels of this name")
         ->check(either_name);
     add_repeatable(command, "--exclude", filter.excluded, "GLOB", "No kernels of this name")
@@ -154,6 +154,8 @@ void add_run(CLI::App& app, Action& action, const Words& tail) {
     RunOptions& options = bind_launcher(command, action, tail, run_application);
     add_config_flags(command, options.config);
     add_observe_flag(command, options.config);
+    command.add_flag("--pressure", options.config.pressure,
+                     "Log live registers too, of every kernel");
     command.add_option("--log-dir", options.log_dir, "The folder for the logs")->type_name("DIR");
     add_simulate_flag(command, options.simulate,
                       "Use the driver's no-GPU mode, such as bmg; kernels do not execute");
@@ -215,31 +217,64 @@ void add_check(CLI::App& app, Action& action) {
             ->needs("--baseline"));
     command.add_flag("--include-unlaunched", options.include_unlaunched,
                      "Also check kernels that were never launched");
+    command.add_flag("--require-complete", options.require_complete,
+                     "Fail if the program did, or left kernels of its modules unseen");
+    command.add_option("--max-unseen", options.max_unseen, "Unseen kernels that still pass")
+        ->type_name("N")
+        ->needs("--require-complete");
     add_log_input(command, options.input);
     add_kernel_filter(command, options.filter);
     add_device_filter(command, options.filter);
 }
 
+void add_build_flags(CLI::App& command, FileInput& input) {
+    command
+        .add_option("--build-options", input.build_options, "The application's compiler options")
+        ->type_name("OPTIONS");
+    add_config_flags(command, input.config);
+}
+
 void add_inspect(CLI::App& app, Action& action) {
     CLI::App& command =
-        *app.add_subcommand("inspect", "Report on a module, with no GPU or program");
+        *app.add_subcommand("inspect", "Report on the kernels in files, with no GPU and no run");
     InspectOptions& options = bind_command(command, action, run_inspect);
-    command.add_option("FILE", options.file, "SPIR-V, a native binary or a dump")
+    command
+        .add_option("FILE", options.input.files,
+                    "Programs, libraries, SPIR-V, OpenCL C, native binaries, caches or dumps")
         ->type_name("")
         ->check(files())
         ->required();
     add_repeatable(command, "--device", options.devices, "LIST",
-                   "Such as pvc,bmg (default: a dump's own, or this machine's GPU)")
+                   "Such as pvc,bmg (default: the input's own, or this machine's GPU)")
         ->delimiter(',')
         ->check(suggests(simulated_families()))
         ->check(remark("These devices are simulated; of this machine's GPUs, the first counts"));
-    command
-        .add_option("--build-options", options.build_options, "The application's compiler options")
-        ->type_name("OPTIONS");
     command.add_option("--app", options.app, "The program's name, for rules that match on it")
         ->type_name("NAME");
-    add_config_flags(command, options.config);
+    add_build_flags(command, options.input);
     add_report_style(command, options.style);
+}
+
+void add_explain(CLI::App& app, Action& action) {
+    CLI::App& command =
+        *app.add_subcommand("explain", "Show where one kernel spills, before and after");
+    ExplainOptions& options = bind_command(command, action, run_explain);
+    command.add_option("KERNEL", options.kernel, "Its short, demangled or mangled name, or a glob")
+        ->type_name("")
+        ->required();
+    add_log_input(command, options.logs,
+                  "Logs, or whatever inspect takes (default: the newest run)");
+    add_device_filter(command, options.filter);
+    add_build_flags(command, options.files);
+    command.add_flag("--listing", options.listing, "Each instruction too, with its live registers");
+    command
+        .add_option("--top", options.top,
+                    "Only the first N loops and lines; 0 is all (default: 10)")
+        ->type_name("N");
+    limit_to({"table", "json", "html"},
+             command.add_option("--format", options.format,
+                                "The format (default: by the ending of --output, else table)"));
+    command.add_option("-o,--output", options.output, "Write to this file")->type_name("FILE");
 }
 
 void add_tune(CLI::App& app, Action& action, const Words& tail) {
@@ -398,6 +433,7 @@ void add_commands(CLI::App& app, Action& action, const Words& tail) {
     app.failure_message(mistake_text);
     add_run(app, action, tail);
     add_report(app, action);
+    add_explain(app, action);
     add_diff(app, action);
     add_check(app, action);
     add_inspect(app, action);

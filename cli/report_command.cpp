@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/launch/folders.hpp"
 #include "cli/terminal.hpp"
+#include "policies/environment.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -35,7 +36,7 @@ int run_report(const ReportOptions& options) {
         print(run_table(list_runs(options.input.paths)));
     } else {
         require_apart(options.style.output, options.input.paths);
-        write_report(load_job(options.input), options.style);
+        write_report(load_job(options.input), options.style, environment::cache_dir());
     }
     return exit_success;
 }

@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/clock.hpp"
 #include "base/file.hpp"
 #include "cli/analysis/input.hpp"
 #include "cli/analysis/merge.hpp"
@@ -19,6 +20,7 @@
 #include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/terminal.hpp"
+#include "formats/log/writer.hpp"
 #include "policies/environment.hpp"
 #include "policies/running_jobs.hpp"
 
@@ -144,6 +146,21 @@ void summarise(const NewLogs& logs, const Config& config, const RunOptions& opti
                                 printable(folder), logs.run()));
 }
 
+// Only this process can tell of a signal. A log that breaks off must go on showing that.
+void log_failure(const NewLogs& logs, const Ending& ending) {
+    const std::vector<std::string> files = logs.files();
+    if (ending.succeeded() || files.empty()) return;
+    const File file(files.front(), O_RDWR | O_APPEND | O_NOFOLLOW);
+    char last = 0;
+    if (::pread(file.descriptor(), &last, 1, file.status().st_size - 1) != 1 || last != '\n')
+        return;
+    const log::Stamp stamp{static_cast<std::uint64_t>(milliseconds(CLOCK_REALTIME)), logs.run(),
+                           static_cast<std::uint32_t>(::getpid()), own_rank()};
+    file.write_all(
+        as_bytes(log::to_line(stamp, log::Failure{static_cast<std::uint32_t>(ending.exit_code),
+                                                  static_cast<std::uint32_t>(ending.signal)})));
+}
+
 // The application may change its directory before the shim or a child reads them.
 void anchor_folders(const RunOptions& options) {
     if (!options.log_dir.empty()) set_variable("ZESHIM_LOG_DIR", options.log_dir);
@@ -185,7 +202,10 @@ int run_application(const RunOptions& options) {
     // Nothing that goes wrong from here on may change the application's status.
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     try {
-        if (logs) summarise(*logs, config, options);
+        if (logs) {
+            summarise(*logs, config, options);
+            log_failure(*logs, ending);
+        }
     } catch (const std::exception& error) {
         say(fmt::format("there is no summary: {}", error.what()));
     }

@@ -148,7 +148,7 @@ std::vector<std::size_t> Table::widths() const {
 
 void Table::fit(std::size_t most, std::string_view cut,
                 const std::vector<std::string_view>& optional) {
-    constexpr std::size_t least_cut_width = 24;
+    constexpr std::size_t least_cut_width = 32;
     const auto index_of = [&](std::string_view title) -> std::size_t {
         return std::ranges::find(columns_, title, &Column::title) - columns_.begin();
     };

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "base/demangle.hpp"
 #include "base/file.hpp"
+#include "base/short_name.hpp"
 #include "cli/command.hpp"
 #include "cli/launch/folders.hpp"
 #include "cli/output/columns.hpp"
@@ -28,7 +28,7 @@ struct Result {
     bool won() const { return contest.winner != nullptr; }
 
     std::string name() const {
-        return shown_name(demangle(key->name)) + (key->module.empty() ? "" : " in " + key->module);
+        return printable(short_name(key->name)) + (key->module.empty() ? "" : " in " + key->module);
     }
 
     std::string outcome() const {

@@ -20,5 +20,15 @@ zeshim_header_library(yaml yaml.h)
 find_library(ZESHIM_YAML_ARCHIVE libyaml.a REQUIRED)
 target_link_libraries(dep::yaml INTERFACE ${ZESHIM_YAML_ARCHIVE})
 
+# These are for the command alone.
+function(zeshim_shared_library name header)
+  zeshim_header_library(${name} ${header})
+  find_library(ZESHIM_${name}_LIBRARY ${name} REQUIRED)
+  target_link_libraries(dep::${name} INTERFACE ${ZESHIM_${name}_LIBRARY})
+endfunction()
+
+zeshim_shared_library(dw elfutils/libdw.h)
+zeshim_shared_library(elf libelf.h)
+zeshim_shared_library(zstd zstd.h)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)

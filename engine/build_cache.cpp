@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include "base/clock.hpp"
 #include "base/warning.hpp"
@@ -16,11 +17,12 @@ namespace {
 struct CacheEntry {
     Figures before;
     std::vector<Trial> trials;
-    // These four, so that a hit needs no look at the SPIR-V.
+    // These five, so that a hit needs no look at the SPIR-V.
     std::optional<std::string> register_pin;
     std::optional<std::string> simd_dependence;
     std::optional<std::string> lockstep_sign;
     std::vector<spirv::Variable> variables;
+    std::optional<MovableArrays> arrays;
     bool lacked_worker = false;  // and so some cures, and the machine code's figures
     std::optional<Hash> binary;  // the hash of its content, under which it is stored
 
@@ -31,6 +33,7 @@ struct CacheEntry {
         field("simd_dependence", self.simd_dependence);
         field("lockstep_sign", self.lockstep_sign);
         field("variables", self.variables);
+        field("arrays", self.arrays);
         field("lacked_worker", self.lacked_worker);
         field("binary", self.binary);
     }
@@ -120,6 +123,7 @@ bool BuildCache::load(Decision& decision) {
     decision.kernel.simd_dependence = std::move(entry->simd_dependence);
     decision.kernel.lockstep_sign = std::move(entry->lockstep_sign);
     decision.kernel.variables = std::move(entry->variables);
+    decision.kernel.arrays = entry->arrays;
     decision.studied = true;
     decision.binary = std::move(binary);
     decision.cache = CacheUse::hit;
@@ -131,21 +135,22 @@ void BuildCache::store(Decision& decision) {
     decision.cache = CacheUse::miss;
     const KernelCase& kernel = decision.kernel;
     use([&] {
+        const auto binary = decision.binary ? std::optional(decision.binary->hash) : std::nullopt;
+        if (binary && std::exchange(stored_binary_, binary) != binary) {
+            disk_->store(*binary, decision.binary->code);
+        }
         if (std::ranges::any_of(kernel.trials, failure_may_pass)) {
             return disk_->store(failure_key(kernel), {});
         }
-        CacheEntry entry{kernel.before,
-                         kernel.trials,
-                         kernel.register_pin,
-                         kernel.simd_dependence,
-                         kernel.lockstep_sign,
-                         kernel.variables,
-                         module_.toolchain().worker_cannot_start};
-        if (decision.binary) {
-            entry.binary = decision.binary->hash;
-            if (stored_binary_ != entry.binary) disk_->store(*entry.binary, decision.binary->code);
-            stored_binary_ = entry.binary;
-        }
+        const CacheEntry entry{kernel.before,
+                               kernel.trials,
+                               kernel.register_pin,
+                               kernel.simd_dependence,
+                               kernel.lockstep_sign,
+                               kernel.variables,
+                               kernel.arrays,
+                               module_.toolchain().worker_cannot_start,
+                               binary};
         disk_->store(entry_key(kernel), as_bytes(fields::encode(entry)));
     });
 }

@@ -39,7 +39,7 @@ private:
     Hash entry_key(const KernelCase& kernel) const;
     Hash failure_key(const KernelCase& kernel) const { return entry_key(kernel).add("failed"); }
     Hash original_key(const KernelCase& kernel) const {
-        return Hash(key_).add(kernel.name).add("original");
+        return Hash(key_).add(kernel.name).add(kernel.settings.pressure.enabled).add("original");
     }
     template <typename Entry>
     std::optional<Entry> load_entry(const Hash& key);

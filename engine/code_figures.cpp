@@ -23,11 +23,13 @@ void read_code(Module& module, std::span<const KernelInBinary> kernels, double d
     ReadingJob job{toolchain.decoder};
     std::vector<const KernelInBinary*> asked;
     for (const KernelInBinary& kernel : kernels) {
-        if (auto code = native::machine_code(kernel.binary, kernel.name)) {
+        if (auto code = native::machine_code(kernel.binary, kernel.kernel->name)) {
+            job.depths.push_back(kernel.kernel->settings.pressure.enabled ? Depth::pressure
+                                                                          : Depth::spills);
             job.kernels.push_back(std::move(*code));
             asked.push_back(&kernel);
         } else {
-            note_unread(module, kernel.name, "it was not found in the native binary");
+            note_unread(module, kernel.kernel->name, "it was not found in the native binary");
         }
     }
     if (asked.empty()) return;
@@ -38,7 +40,7 @@ void read_code(Module& module, std::span<const KernelInBinary> kernels, double d
             if (reading.figures) {
                 reading.figures->add_to(*asked[i]->figures);
             } else {
-                note_unread(module, asked[i]->name, reading.failure);
+                note_unread(module, asked[i]->kernel->name, reading.failure);
             }
         }
     } catch (const NoWorker& error) {
@@ -48,8 +50,9 @@ void read_code(Module& module, std::span<const KernelInBinary> kernels, double d
 
 bool awaits_reading(const Decision& decision) {
     const KernelCase& kernel = decision.kernel;
-    return (kernel.spill() > 0 || needs_attention(kernel)) && !kernel.before.instructions &&
-           kernel.trials.empty();
+    const bool is_of_interest =
+        kernel.spill() > 0 || needs_attention(kernel) || kernel.settings.pressure.enabled;
+    return is_of_interest && !kernel.before.instructions && kernel.trials.empty();
 }
 
 void read_originals(Module& module, std::span<Decision* const> decisions) {
@@ -58,7 +61,7 @@ void read_originals(Module& module, std::span<Decision* const> decisions) {
     for (Decision* decision : decisions) {
         if (!decision->original) continue;
         KernelCase& kernel = decision->kernel;
-        kernels.push_back({decision->original->code, kernel.name, &kernel.before});
+        kernels.push_back({decision->original->code, &kernel, &kernel.before});
         seconds = std::max(seconds, kernel.settings.rebuild.timeout_seconds);
     }
     if (kernels.empty()) return;

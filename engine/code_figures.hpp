@@ -8,7 +8,7 @@ namespace zeshim::engine {
 
 struct KernelInBinary {
     ByteView binary;
-    std::string_view name;
+    const KernelCase* kernel;
     Figures* figures;
 };
 

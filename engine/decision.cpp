@@ -8,6 +8,7 @@ namespace zeshim::engine {
 
 Decision Decision::for_launches_of(std::uint32_t group_items) const {
     Decision opened{zeshim::for_launches_of(kernel, group_items), rules, spill_rounded};
+    opened.original_hash = original_hash;
     if (opened.kernel.chosen()) opened.binary = binary;
     return opened;
 }

@@ -50,6 +50,7 @@ struct Decision {
 
     std::shared_ptr<const Binary> original;  // the application's build, until its code is read
     std::shared_ptr<const Binary> binary;    // of the chosen trial
+    std::optional<Hash> original_hash;  // under which the cache may hold the application's build
     std::optional<CacheUse> cache;
     std::optional<Builder> built_by;
     double cost_ms = 0;

@@ -1,8 +1,10 @@
 #include "engine/decision_log.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "policies/rebuild/cure.hpp"
+#include "policies/rebuild/suggestions.hpp"
 
 namespace zeshim::engine {
 namespace {
@@ -36,14 +38,27 @@ void describe_build(const Decision& decision, log::Kernel& record) {
         record.method = enum_name(Method::module);
         record.error_code = decision.rescued_from;
         record.before = {};
+        record.after_binary = std::exchange(record.before_binary, std::nullopt);
     } else if (const Trial* chosen = kernel.chosen()) {
         record.build = chosen->recipe.label();
         record.method = enum_name(decision.method);
         record.added_memory_bytes = chosen->handle_memory_bytes;
         record.after = logged_figures(*chosen);
+        if (chosen->binary) record.after_binary = chosen->binary->hex();
     } else if (!kernel.trials.empty()) {
         record.error_code = kernel.trials.front().error_code;
     }
+}
+
+void describe_study(const Decision& decision, log::Kernel& record) {
+    const KernelCase& kernel = decision.kernel;
+    record.simd_fixed = kernel.simd_dependence.has_value();
+    record.lockstep_sign = kernel.lockstep_sign;
+    if (decision.method == Method::sibling && !decision.rescued_from)
+        record.untried = untried_keys(kernel);
+    if (!kernel.arrays) return;
+    record.array_bytes = kernel.arrays->bytes;
+    record.smallest_array_bytes = kernel.arrays->smallest_bytes;
 }
 
 std::vector<std::string> state_names(const KernelCase& kernel) {
@@ -95,7 +110,8 @@ void log_decision(const Module& module, const Decision& decision) {
     record.shared_variables = state_names(kernel);
     if (decision.cache) record.cache = enum_name(*decision.cache);
     if (decision.built_by) record.built_by = enum_name(*decision.built_by);
-    if (decision.studied) record.simd_fixed = kernel.simd_dependence.has_value();
+    if (decision.original_hash) record.before_binary = decision.original_hash->hex();
+    if (decision.studied) describe_study(decision, record);
     describe_build(decision, record);
     add_remarks(kernel, record);
 

@@ -44,7 +44,8 @@ struct Toolchain {
 
     Hash hash;  // of all that changes what a source compiles to
     std::unique_ptr<Worker> worker;
-    std::string decoder;  // the path of the compiler's libiga, if it has one
+    std::vector<std::string> launcher;  // by which any process can start a worker as this one does
+    std::string decoder;                // the path of the compiler's libiga, if it has one
     std::atomic<bool> worker_cannot_start = false;
     std::atomic<bool> reading_has_failed = false;
     // Learnt from a rebuild, on a device that does not list its register sizes.

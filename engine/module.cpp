@@ -125,11 +125,13 @@ std::string Module::kernel_id(const std::string& name) const {
 }
 
 Resolution Module::resolve(std::span<const std::string> names) const {
-    return host.config.resolve({.app = host.app,
-                                .device = &device,
-                                .module_hash = hash,
-                                .kernels = names,
-                                .module_aliases = aliases_});
+    return host.config.resolve(
+        {.app = host.app,
+         .device = &device,
+         .module_hash = hash,
+         .kernels = names,
+         .module_aliases = aliases_,
+         .kernel_id = [this](const std::string& name) { return kernel_id(name); }});
 }
 
 Decision Module::open_decision(const std::string& name, const Measurement& measured) const {

@@ -164,9 +164,9 @@ private:
         for (const Decision& decision : all_) candidate.kernels.push_back(decision.kernel.name);
         Attempt attempt = build_candidate(site, *targets_.front(), register_recipe(large_registers),
                                           std::move(candidate), deadline_ms);
-        std::vector<std::string> names;
-        for (const Decision* target : targets_) names.push_back(target->kernel.name);
-        read_candidate(*module_, attempt, names, deadline_ms);
+        std::vector<const KernelCase*> cases;
+        for (const Decision* target : targets_) cases.push_back(&target->kernel);
+        read_candidate(*module_, attempt, cases, deadline_ms);
         for (Decision* target : targets_) record_trial(*target, attempt, judge_swap);
         if (!std::ranges::all_of(targets_, has_binary)) return false;
 

@@ -3,9 +3,16 @@
 namespace zeshim::engine {
 namespace {
 
-Reading read_kernel(const machine::Decoder& decoder, const native::MachineCode& code) {
+Reading read_kernel(const machine::Decoder& decoder, const native::MachineCode& code, Depth depth) {
     try {
-        return {machine::count_spills(machine::Disassembly(decoder, code))};
+        const machine::Disassembly decoded(decoder, code);
+        machine::CodeFigures figures = machine::count_spills(decoded);
+        if (depth == Depth::spills) return {figures};
+        machine::Listing listing = machine::list_code(decoded);
+        figures.peak_live = listing.peak_live();
+        if (depth == Depth::pressure) return {figures};
+        if (depth == Depth::profile) listing.text.clear();
+        return {.figures = figures, .listing = std::move(listing)};
     } catch (const FormatError& error) {
         return {.failure = error.what()};
     }
@@ -17,8 +24,8 @@ ReadingResult run_job(const ReadingJob& job) {
     try {
         const machine::Decoder decoder(job.decoder);
         ReadingResult result;
-        for (const native::MachineCode& code : job.kernels) {
-            result.kernels.push_back(read_kernel(decoder, code));
+        for (std::size_t i = 0; i < job.kernels.size(); ++i) {
+            result.kernels.push_back(read_kernel(decoder, job.kernels[i], job.depths.at(i)));
         }
         return result;
     } catch (const FormatError& error) {

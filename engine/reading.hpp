@@ -1,27 +1,41 @@
 #pragma once
 
-#include "formats/machine/spills.hpp"
+#include <array>
+
+#include "formats/machine/listing.hpp"
 
 // Reading machine code, as data that can go to another process and come back.
 namespace zeshim::engine {
 
+// Each takes in those before it. Only the first does without every instruction's text, which takes
+// ten times as long as decoding.
+enum class Depth : std::uint8_t { spills, pressure, profile, text };
+
+constexpr auto names_of(Depth /*unused*/) {
+    return std::to_array<std::string_view>({"spills", "pressure", "profile", "text"});
+}
+
 struct ReadingJob {
     std::string decoder;  // the path of libiga
     std::vector<native::MachineCode> kernels;
+    std::vector<Depth> depths;  // one for each
 
     static void fields(auto& self, auto&& field) {
         field("decoder", self.decoder);
         field("kernels", self.kernels);
+        field("depths", self.depths);
     }
 };
 
 struct Reading {
     std::optional<machine::CodeFigures> figures;
-    std::string failure;  // why there are none
+    std::string failure;                      // why there are none
+    std::optional<machine::Listing> listing;  // from Depth::profile on
 
     static void fields(auto& self, auto&& field) {
         field("figures", self.figures);
         field("failure", self.failure);
+        field("listing", self.listing);
     }
 };
 

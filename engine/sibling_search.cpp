@@ -9,6 +9,7 @@
 #include "engine/code_figures.hpp"
 #include "policies/rebuild/judgement.hpp"
 #include "policies/rebuild/proposals.hpp"
+#include "policies/rebuild/suggestions.hpp"
 
 namespace zeshim::engine {
 namespace {
@@ -35,15 +36,24 @@ void finish(Module& module, Progress& progress) {
     progress.is_finished = true;
 }
 
+void look_for_arrays(Module& module, KernelCase& kernel) {
+    if (kernel.obstacle || kernel.arrays || !kernel.still_spills()) return;
+    if (const auto program = module.program()) kernel.arrays = movable_arrays(*program, kernel);
+}
+
 // Learns what the SPIR-V and the machine code say about those that are new.
 void begin(Module& module, std::span<Progress* const> batch) {
     std::vector<Decision*> fresh;
     for (Progress* progress : batch) {
         if (std::exchange(progress->has_begun, true)) continue;
         Decision& decision = *fresh.emplace_back(&progress->decision);
-        if (!decision.wants_trials()) continue;
-        module.study(decision);
         KernelCase& kernel = decision.kernel;
+        if (!decision.wants_trials()) {
+            if (kernel.settings.pressure.enabled && !needs_attention(kernel))
+                module.study(decision);
+            continue;
+        }
+        module.study(decision);
         if (!kernel.obstacle) kernel.obstacle = module.why_no_sibling(kernel);
     }
     read_originals(module, fresh);
@@ -57,7 +67,11 @@ void look_up_or_lease(Module& module, BuildCache& cache, Progress& progress) {
     const auto is_cached = [&] {
         return progress.cached == Cached::trusted && cache.load(decision);
     };
-    if (untried_recipes(decision.kernel).empty() || is_cached()) return finish(module, progress);
+    if (untried_recipes(decision.kernel).empty()) {
+        look_for_arrays(module, decision.kernel);
+        return finish(module, progress);
+    }
+    if (is_cached()) return finish(module, progress);
     progress.lease = cache.try_lease(decision.kernel, progress.spent_ms);
     // Its last holder may have just finished.
     if (progress.lease && progress.lease->held() && is_cached()) finish(module, progress);
@@ -106,7 +120,9 @@ Attempt try_recipe(const BuildSite& site, std::span<Progress* const> group, cons
     const auto build = candidate.is_whole ? build_whole_once : build_candidate;
     Attempt attempt =
         build(site, group.front()->decision, recipe, std::move(candidate), deadline_ms);
-    read_candidate(site.module, attempt, names, deadline_ms);
+    std::vector<const KernelCase*> cases;
+    for (const Progress* progress : group) cases.push_back(&progress->decision.kernel);
+    read_candidate(site.module, attempt, cases, deadline_ms);
     return attempt;
 }
 
@@ -151,6 +167,7 @@ void finish_if_over(Module& module, BuildCache& cache, Progress& progress) {
     } else if (!is_complete) {
         return;
     }
+    look_for_arrays(module, decision.kernel);
     cache.store(decision);
     finish(module, progress);
 }

@@ -59,12 +59,13 @@ Attempt build_candidate(const BuildSite& site, const Decision& first, const Reci
     return attempt;
 }
 
-void read_candidate(Module& module, Attempt& attempt, std::span<const std::string> names,
+void read_candidate(Module& module, Attempt& attempt, std::span<const KernelCase* const> cases,
                     double deadline_ms) {
     std::vector<KernelInBinary> kernels;
     for (KernelResult& kernel : attempt.kernels) {
-        if (kernel.failure || std::ranges::count(names, kernel.name) == 0) continue;
-        kernels.push_back({attempt.binary->code, kernel.name, &kernel.figures});
+        const auto found = std::ranges::find(cases, kernel.name, &KernelCase::name);
+        if (kernel.failure || found == cases.end()) continue;
+        kernels.push_back({attempt.binary->code, *found, &kernel.figures});
     }
     const double start = milliseconds();
     read_code(module, kernels, deadline_ms);
@@ -87,6 +88,7 @@ void record_trial(Decision& decision, const Attempt& attempt, Judge judge) {
         if (!attempt.remarks.empty()) trial.reason.detail += "; " + attempt.remarks;
     }
     add_trial(kernel, std::move(trial));
+    if (attempt.binary) kernel.trials.back().binary = attempt.binary->hash;
     if (kernel.chosen() == &kernel.trials.back()) decision.binary = attempt.binary;
     if (attempt.built_by) decision.built_by = attempt.built_by;
 }

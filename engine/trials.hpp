@@ -33,7 +33,7 @@ Attempt build_candidate(const BuildSite& site, const Decision& first, const Reci
                         Candidate candidate, double deadline_ms);
 
 // Adds the figures of these kernels' machine code.
-void read_candidate(Module& module, Attempt& attempt, std::span<const std::string> names,
+void read_candidate(Module& module, Attempt& attempt, std::span<const KernelCase* const> cases,
                     double deadline_ms);
 
 using Judge = void (*)(const KernelCase&, Trial&);

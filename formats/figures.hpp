@@ -22,6 +22,7 @@ struct Figures {
     std::optional<std::uint32_t> loop_spill_accesses;
     // The bytes that accesses move for one work-item, times four for each loop around them.
     std::optional<std::uint32_t> spill_traffic;
+    std::optional<std::uint32_t> peak_live_registers;  // only with pressure.enabled
 
     bool operator==(const Figures&) const = default;
 
@@ -38,6 +39,7 @@ struct Figures {
         field("spill_fills", self.spill_fills);
         field("loop_spill_accesses", self.loop_spill_accesses);
         field("spill_traffic", self.spill_traffic);
+        field("peak_live_registers", self.peak_live_registers);
     }
 };
 

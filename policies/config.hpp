@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -35,6 +36,7 @@ struct Subject {
     // Mangled. One for a kernel; for a module all of its kernels, of which any may match.
     std::span<const std::string> kernels;
     std::span<const std::string> module_aliases;  // its hashes as a binary and as SPIR-V
+    std::function<std::string(const std::string& kernel)> kernel_id;
 };
 
 struct Resolution {

@@ -53,6 +53,10 @@ struct Settings {
     } timing;
 
     struct {
+        bool enabled = false;
+    } pressure;
+
+    struct {
         std::vector<std::string> add_options;
         std::vector<std::string> remove_options;
     } build;

@@ -3,225 +3,268 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 
 #include "cli/analysis/occupancy.hpp"
+#include "cli/analysis/pressure.hpp"
 #include "cli/terminal.hpp"
+#include "policies/config/spelling.hpp"
+#include "policies/settings.hpp"
 
 namespace zeshim::cli {
 namespace {
 
-// The best of the builds tried whose name holds `part`.
-const log::Candidate* tried(const KernelRow& row, std::string_view part) {
-    const log::Candidate* best = nullptr;
-    for (const log::Candidate& candidate : row.candidates) {
-        if (candidate.build.find(part) == std::string::npos) continue;
-        if (best == nullptr || candidate.figures.spill_bytes.value_or(UINT32_MAX) <
-                                   best->figures.spill_bytes.value_or(UINT32_MAX)) {
-            best = &candidate;
+class Adviser {
+public:
+    Adviser(const KernelRow& row, const log::Device* device)
+        : row_(row), record_(row.record), device_(device) {}
+
+    Advice run() && {
+        if (row_.is_rescued()) {
+            say("Without zeshim its module does not build. It was built whole with 256 registers.");
+        }
+        if (row_.still_spills()) on_spill();
+        on_lost_width();
+        on_idle_lanes();
+        if (!advice_.rule.empty()) advice_.rule.insert(advice_.rule.begin(), {"[[rule]]", match()});
+        return std::move(advice_);
+    }
+
+private:
+    void say(std::string sentence) {
+        if (!sentence.empty()) advice_.sentences.push_back(std::move(sentence));
+    }
+    void set(std::string_view key, std::string_view value) {
+        advice_.rule.push_back(fmt::format("{} = {}", key, value));
+    }
+    bool is_untried(std::string_view key) const {
+        return std::ranges::count(record_.untried, key) != 0;
+    }
+
+    std::string match() const {
+        const std::string kernel = toml_string(glob_literal(row_.short_name) == row_.short_name
+                                                   ? row_.short_name
+                                                   : glob_literal(record_.name));
+        if (record_.device == "unknown") return fmt::format("match = {{ kernel = {} }}", kernel);
+        return fmt::format("match = {{ device = {}, kernel = {} }}", toml_string(record_.device),
+                           kernel);
+    }
+
+    void on_spill() {
+        say(weight_text(row_.launched()));
+        on_decision();
+        const bool needs_no_other_cure =
+            record_.decision == "healthy" ||
+            (row_.is_rebuilt() && !record_.applied && record_.after.spill_bytes == 0U);
+        if (device_ == nullptr || needs_no_other_cure) return;
+        on_occupancy();
+        on_rebuilding();
+        on_simd();
+        on_local_memory();
+    }
+
+    void on_decision() {
+        if (row_.is_rebuilt() && !record_.applied) {
+            say(fmt::format("With mode = \"enforce\" it would run as {} and spill {} bytes.",
+                            record_.build, spill_text(record_.after, record_.spill_rounded)));
+            set("mode", "\"enforce\"");
+        } else if (row_.is_rebuilt()) {
+            if (row_.launched_build() == "original") on_fallback();
+        } else if (record_.reason == "group_size_unknown" && row_.group_items()) {
+            say(
+                fmt::format("Not rebuilt: {}. Its largest group was {}: promise that for this "
+                            "kernel alone, if no input brings larger.",
+                            record_.detail, *row_.group_items()));
+            set("max_group_size", std::to_string(*row_.group_items()));
+        } else if (!record_.detail.empty()) {
+            say(fmt::format("Not rebuilt: {}.", record_.detail));
         }
     }
-    return best;
-}
 
-std::string result_of(const KernelRow& row, const log::Candidate& candidate) {
-    const bool spill_says_it = candidate.outcome == "chosen" || candidate.outcome == "beaten" ||
-                               candidate.outcome == "no_gain" || candidate.detail.empty();
-    if (!spill_says_it) return fmt::format("{} was tried: {}.", candidate.build, candidate.detail);
-    return fmt::format("{} was tried and spills {} bytes.", candidate.build,
-                       spill_text(candidate.figures, row.record.spill_rounded));
-}
-
-// The other reasons for skipping a kernel lie in its module, and stop every policy.
-bool policies_can_act(const KernelRow& row) {
-    constexpr std::array<std::string_view, 8> elsewhere{
-        "disabled",           "pinned",    "no_larger_size", "size_unsupported", "forbidden",
-        "group_size_unknown", "no_worker", "unfinished"};
-    return row.record.decision != "skipped" || std::ranges::count(elsewhere, row.record.reason) > 0;
-}
-
-bool groups_are_too_large(const KernelRow& row) {
-    return row.record.after.max_group_items && row.group_items() > row.record.after.max_group_items;
-}
-
-std::string on_fallback(const KernelRow& row) {
-    const log::Kernel& record = row.record;
-    const std::string start =
-        fmt::format("{} of {} ran the original, not {}",
-                    with_commas(row.launches.launches - row.rebuilt_launches()),
-                    counted(row.launches.launches, "launch"), record.build);
-    if (groups_are_too_large(row)) {
-        return fmt::format("{}: with groups of up to {} they would spill {} bytes.", start,
-                           figure_text(record.after.max_group_items),
-                           spill_text(record.after, record.spill_rounded));
+    void on_fallback() {
+        const log::Launches& launches = row_.launches;
+        const std::optional<std::uint32_t> limit = record_.after.max_group_items;
+        const bool groups_are_too_large = limit && row_.group_items() > limit;
+        const std::string start =
+            fmt::format("{} of {} ran the original, not {}",
+                        with_commas(launches.launches - row_.rebuilt_launches()),
+                        counted(launches.launches, "launch"), record_.build);
+        if (groups_are_too_large) {
+            say(fmt::format("{}: with groups of up to {} they would spill {} bytes.", start,
+                            figure_text(limit), spill_text(record_.after, record_.spill_rounded)));
+        } else if (launches.fallback_launches == 0) {
+            say(start + ": it was not ready for them.");
+        } else {
+            say(start +
+                ": their group count or local arguments did not fit it, or a note says why.");
+        }
+        if (launches.fallback_launches > 0 &&
+            (groups_are_too_large ? launches.asked_group_limit : launches.asked_group_count)) {
+            say("The program asked for the kernel's limit, and can be told the rebuild's.");
+            set("rebuild.queries", "\"rebuilt\"");
+        }
+        // DPC++ 2025 sizes these groups by the device's limit, and never asks the kernel.
+        const std::string& name = record_.name;
+        if (groups_are_too_large && name.find("4sycl3_V16detail") != name.npos &&
+            name.find("9reduction") != name.npos) {
+            say(
+                fmt::format("For a SYCL reduction over a range, set "
+                            "SYCL_REDUCTION_PREFERRED_WORKGROUP_SIZE=gpu:{}.",
+                            *limit));
+        }
     }
-    if (row.launches.fallback_launches == 0) return start + ": it was not ready for them.";
-    return start + ": their group count or local arguments did not fit it, or a note says why.";
-}
 
-// By name, which outlives a change of the source, unless that is long or would need escaping.
-std::string match_for(const log::Kernel& record) {
-    constexpr std::size_t longest = 60;
-    const bool is_plain = std::ranges::all_of(record.name, [](unsigned char letter) {
-        return std::isalnum(letter) != 0 || letter == '_';
-    });
-    return is_plain && record.name.size() <= longest
-               ? fmt::format("match.kernel = \"{}\"", record.name)
-               : fmt::format("match.module = \"{}\"", record.module_hash);
-}
-
-std::string on_queries(const KernelRow& row) {
-    const log::Launches& launches = row.launches;
-    const bool would_help =
-        groups_are_too_large(row) ? launches.asked_group_limit : launches.asked_group_count;
-    if (launches.fallback_launches == 0 || !row.runs_rebuilt() || !would_help) return {};
-    return fmt::format(
-        "The program asked for the kernel's limit. To have it told the rebuild's, add a [[rule]] "
-        "with {} and rebuild.queries = \"rebuilt\".",
-        match_for(row.record));
-}
-
-// DPC++ 2025 sizes these groups by the device's limit, and never asks the kernel.
-std::string on_reduction(const KernelRow& row) {
-    const std::string& name = row.record.name;
-    const bool is_reduction =
-        name.find("4sycl3_V16detail") != name.npos && name.find("9reduction") != name.npos;
-    if (!is_reduction || !row.runs_rebuilt() || !groups_are_too_large(row)) return {};
-    return fmt::format(
-        "For a SYCL reduction over a range, set SYCL_REDUCTION_PREFERRED_WORKGROUP_SIZE=gpu:{}.",
-        *row.record.after.max_group_items);
-}
-
-std::string on_decision(const KernelRow& row) {
-    const log::Kernel& record = row.record;
-    const std::string after = spill_text(record.after, record.spill_rounded);
-    if (row.is_rebuilt() && !record.applied) {
-        return fmt::format("With mode = \"enforce\" it would run as {} and spill {} bytes.",
-                           record.build, after);
-    }
-    if (row.is_rebuilt() && row.launched_build() == "original") return on_fallback(row);
-    if (record.reason == "group_size_unknown" && row.group_items()) {
-        return fmt::format("Not rebuilt: {}. The groups seen allow max_group_size = {}.",
-                           record.detail, *row.group_items());
-    }
-    if (row.is_rebuilt() || record.detail.empty()) return {};
-    return fmt::format("Not rebuilt: {}.", record.detail);
-}
-
-std::string on_occupancy(const KernelRow& row, const log::Device& device) {
-    const auto occupancy = occupancy_of(row, &device);
-    if (!occupancy) return {};
-    const Figures& figures = row.launched();
-    const std::string start = "Occupancy is " + occupancy_text(occupancy);
-    switch (occupancy->limit) {
-        case Limit::registers:
-            return fmt::format(
-                "{}, limited by registers: {} leave room for {} of an EU's {} threads.", start,
-                figure_text(figures.registers), *figures.threads_per_eu, device.threads_per_eu);
-        case Limit::local_memory:
-            return fmt::format("{}, limited by local memory: each group takes {} of {} bytes.",
-                               start, with_commas(local_bytes_of(row, figures)),
-                               with_commas(device.max_local_bytes));
-        case Limit::group_size:
-            return fmt::format(
+    void on_occupancy() {
+        const auto occupancy = occupancy_of(row_, device_);
+        if (!occupancy) return;
+        const Figures& figures = row_.launched();
+        const std::string start = "Occupancy is " + occupancy_text(occupancy);
+        if (occupancy->limit == Limit::registers) {
+            say(fmt::format("{}, limited by registers: {} leave room for {} of an EU's {} threads.",
+                            start, figure_text(figures.registers), *figures.threads_per_eu,
+                            device_->threads_per_eu));
+        } else if (occupancy->limit == Limit::local_memory) {
+            say(fmt::format("{}, limited by local memory: each group takes {} of {} bytes.", start,
+                            with_commas(local_bytes_of(row_, figures)),
+                            with_commas(device_->max_local_bytes)));
+        } else if (occupancy->limit == Limit::group_size) {
+            say(fmt::format(
                 "{}, limited by group size: groups of {} do not fill a subslice evenly.", start,
-                figure_text(row.group_items()));
-        case Limit::none:
-            break;
+                figure_text(row_.group_items())));
+        }
     }
-    return start + ": nothing limits it.";
-}
 
-std::string on_simd(const KernelRow& row, const log::Device& device) {
-    const std::uint32_t simd = row.launched().simd.value_or(0);
-    if (simd == 0 || device.simd_widths.empty()) return {};
-    std::uint32_t narrower = 0;
-    for (const std::uint32_t width : device.simd_widths) {
-        if (width < simd) narrower = std::max(narrower, width);
+    void on_rebuilding() {
+        for (const char* key : {"large_grf.enabled", "large_grf.other_spill_cost",
+                                "large_grf.schedule_for_pressure"}) {
+            if (!is_untried(key)) continue;
+            say(fmt::format("{} is off, and would give a build that was not tried.", key));
+            set(key, "true");
+        }
     }
-    if (narrower == 0) return fmt::format("SIMD{} is already this device's narrowest width.", simd);
-    if (const log::Candidate* candidate = tried(row, fmt::format("simd{}", narrower))) {
-        return result_of(row, *candidate);
-    }
-    const std::string gain = fmt::format("SIMD{} would give each work-item {} times the registers",
-                                         narrower, simd / narrower);
-    if (row.record.simd_fixed == true) {
-        return gain + ", but the kernel requires or observes its sub-group size.";
-    }
-    if (!policies_can_act(row) || row.record.reason == "pinned") {
-        return gain + ": require that sub-group size in the source.";
-    }
-    return gain + ": try large_grf.narrow_simd = true.";
-}
 
-std::string on_moving(const KernelRow& row, const log::Device& device, std::uint32_t group_bytes) {
-    Figures moved = row.launched();
-    moved.local_bytes = moved.local_bytes.value_or(0) + group_bytes;
-    constexpr double low_share = 0.25;
-    const auto occupancy = occupancy_of(row, moved, &device);
-    const bool is_low = occupancy && occupancy->share < low_share;
-    const std::string effect =
-        fmt::format(", {} {} occupancy at best, since arrays move whole.",
-                    is_low ? "but at only" : "at", occupancy_text(occupancy));
-    if (!policies_can_act(row)) return effect + " Only the source can move it.";
-    return fmt::format(
-        "{} If it is in arrays, try private_to_slm.enabled = true with max_group_size = {}{}.",
-        effect, *row.group_items(), is_low ? " and a private_to_slm.budget_bytes" : "");
-}
+    // Says how the best build went whose name holds `part`, if one was tried.
+    bool tell_of_trial(std::string_view part) {
+        const log::Candidate* best = nullptr;
+        for (const log::Candidate& each : row_.candidates) {
+            if (each.build.find(part) == std::string::npos) continue;
+            if (best == nullptr || each.figures.spill_bytes.value_or(UINT32_MAX) <
+                                       best->figures.spill_bytes.value_or(UINT32_MAX)) {
+                best = &each;
+            }
+        }
+        if (best == nullptr) return false;
+        const bool spill_says_it = best->outcome == "chosen" || best->outcome == "beaten" ||
+                                   best->outcome == "no_gain" || best->detail.empty();
+        say(spill_says_it ? fmt::format("{} was tried and spills {} bytes.", best->build,
+                                        spill_text(best->figures, record_.spill_rounded))
+                          : fmt::format("{} was tried: {}.", best->build, best->detail));
+        return true;
+    }
 
-std::string on_local_memory(const KernelRow& row, const log::Device& device) {
-    const Figures& figures = row.launched();
-    if (row.launched_build().ends_with("slm")) {
-        return fmt::format(
-            "Its arrays are already in local memory; the original's occupancy is {}.",
-            occupancy_text(occupancy_of(row, row.record.before, &device)));
+    void on_simd() {
+        const std::uint32_t simd = row_.launched().simd.value_or(0);
+        if (simd == 0 || device_->simd_widths.empty()) return;
+        std::uint32_t narrower = 0;
+        for (const std::uint32_t width : device_->simd_widths) {
+            if (width < simd) narrower = std::max(narrower, width);
+        }
+        if (narrower == 0)
+            return say(fmt::format("SIMD{} is already this device's narrowest width.", simd));
+        const std::string gain = fmt::format(
+            "SIMD{} would give each work-item {} times the registers", narrower, simd / narrower);
+        if (is_untried("large_grf.narrow_simd")) {
+            say(record_.lockstep_sign ? fmt::format("{}. The kernel {}, so check first that it "
+                                                    "does not rely on work-items running in step.",
+                                                    gain, *record_.lockstep_sign)
+                                      : gain + ", and was not tried.");
+            set("large_grf.narrow_simd", "true");
+        } else if (!tell_of_trial(fmt::format("simd{}", narrower)) && record_.simd_fixed == true) {
+            say(gain + ", but the kernel requires or observes its sub-group size.");
+        }
     }
-    if (const log::Candidate* candidate = tried(row, "slm")) return result_of(row, *candidate);
-    const std::uint64_t simd = figures.simd.value_or(0);
-    if (simd == 0 || device.max_local_bytes == 0) return {};
 
-    const std::uint64_t for_thread =
-        std::uint64_t{*figures.spill_bytes} + figures.private_bytes.value_or(0);
-    const std::uint64_t for_item = (for_thread + simd - 1) / simd;
-    const std::uint64_t free_bytes =
-        device.max_local_bytes -
-        std::min<std::uint64_t>(local_bytes_of(row, figures), device.max_local_bytes);
-    const std::string start =
-        fmt::format("Its spilled and private data ({}{} bytes a work-item)",
-                    row.record.spill_rounded ? "at most " : "", with_commas(for_item));
-    const std::string room =
-        fmt::format("the {} free bytes of local memory", with_commas(free_bytes));
-    const std::uint64_t fitting = free_bytes / for_item;
-    const std::optional<std::uint32_t> items = row.group_items();
-    if (fitting == 0) return fmt::format("{} would not fit in {}.", start, room);
-    if (!items) {
-        return fmt::format("{} would fit in {} with groups of up to {}; no group size was seen.",
-                           start, room, with_commas(fitting));
+    void on_local_memory() {
+        if (row_.launched_build().ends_with("slm")) {
+            return say(fmt::format(
+                "Its arrays are already in local memory; the original's occupancy is {}.",
+                occupancy_text(occupancy_of(row_, record_.before, device_))));
+        }
+        if (tell_of_trial("slm") || !record_.array_bytes) return;
+        if (record_.array_bytes == 0U)
+            return say("It has no private array that could move to local memory.");
+        if (is_untried("private_to_slm.enabled")) on_moving_arrays();
     }
-    if (*items > fitting) {
-        return fmt::format("{} would not fit in {} with groups of {}, only with up to {}.", start,
-                           room, with_commas(*items), with_commas(fitting));
+
+    // Arrays move one by one, each whole, and the largest that fit go first.
+    void on_moving_arrays() {
+        const std::uint64_t total = device_->max_local_bytes;
+        const std::uint64_t free_bytes =
+            total - std::min(local_bytes_of(row_, row_.launched()), total);
+        const std::uint64_t smallest = std::max(record_.smallest_array_bytes.value_or(0), 1U);
+        const std::string start = fmt::format("Its private arrays ({} bytes a work-item)",
+                                              figure_text(record_.array_bytes));
+        const std::optional<std::uint32_t> items = row_.group_items();
+        if (smallest * items.value_or(1) > free_bytes) {
+            return say(
+                fmt::format("{} do not fit in the {} free bytes of local memory; the smallest "
+                            "would with groups of up to {}.",
+                            start, with_commas(free_bytes), with_commas(free_bytes / smallest)));
+        }
+        set("private_to_slm.enabled", "true");
+        if (!items) {
+            return say(fmt::format(
+                "{} can move to local memory with groups of up to {}; no group size was seen.",
+                start, with_commas(free_bytes / smallest)));
+        }
+        const std::uint64_t group_bytes = std::uint64_t{*record_.array_bytes} * *items;
+        Figures moved = row_.launched();
+        moved.local_bytes = moved.local_bytes.value_or(0) + std::min(group_bytes, free_bytes);
+        const auto occupancy = occupancy_of(row_, moved, device_);
+        const bool is_low = occupancy && occupancy->share < Settings{}.rebuild.min_occupancy;
+        say(fmt::format("{} fit in local memory {}with groups of {}, {} {} occupancy.", start,
+                        group_bytes > free_bytes ? "in part " : "", with_commas(*items),
+                        is_low ? "but at only" : "at", occupancy_text(occupancy)));
+        if (is_low) set("rebuild.min_occupancy", "0");
     }
-    return fmt::format("{} would fit in {} with groups of {}{}", start, room, with_commas(*items),
-                       on_moving(row, device, static_cast<std::uint32_t>(for_item * *items)));
-}
+
+    void on_lost_width() {
+        const auto wider = width_lost(row_, device_);
+        if (!wider || row_.spilled()) return;
+        say(
+            fmt::format("Register pressure likely cost it SIMD{}: {} of {} registers are live at "
+                        "SIMD{}, and twice the lanes need about twice as many.",
+                        *wider, *record_.before.peak_live_registers, *record_.before.registers,
+                        *record_.before.simd));
+    }
+
+    void on_idle_lanes() {
+        const std::optional<double> share = active_lanes(row_);
+        if (!share || *share >= 0.5) return;
+        const std::uint32_t simd = *row_.launched().simd;
+        say(
+            fmt::format("Groups of {:.0f} leave {:.0f}% of the lanes idle at SIMD{}, whatever the "
+                        "occupancy. Use a multiple of {}.",
+                        *share * simd, (1 - *share) * 100, simd, simd));
+    }
+
+    const KernelRow& row_;
+    const log::Kernel& record_;
+    const log::Device* device_;
+    Advice advice_;
+};
 
 }  // namespace
 
-std::vector<std::string> advice_for(const KernelRow& row, const log::Device* device) {
-    if (!row.still_spills()) return {};
-    std::vector<std::string> advice{on_decision(row), on_queries(row), on_reduction(row)};
-    const bool needs_no_other_cure =
-        row.record.decision == "healthy" ||
-        (row.is_rebuilt() && !row.record.applied && row.record.after.spill_bytes == 0U);
-    if (device != nullptr && !needs_no_other_cure) {
-        advice.push_back(on_occupancy(row, *device));
-        advice.push_back(on_simd(row, *device));
-        advice.push_back(on_local_memory(row, *device));
-    }
-    std::erase(advice, "");
-    return advice;
+std::string weight_text(const Figures& build, std::string_view subject) {
+    const std::optional<Weight> weight = weight_of_spill(build);
+    if (!weight) return {};
+    const char* verdict = weight->grade == "likely" ? "likely matters" : "may matter";
+    if (weight->grade == "unlikely") verdict = "is unlikely to matter";
+    return fmt::format("{} {}: {}.", subject, verdict, weight->why);
+}
+
+Advice advice_for(const KernelRow& row, const log::Device* device) {
+    return Adviser(row, device).run();
 }
 
 }  // namespace zeshim::cli

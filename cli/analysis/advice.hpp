@@ -7,7 +7,15 @@
 
 namespace zeshim::cli {
 
-// Sentences drawn from the kernel's own figures. None unless it still spills.
-std::vector<std::string> advice_for(const KernelRow& row, const log::Device* device);
+// All of it rests on the kernel's trials, its SPIR-V and its launches.
+struct Advice {
+    std::vector<std::string> sentences;
+    std::vector<std::string> rule;  // lines of TOML that apply what the sentences suggest
+};
+
+Advice advice_for(const KernelRow& row, const log::Device* device);
+
+// "The spill likely matters: ...", or nothing.
+std::string weight_text(const Figures& build, std::string_view subject = "The spill");
 
 }  // namespace zeshim::cli

@@ -24,6 +24,7 @@ public:
     };
 
     void add(Gap gap) { ++logs_.at(static_cast<std::size_t>(gap)); }
+    bool has(Gap gap) const { return logs_.at(static_cast<std::size_t>(gap)) > 0; }
     std::vector<Entry> entries() const;
     // A process that did not exit normally has still logged each kernel that it created.
     bool may_hide_kernels() const;

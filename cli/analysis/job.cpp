@@ -120,7 +120,8 @@ Totals totals_of(const std::vector<KernelRow>& rows) {
                       [](const KernelRow& row) { return row.is_rebuilt() && !row.runs_rebuilt(); }),
         count_kernels(rows, [](const KernelRow& row) { return row.still_spills(); }),
         count_kernels(rows, [](const KernelRow& row) { return row.record.decision == "unknown"; }),
-        count_kernels(rows, [](const KernelRow& row) { return row.is_unused(); })};
+        count_kernels(rows, [](const KernelRow& row) { return row.is_unused(); }),
+        count_kernels(rows, [](const KernelRow& row) { return row.is_rescued(); })};
     for (const KernelRow& row : rows) {
         totals.launches += row.launches.launches;
         totals.fallback_launches += row.launches.fallback_launches;
@@ -156,8 +157,8 @@ std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows) {
         if (sides.empty()) continue;
         for (KernelRow* row : group) row->ranks_disagree = true;
         const KernelRow& first = *group.front();
-        found.push_back(
-            {first.name, first.record.device, first.record.module_hash, std::move(sides)});
+        found.push_back({first.name, first.short_name, first.record.device,
+                         first.record.module_hash, std::move(sides)});
     }
     return found;
 }

@@ -17,6 +17,7 @@ namespace zeshim::cli {
 struct KernelRow {
     log::Kernel record;  // the first of them, with the greatest cost
     std::string name;    // demangled
+    std::string short_name;
     std::vector<log::Candidate> candidates;
     log::Launches launches;  // summed; the most used group comes first
     RankSet ranks;
@@ -32,6 +33,8 @@ struct KernelRow {
     bool is_unused() const {
         return runs_rebuilt() && launches.launches > 0 && rebuilt_launches() == 0;
     }
+    // The application's own build of its module failed, and so has no figures.
+    bool is_rescued() const { return record.reason == "build_failed_at_default"; }
     // The record's, or "unused".
     std::string decision() const { return is_unused() ? "unused" : record.decision; }
 
@@ -60,6 +63,7 @@ struct Disagreement {
         RankSet ranks;
     };
     std::string name;
+    std::string short_name;
     std::string device;
     std::string module_hash;
     std::vector<Side> sides;
@@ -96,6 +100,9 @@ struct Job {
     std::uint64_t unlisted_notes = 0;  // past the limit on distinct notes
     std::vector<Skipped> skipped;
     Gaps gaps;
+    std::set<log::Failure> failures;
+    bool logs_endings = true;  // false if a log is too old to say how its process ended
+    std::optional<std::uint64_t> unseen_kernels;  // in modules that were built, and never created
 
     const log::Device* device_of(const KernelRow& row) const;
 };
@@ -108,6 +115,7 @@ struct Totals {
     std::uint64_t still_spilling = 0;
     std::uint64_t unknown = 0;  // launched, but with no kernel record
     std::uint64_t unused = 0;
+    std::uint64_t rescued = 0;
     std::uint64_t launches = 0;
     std::uint64_t fallback_launches = 0;
     std::uint64_t emulated_launches = 0;

@@ -10,7 +10,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "base/demangle.hpp"
+#include "cli/analysis/completeness.hpp"
+#include "cli/analysis/names.hpp"
 #include "cli/command.hpp"
 #include "formats/log/reader.hpp"
 
@@ -109,8 +110,9 @@ public:
     Job finish() && {
         end_process();
         fold_idle_searches(job_.kernels);
+        name_kernels(job_.kernels);
+        job_.unseen_kernels = count_unseen(module_kernels_, job_.kernels);
         for (KernelRow& row : job_.kernels) {
-            row.name = demangle(row.record.name);
             std::ranges::stable_sort(row.launches.groups, std::greater{},
                                      &log::GroupCount::launches);
         }
@@ -143,6 +145,7 @@ private:
         if (!wanted(stamp)) return;
         ending_.wanted = true;
         ending_.logs_exit = record.logs_exit;
+        job_.logs_endings = job_.logs_endings && record.logs_exit;
         ++job_.processes;
         job_.runs.insert(stamp.run);
         job_.apps.insert(record.app);
@@ -158,6 +161,14 @@ private:
 
     void take(const log::Stamp& /*stamp*/, const log::Exit& /*record*/) override {
         ending_.exited = true;
+    }
+
+    void take(const log::Stamp& stamp, const log::Failure& record) override {
+        if (wanted(stamp) && job_.failures.size() < max_skip_causes) job_.failures.insert(record);
+    }
+
+    void take(const log::Stamp& stamp, const log::Module& record) override {
+        if (wanted(stamp)) module_kernels_[record.module_hash] = record.kernels;
     }
 
     void take(const log::Stamp& stamp, const log::Device& record) override {
@@ -309,6 +320,7 @@ private:
 
     std::unordered_map<std::string, Known> kernels_;
     std::vector<std::uint64_t> last_process_;  // for each row
+    std::map<std::string, std::uint32_t> module_kernels_;
     std::map<std::string, std::size_t> note_index_;
     std::set<std::tuple<std::string, std::uint32_t, std::string>> seen_devices_;
     std::set<std::tuple<std::string, std::string, std::string>> seen_paths_;

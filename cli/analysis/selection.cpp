@@ -5,6 +5,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "cli/analysis/names.hpp"
 #include "cli/analysis/occupancy.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/device_names.hpp"
@@ -15,10 +16,6 @@ namespace {
 bool any_matches(const std::vector<std::string>& globs, const std::string& name) {
     return std::ranges::any_of(globs,
                                [&](const std::string& glob) { return matches_glob(glob, name); });
-}
-
-bool is_named(const KernelRow& row, const std::vector<std::string>& globs) {
-    return any_matches(globs, row.name) || any_matches(globs, row.record.name);
 }
 
 bool is_on(const log::Kernel& record, const std::vector<std::string>& devices) {
@@ -54,6 +51,7 @@ constexpr std::array all_sort_keys{
     SortKey{"loops", launched_figure<&Figures::loop_spill_accesses>},
     SortKey{"traffic", launched_figure<&Figures::spill_traffic>},
     SortKey{"instructions", launched_figure<&Figures::instructions>},
+    SortKey{"pressure", launched_figure<&Figures::peak_live_registers>},
     SortKey{"launches", [](const KernelRow& row,
                            const Job&) { return static_cast<double>(row.launches.launches); }},
     SortKey{"time", [](const KernelRow& row,
@@ -100,7 +98,8 @@ void sort_kernels(Job& job, const std::string& key) {
         return badness == nullptr ? std::array<double, 5>{} : weight_of(row, badness(row, job));
     };
     const auto label = [](const KernelRow& row) {
-        return std::tie(row.name, row.record.device, row.record.kernel_id, row.record.decision);
+        return std::tie(row.short_name, row.record.device, row.record.kernel_id,
+                        row.record.decision);
     };
     std::sort(job.kernels.begin(), job.kernels.end(), [&](const KernelRow& a, const KernelRow& b) {
         const auto weight_a = weight(a);

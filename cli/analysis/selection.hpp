@@ -10,7 +10,7 @@ namespace zeshim::cli {
 
 // Each list holds globs, of which one must match. An empty list excludes nothing.
 struct KernelFilter {
-    std::vector<std::string> kernels;  // mangled or demangled
+    std::vector<std::string> kernels;  // by any of their names
     std::vector<std::string> excluded;
     std::vector<std::string> devices;  // family, name or PCI id
     std::vector<std::string> decisions;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <map>
 
 #include "cli/analysis/occupancy.hpp"
+#include "cli/analysis/pressure.hpp"
 #include "cli/terminal.hpp"
 
 namespace zeshim::cli {
@@ -38,7 +38,11 @@ Cell field(const KernelRow& row, const Job& /*job*/) {
     return {row.record.*member};
 }
 
-Cell name(const KernelRow& row, const Job& /*job*/) { return {row.name}; }
+Cell name(const KernelRow& row, const Job& /*job*/) { return {row.short_name}; }
+
+Cell long_name(const KernelRow& row, const Job& /*job*/) {
+    return {row.name == row.short_name ? "" : row.name};
+}
 
 Cell outcome(const KernelRow& row, const Job& /*job*/) { return {row.outcome()}; }
 
@@ -56,6 +60,18 @@ Cell occupancy(const KernelRow& row, const Job& job) {
     return {change_text(occupancy_text(occupancy_of(row, row.record.before, device)),
                         occupancy_text(occupancy_of(row, row.record.after, device))),
             launched->share};
+}
+
+Cell pressure(const KernelRow& row, const Job& /*job*/) {
+    const log::Kernel& record = row.record;
+    if (!record.before.peak_live_registers && !record.after.peak_live_registers) return {};
+    return {change_text(pressure_text(record.before), pressure_text(record.after)),
+            row.launched().peak_live_registers};
+}
+
+Cell idle_lanes(const KernelRow& row, const Job& /*job*/) {
+    const double idle = 1 - active_lanes(row).value_or(1);
+    return {idle > 0.5 ? fmt::format("{:.0f}%", idle * 100) : "", idle};
 }
 
 Cell limit(const KernelRow& row, const Job& job) {
@@ -92,8 +108,8 @@ Cell ranks(const KernelRow& row, const Job& job) {
 using enum Detail;
 using log::Launches;
 
-constexpr std::array<KernelColumn, 26> all_columns{{
-    {"Kernel", "The demangled name", brief, false, name},
+constexpr std::array<KernelColumn, 29> all_columns{{
+    {"Kernel", "The short name", brief, false, name},
     {"Module", "The hash of the module's input", wide, false, field<&log::Kernel::module_hash>},
     {"Device", "The device family", wide, false, field<&log::Kernel::device>},
     {"Ranks", "The ranks of this row, unless it is all", brief, false, ranks},
@@ -105,6 +121,7 @@ constexpr std::array<KernelColumn, 26> all_columns{{
     {"Stores", "Instructions that spill", wide, true, code_figure<&Figures::spill_stores>},
     {"Fills", "Instructions that fetch a spill", wide, true, code_figure<&Figures::spill_fills>},
     {"Instructions", "In the machine code", wide, true, code_figure<&Figures::instructions>},
+    {"Live", "The most registers that hold a value at once", brief, true, pressure},
     {"Registers", "For one hardware thread", brief, true, figure<&Figures::registers>},
     {"SIMD", "Work-items in one hardware thread", brief, true, figure<&Figures::simd>},
     {"Private", "Bytes for one hardware thread", wide, true, figure<&Figures::private_bytes>},
@@ -112,6 +129,7 @@ constexpr std::array<KernelColumn, 26> all_columns{{
     {"Threads/EU", "Hardware threads", wide, true, figure<&Figures::threads_per_eu>},
     {"Max group", "Work-items", wide, true, figure<&Figures::max_group_items>},
     {"Occupancy", "Estimated, at the largest group seen", normal, true, occupancy},
+    {"Idle lanes", "Where the usual group fills under half of them", brief, true, idle_lanes},
     {"Limit", "What limits occupancy", wide, false, limit},
     {"Launches", "Summed over all processes", brief, true, count<&Launches::launches>},
     {"Fallback", "Launches sent back to the original", brief, true,
@@ -123,20 +141,12 @@ constexpr std::array<KernelColumn, 26> all_columns{{
     {"Mean", "Device time of one launch", wide, true, mean_time},
     {"Cost", "Of deciding and rebuilding", wide, true, cost},
     {"Decision", "With the build chosen, or the reason", brief, false, outcome},
+    {"Name", "The whole name, demangled", wide, false, long_name},
 }};
 
 std::string upper_case(std::string title) {
     for (char& letter : title) letter = static_cast<char>(std::toupper(letter));
     return title;
-}
-
-// Then only the module tells their rows apart.
-bool names_repeat(std::span<const KernelRow> rows) {
-    std::map<std::string_view, std::string_view> modules;
-    return std::ranges::any_of(rows, [&](const KernelRow& row) {
-        const std::string& hash = row.record.module_hash;
-        return modules.emplace(row.name, hash).first->second != hash;
-    });
 }
 
 // Columns for --wide that are also shown when the rows cannot be read without them.
@@ -151,7 +161,6 @@ bool is_needed(std::string_view title, std::span<const KernelRow> rows, const Jo
     const auto moved_arrays = [](const KernelRow& row) {
         return row.record.before.local_bytes != row.record.after.local_bytes;
     };
-    if (title == "Module") return names_repeat(rows);
     if (title == "Device") return std::ranges::any_of(rows, is_elsewhere);
     return title == "Local" && detail != brief && std::ranges::any_of(rows, moved_arrays);
 }
@@ -162,11 +171,6 @@ std::span<const KernelColumn> kernel_columns() { return all_columns; }
 
 std::string change_text(const std::string& before, const std::string& after) {
     return before == after ? before : fmt::format("{} -> {}", before, after);
-}
-
-std::string shown_name(const std::string& name, Detail detail) {
-    constexpr std::size_t usual_width = 48;
-    return detail == wide ? printable(name) : shortened(printable(name), usual_width);
 }
 
 std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail detail,
@@ -183,13 +187,12 @@ std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail
     for (const KernelRow& row : rows) {
         std::vector<std::string> cells;
         for (const KernelColumn* column : shown) cells.push_back(column->cell(row, job).text);
-        cells.front() = shown_name(row.name, width > 0 ? wide : detail);
         table.add(std::move(cells));
     }
     if (width > 0 && detail != wide) {
-        table.fit(
-            width - std::min(width, indent.size()), "KERNEL",
-            {"GROUP", "LOCAL", "EMULATED", "TRAFFIC", "SIMD", "REGISTERS", "OCCUPANCY", "TIME"});
+        table.fit(width - std::min(width, indent.size()), "KERNEL",
+                  {"GROUP", "LOCAL", "EMULATED", "TRAFFIC", "LIVE", "SIMD", "REGISTERS",
+                   "OCCUPANCY", "TIME"});
     }
     return table.render(indent);
 }

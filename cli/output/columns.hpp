@@ -31,9 +31,6 @@ std::span<const KernelColumn> kernel_columns();
 // "128 -> 256", or one of them if they are equal.
 std::string change_text(const std::string& before, const std::string& after);
 
-// The kernel's name, fit for a terminal, and cut short below Detail::wide.
-std::string shown_name(const std::string& name, Detail detail = Detail::normal);
-
 // Below Detail::wide, it gives up the lesser columns to fit `width`, unless that is 0.
 std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail detail,
                          std::string_view indent = "", std::size_t width = 0);

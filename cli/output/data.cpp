@@ -3,67 +3,16 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "cli/analysis/advice.hpp"
 #include "cli/analysis/occupancy.hpp"
+#include "cli/analysis/pressure.hpp"
+#include "cli/analysis/source_changes.hpp"
+#include "cli/output/json.hpp"
 #include "cli/output/report.hpp"
 #include "cli/terminal.hpp"
 
 namespace zeshim::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// Raised only when a field goes or changes its meaning.
-constexpr int output_version = 1;
-
-template <typename Value>
-Json json_of(const Value& value) {
-    if constexpr (requires { value.has_value(); }) {
-        return value ? json_of(*value) : Json();
-    } else if constexpr (std::is_convertible_v<Value, std::string_view> ||
-                         std::is_arithmetic_v<Value>) {
-        return Json(value);
-    } else if constexpr (requires { value.begin(); }) {
-        Json items = Json::array();
-        for (const auto& item : value) items.push_back(json_of(item));
-        return items;
-    } else {
-        Json object;
-        Value::fields(value,
-                      [&](const char* key, const auto& field) { object[key] = json_of(field); });
-        return object;
-    }
-}
-
-// One object, with each item of its lists on a line: no more than an item is ever held as a tree.
-class Document {
-public:
-    void add(std::string_view key, const Json& value) { start(key) += dumped(value); }
-
-    void add_list(std::string_view key, const auto& items, const auto& convert) {
-        start(key) += '[';
-        for (const auto& item : items) {
-            output_ += output_.back() == '[' ? "\n    " : ",\n    ";
-            output_ += dumped(convert(item));
-        }
-        output_ += items.empty() ? "]" : "\n  ]";
-    }
-
-    std::string finish() && { return std::move(output_ += "\n}\n"); }
-
-private:
-    // All in ASCII, which keeps control characters of every range away from a terminal.
-    static std::string dumped(const Json& value) {
-        return value.dump(-1, ' ', true, Json::error_handler_t::replace);
-    }
-    std::string& start(std::string_view key) {
-        return output_ += fmt::format(",\n  \"{}\": ", key);
-    }
-
-    std::string output_ = fmt::format("{{\n  \"version\": {}", output_version);
-};
 
 Json share_of(const std::optional<Occupancy>& occupancy) {
     return occupancy ? Json(occupancy->share) : Json();
@@ -97,7 +46,8 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     object["processes"] = row.processes;
     object["ranks"] = row.ranks.list();
     object["ranks_disagree"] = row.ranks_disagree;
-    object["advice"] = advice_for(row, device);
+    const Advice advice = advice_for(row, device);
+    object["advice"] = advice.sentences;
     const auto move_to_end = [&](const char* key, const auto& field) {
         object.erase(key);
         object[key] = json_of(field);
@@ -109,6 +59,16 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
         json_of(spill_figure(row.launched(), &Figures::loop_spill_accesses));
     object["launched_spill_traffic"] =
         json_of(spill_figure(row.launched(), &Figures::spill_traffic));
+    log::Kernel::last_fields(row.record, move_to_end);
+    const std::optional<Weight> weight = weight_of_spill(row.launched());
+    object["short_name"] = row.short_name;
+    object["peak_live_registers"] = json_of(row.launched().peak_live_registers);
+    object["pressure"] = json_of(pressure_band(row.launched()));
+    object["width_lost"] = json_of(width_lost(row, device));
+    object["active_lanes"] = json_of(active_lanes(row));
+    object["spill_matters"] = weight ? Json(weight->grade) : Json();
+    object["rule"] = advice.rule.empty() ? Json() : Json(joined(advice.rule, "\n") + '\n');
+    object["source_changes"] = source_changes(row);
     return object;
 }
 
@@ -122,7 +82,8 @@ Json json_of_totals(const Totals& totals) {
             {"launches", totals.launches},
             {"fallback_launches", totals.fallback_launches},
             {"emulated_launches", totals.emulated_launches},
-            {"unused", totals.unused}};
+            {"unused", totals.unused},
+            {"rescued", totals.rescued}};
 }
 
 Json json_of_gaps(const Gaps& gaps) {
@@ -187,6 +148,12 @@ std::string csv_cell(const Json& value) {
 
 }  // namespace
 
+Json json_of_kernel(const KernelRow& row, const Job& job) {
+    Json object = flat_kernel(row, job.device_of(row));
+    object["candidates"] = json_of_candidates(row, job.device_of(row));
+    return object;
+}
+
 std::string render_json(const Report& report) {
     const Job& job = report.job;
     const auto as_record = [](const auto& record) { return json_of(record); };
@@ -200,13 +167,12 @@ std::string render_json(const Report& report) {
     document.add("simulated", job.simulated);
     document.add("config_errors", json_of(job.config_errors));
     document.add("incomplete", json_of_gaps(job.gaps));
+    document.add("failures", json_of(job.failures));
+    document.add("unseen_kernels", json_of(job.unseen_kernels));
     document.add("totals", json_of_totals(totals_of(job.kernels)));
     document.add_list("devices", job.devices, as_record);
-    document.add_list("kernels", report.rows, [&](const KernelRow& row) {
-        Json object = flat_kernel(row, job.device_of(row));
-        object["candidates"] = json_of_candidates(row, job.device_of(row));
-        return object;
-    });
+    document.add_list("kernels", report.rows,
+                      [&](const KernelRow& row) { return json_of_kernel(row, job); });
     document.add_list("disagreements", job.disagreements, json_of_disagreement);
     document.add("unmatched_rules", json_of(job.unmatched_rules));
     document.add_list("launch_paths", job.launch_paths, as_record);
@@ -258,7 +224,8 @@ std::string render_json(const std::vector<KernelPair>& pairs) {
                     {"decision_changed", pair.decision_changed()},
                     {"before", json_of_side(pair.before, pair.before_occupancy)},
                     {"after", json_of_side(pair.after, pair.after_occupancy)},
-                    {"at_the_cost_of", pair.costs()}};
+                    {"at_the_cost_of", pair.costs()},
+                    {"short_name", pair.either().short_name}};
     });
     return std::move(document).finish();
 }

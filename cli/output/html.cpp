@@ -1,4 +1,5 @@
-// One page that needs no network. All content is in the markup; the script only sorts and filters.
+// One page that needs no network. All content is in the markup; the script sorts, filters and
+// opens.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,6 +7,8 @@
 
 #include "cli/analysis/occupancy.hpp"
 #include "cli/output/columns.hpp"
+#include "cli/output/kernel_view.hpp"
+#include "cli/output/markup.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/output/report.hpp"
 #include "cli/terminal.hpp"
@@ -15,19 +18,7 @@ namespace zeshim::cli {
 namespace {
 
 constexpr std::size_t most_bars = 15;
-
-std::string escaped(std::string_view raw) {
-    std::string markup;
-    for (const char letter : printable(raw)) {
-        const bool special = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
-        markup += special ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
-    }
-    return markup;
-}
-
-std::string element(std::string_view tag, std::string_view raw) {
-    return fmt::format("<{0}>{1}</{0}>\n", tag, escaped(raw));
-}
+constexpr std::size_t longest_cell = 120;
 
 std::string bar(std::string_view kind, double share, const std::string& label) {
     return fmt::format(R"(<div class="bar"><i class="{}" style="--share:{:.4f}"></i>{}</div>)",
@@ -35,16 +26,12 @@ std::string bar(std::string_view kind, double share, const std::string& label) {
 }
 
 std::string chart_row(const KernelRow& row, const Job& job, const std::string& bars) {
-    std::string label = row.name;
+    std::string label = row.short_name;
     if (job.devices.size() > 1) label.insert(0, row.record.device + ": ");
     if (row.ranks_disagree) label.insert(0, row.ranks.described() + ": ");
     return fmt::format(R"(<div class="label" title="{0}">{0}</div><div>{1}</div>)"
                        "\n",
                        escaped(label), bars);
-}
-
-std::string key(std::string_view kind, std::string_view meaning) {
-    return fmt::format(R"(<span><i class="{}"></i>{}</span>)", kind, meaning);
 }
 
 std::string chart(std::string_view id, std::string_view title, std::string_view keys,
@@ -85,7 +72,8 @@ std::string spill_chart(const Report& report) {
                                 bar_of("after", row->record.after, unused ? remark : ""));
     }
     return chart("spill", "Spill before and after, in bytes",
-                 key("before", "before") + key("after", "after"), markup, all - rows.size());
+                 colour_key("before", "before") + colour_key("after", "after"), markup,
+                 all - rows.size());
 }
 
 std::string occupancy_chart(const Report& report) {
@@ -99,7 +87,8 @@ std::string occupancy_chart(const Report& report) {
          {Limit::registers, Limit::local_memory, Limit::group_size, Limit::none}) {
         const auto count =
             std::ranges::count_if(rows, [&](const auto& row) { return row.first.limit == limit; });
-        keys += key(code_of(limit), fmt::format("{}: {}", name_of(limit), with_commas(count)));
+        keys +=
+            colour_key(code_of(limit), fmt::format("{}: {}", name_of(limit), with_commas(count)));
     }
     std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first.share; });
     const std::size_t all = rows.size();
@@ -116,19 +105,24 @@ std::string occupancy_chart(const Report& report) {
                  all - rows.size());
 }
 
-std::string table_row(const KernelRow& row, const Job& job,
+std::string table_row(const Report& report, std::size_t index,
                       const std::vector<const KernelColumn*>& columns) {
+    const KernelRow& row = report.rows[index];
     std::string markup = row.still_spills() ? R"(<tr class="spills">)" : "<tr>";
     for (const KernelColumn* column : columns) {
-        const Cell cell = column->cell(row, job);
+        const Cell cell = column->cell(row, report.job);
         if (column == columns.front()) {
-            markup += fmt::format(R"(<th scope="row" title="{}">{}</th>)", escaped(row.record.name),
-                                  escaped(cell.text));
+            markup += fmt::format(
+                R"(<th scope="row" title="{}">{}</th>)", escaped(row.name),
+                has_view(report, index)
+                    ? fmt::format(R"(<a href="#{}">{}</a>)", view_id(index), escaped(cell.text))
+                    : escaped(cell.text));
         } else if (column->numeric) {
             markup += fmt::format(R"(<td class="number" data-value="{}">{}</td>)",
                                   cell.value.value_or(-1), escaped(cell.text));
         } else {
-            markup += fmt::format("<td>{}</td>", escaped(cell.text));
+            markup +=
+                fmt::format("<td>{}</td>", escaped(shortened(printable(cell.text), longest_cell)));
         }
     }
     return markup + "</tr>\n";
@@ -158,17 +152,14 @@ std::string table(const Report& report) {
                               column->title);
     }
     markup += "</tr></thead><tbody>\n";
-    for (const KernelRow& row : report.rows) markup += table_row(row, report.job, columns);
+    for (std::size_t i = 0; i < report.rows.size(); ++i) markup += table_row(report, i, columns);
     return markup + "</tbody></table></div>" + element("p", joined(legend(report), " ")) +
            "</section>\n";
 }
 
 std::string section_markup(const Section& section) {
     std::string markup = "<section>" + element("h2", section.title) + "<dl>";
-    for (const Section::Item& item : section.items) {
-        markup += element(item.lines.empty() ? "dd" : "dt", item.heading);
-        for (const std::string& line : item.lines) markup += element("dd", line);
-    }
+    for (const Section::Item& item : section.items) markup += item_markup(item);
     return markup + "</dl></section>\n";
 }
 
@@ -188,7 +179,7 @@ std::string render_html(const Report& report) {
     for (const std::string& line : overview(report.job)) page += element("p", line);
     page += fmt::format("</header>\n<div class=\"charts\">{}{}</div>\n", spill_chart(report),
                         occupancy_chart(report));
-    page += table(report);
+    page += table(report) + kernel_views(report);
     for (const Section& section : sections({report.job, report.rows, true})) {
         page += section_markup(section);
     }

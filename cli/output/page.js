@@ -25,5 +25,17 @@ for (const header of headers) header.addEventListener("click", () => sortBy(head
 
 document.getElementById("filter").addEventListener("input", (event) => {
   const wanted = event.target.value.toLowerCase();
-  for (const row of body.rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
+  for (const row of body.rows) {
+    row.hidden = !(row.cells[0].title + " " + row.textContent).toLowerCase().includes(wanted);
+    const link = row.querySelector("a");
+    if (link) document.getElementById(link.hash.slice(1)).hidden = row.hidden;
+  }
 });
+
+function openView(hash) {
+  const view = document.getElementById(hash.slice(1));
+  if (view) view.open = true;
+}
+
+body.addEventListener("click", (event) => event.target.hash && openView(event.target.hash));
+openView(location.hash);

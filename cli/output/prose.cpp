@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
-#include "base/demangle.hpp"
+#include "base/short_name.hpp"
 #include "cli/analysis/advice.hpp"
+#include "cli/analysis/completeness.hpp"
 #include "cli/analysis/occupancy.hpp"
+#include "cli/analysis/source_changes.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/terminal.hpp"
 
@@ -37,9 +40,8 @@ std::string run_text(const Job& job) {
 }
 
 std::string heading_of(const KernelRow& row, const Report& report) {
-    const std::string name = shown_name(row.name, report.wide ? Detail::wide : Detail::normal);
     return fmt::format(
-        "{} on {}{}", name, row.record.device,
+        "{} on {}{}", row.short_name, row.record.device,
         row.ranks.empty() || row.ranks == report.job.ranks ? "" : ", " + row.ranks.described());
 }
 
@@ -50,40 +52,40 @@ std::string with_error(const std::string& words, std::optional<std::uint32_t> co
 Items advice(const Report& report) {
     Items items;
     for (const KernelRow& row : report.rows) {
-        std::vector<std::string> lines = advice_for(row, report.job.device_of(row));
-        if (lines.empty()) continue;
-        items.push_back({fmt::format("{}: {} bytes", heading_of(row, report),
-                                     spill_text(row.launched(), row.record.spill_rounded)),
-                         std::move(lines)});
+        auto [sentences, rule] = advice_for(row, report.job.device_of(row));
+        if (sentences.empty()) continue;
+        const std::string bytes =
+            fmt::format(": {} bytes", spill_text(row.launched(), row.record.spill_rounded));
+        items.push_back({heading_of(row, report) + (row.still_spills() ? bytes : ""),
+                         std::move(sentences), std::move(rule)});
     }
     return items;
 }
 
-std::string candidate_text(const log::Candidate& candidate, const KernelRow& row, const Job& job) {
-    const Figures& figures = candidate.figures;
-    std::string line = fmt::format("{}: {}", candidate.build, candidate.outcome);
-    if (figures.spill_bytes) {
-        line += fmt::format(", spill {}, {} registers, SIMD{}",
-                            spill_text(figures, row.record.spill_rounded),
-                            figure_text(figures.registers), figure_text(figures.simd));
+// Kernels that need the same share an item.
+Items lasting_cures(const Report& report) {
+    std::map<std::vector<std::string>, std::set<std::string>> kernels;
+    for (const KernelRow& row : report.rows) {
+        if (auto changes = source_changes(row); !changes.empty()) {
+            kernels[changes].insert(report.job.devices.size() > 1 ? heading_of(row, report)
+                                                                  : row.short_name);
+        }
     }
-    if (figures.spill_traffic > 0U) {
-        line += fmt::format(", {} in loops, traffic {}", figure_text(figures.loop_spill_accesses),
-                            figure_text(figures.spill_traffic));
+    Items items;
+    for (const auto& [changes, names] : kernels) {
+        items.push_back(
+            {report.wide ? joined({names.begin(), names.end()}, ", ") : some_of(names), changes});
     }
-    if (figures.local_bytes > 0U)
-        line += fmt::format(", local {}", figure_text(figures.local_bytes));
-    if (const auto occupancy = occupancy_of(row, figures, job.device_of(row))) {
-        line += ", occupancy " + occupancy_text(occupancy);
-    }
-    // A detail that opens with the spill would repeat it.
-    std::string detail = candidate.detail;
-    if (detail.starts_with(candidate.build + " spills ")) {
-        const std::size_t rest = detail.find("; ");
-        detail.erase(0, rest == detail.npos ? rest : rest + 2);
-    }
-    return with_error(detail.empty() ? line : fmt::format("{}; {}", line, detail),
-                      candidate.error_code);
+    return items;
+}
+
+std::string why_beaten(const Figures& build, const KernelRow& row) {
+    const log::Kernel& record = row.record;
+    if (!row.is_rebuilt()) return "it does not take this row's groups";
+    if (spills_more(build, record.after)) return record.build + " spills less";
+    if (spills_more(record.after, build))
+        return fmt::format("it gains too little on {} for what it gives up", record.build);
+    return record.build + " spills no more, and gives up no more";
 }
 
 Items builds_tried(const Report& report) {
@@ -102,7 +104,7 @@ Items disagreements(const Report& report) {
     Items items;
     for (const Disagreement& kernel : report.job.disagreements) {
         Section::Item& item = items.emplace_back(
-            Section::Item{fmt::format("{} on {}", shown_name(kernel.name), kernel.device)});
+            Section::Item{fmt::format("{} on {}", kernel.short_name, kernel.device)});
         for (const Disagreement::Side& side : kernel.sides) {
             item.lines.push_back(fmt::format("{}: {}", side.ranks.described(), side.outcome));
         }
@@ -140,10 +142,38 @@ Items notes(const Report& report) {
 
 }  // namespace
 
+std::string candidate_text(const log::Candidate& candidate, const KernelRow& row, const Job& job) {
+    const Figures& figures = candidate.figures;
+    std::string line = fmt::format("{}: {}", candidate.build, candidate.outcome);
+    if (figures.spill_bytes) {
+        line += fmt::format(", spill {}, {} registers, SIMD{}",
+                            spill_text(figures, row.record.spill_rounded),
+                            figure_text(figures.registers), figure_text(figures.simd));
+    }
+    if (figures.spill_traffic > 0U) {
+        line += fmt::format(", {} in loops, traffic {}", figure_text(figures.loop_spill_accesses),
+                            figure_text(figures.spill_traffic));
+    }
+    if (figures.local_bytes > 0U)
+        line += fmt::format(", local {}", figure_text(figures.local_bytes));
+    if (const auto occupancy = occupancy_of(row, figures, job.device_of(row))) {
+        line += ", occupancy " + occupancy_text(occupancy);
+    }
+    // A detail that opens with the spill would repeat it.
+    std::string detail = candidate.detail;
+    if (detail.starts_with(candidate.build + " spills ")) {
+        const std::size_t rest = detail.find("; ");
+        detail.erase(0, rest == detail.npos ? rest : rest + 2);
+    }
+    if (candidate.outcome == "beaten") line += "; " + why_beaten(figures, row);
+    return with_error(detail.empty() ? line : fmt::format("{}; {}", line, detail),
+                      candidate.error_code);
+}
+
 std::string note_text(const CountedNote& counted_note) {
     const auto& [note, count] = counted_note;
     std::string line = fmt::format("{}: {}", note.level, note.reason);
-    if (note.name) line += ", kernel " + shown_name(demangle(*note.name));
+    if (note.name) line += ", kernel " + short_name(*note.name);
     if (note.module_hash) line += ", module " + *note.module_hash;
     line = with_error(fmt::format("{}: {}", line, note.detail), note.error_code);
     return count > 1 ? fmt::format("{} ({})", line, counted(count, "time")) : line;
@@ -155,10 +185,12 @@ std::string totals_text(const Totals& totals) {
     std::vector<std::string> kinds;
     if (totals.unknown > 0)
         kinds.push_back(with_commas(totals.unknown) + " with no figures in the log");
+    if (totals.rescued > 0)
+        kinds.push_back(with_commas(totals.rescued) + " rescued from a build that failed");
     if (totals.spilled > 0) {
         kinds.push_back(with_commas(totals.spilled) + " spilled");
-    } else if (totals.unknown < totals.kernels) {
-        kinds.emplace_back(totals.unknown == 0 ? "none spilled" : "no other spilled");
+    } else if (totals.unknown + totals.rescued < totals.kernels) {
+        kinds.emplace_back(kinds.empty() ? "none spilled" : "no other spilled");
     }
     line += ": " + joined(kinds, ", ");
     if (totals.rebuilt > 0) line += fmt::format(", {} rebuilt", with_commas(totals.rebuilt));
@@ -169,7 +201,7 @@ std::string totals_text(const Totals& totals) {
         line += fmt::format(", {} would be rebuilt", with_commas(totals.not_applied));
     if (totals.spilled + totals.still_spilling > 0) {
         line += fmt::format(", {} {} {}", with_commas(totals.still_spilling),
-                            totals.spilled == 0 ? "now" : "still",
+                            totals.spilled + totals.rescued == 0 ? "now" : "still",
                             totals.still_spilling == 1 ? "spills" : "spill");
     }
     if (totals.launches > 0) line += "; " + counted(totals.launches, "launch");
@@ -200,6 +232,7 @@ std::vector<std::string> overview(const Job& job) {
     if (const std::string gaps = job.gaps.described(); !gaps.empty()) {
         lines.push_back(fmt::format("This report is incomplete: {}.", gaps));
     }
+    if (!job.failures.empty()) lines.push_back(ending_text(job));
     lines.push_back(totals_text(totals_of(job.kernels)));
     return lines;
 }
@@ -222,11 +255,17 @@ std::vector<std::string> legend(const Report& report) {
         })) {
         lines.emplace_back("~ is rounded up by the driver, and may include private arrays.");
     }
+    if (std::ranges::any_of(report.rows, [](auto& row) {
+            return row.record.before.spill_traffic > 0U && row.record.before_binary;
+        })) {
+        lines.emplace_back("`zeshim explain KERNEL` shows where a kernel spills.");
+    }
     return lines;
 }
 
 std::vector<Section> sections(const Report& report) {
-    std::vector<Section> all{{"Advice for kernels that still spill", advice(report)},
+    std::vector<Section> all{{"Advice", advice(report)},
+                             {"To keep a cure without zeshim", lasting_cures(report)},
                              {"Builds tried", builds_tried(report)},
                              {"Ranks that disagree", disagreements(report)},
                              {"Rules that never matched", unmatched_rules(report)},

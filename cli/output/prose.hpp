@@ -21,10 +21,14 @@ struct Section {
     struct Item {
         std::string heading;
         std::vector<std::string> lines;
+        std::vector<std::string> code;  // to be pasted, and so never wrapped
     };
     std::string title;
     std::vector<Item> items;
 };
+
+// A build that was tried, its figures, and why it won or lost.
+std::string candidate_text(const log::Candidate& candidate, const KernelRow& row, const Job& job);
 
 std::string note_text(const CountedNote& counted_note);
 

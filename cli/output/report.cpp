@@ -21,16 +21,10 @@ std::string render_section(const Section& section, std::size_t width) {
         output += wrapped(printable(item.heading), "  ", width);
         for (const std::string& line : item.lines)
             output += wrapped(printable(line), "    ", width);
+        for (const std::string& line : item.code)
+            output += fmt::format("      {}\n", printable(line));
     }
     return output;
-}
-
-std::string format_of(const ReportStyle& style) {
-    if (!style.format.empty()) return style.format;
-    for (const char* format : {"json", "csv", "html"}) {
-        if (style.output.ends_with(fmt::format(".{}", format))) return format;
-    }
-    return "table";
 }
 
 std::string render(const Report& report, const std::string& format) {
@@ -41,6 +35,14 @@ std::string render(const Report& report, const std::string& format) {
 }
 
 }  // namespace
+
+std::string format_of(const std::string& format, const std::string& output) {
+    if (!format.empty()) return format;
+    for (const char* ending : {"json", "csv", "html"}) {
+        if (output.ends_with(fmt::format(".{}", ending))) return ending;
+    }
+    return "table";
+}
 
 std::string render_table(const Report& report) {
     const std::size_t width = report.width;
@@ -56,19 +58,23 @@ std::string render_table(const Report& report) {
     return output;
 }
 
-void write_report(Job job, const ReportStyle& style) {
+void write_report(Job job, const ReportStyle& style, const std::string& cache_dir) {
     const bool had_kernels = !job.kernels.empty();
     keep_matching(job, style.filter);
     if (had_kernels && job.kernels.empty()) say("no kernel matches the filters");
     sort_kernels(job, style.sort);
 
-    const std::string format = format_of(style);
+    const std::string format = format_of(style.format, style.output);
     if (format == "csv") say_gaps(job, "this report");
     const std::size_t top = style.top.value_or(format == "table" && !style.wide ? usual_rows : 0);
     std::span<const KernelRow> rows = job.kernels;
     if (top > 0) rows = rows.first(std::min(top, rows.size()));
-    if (!style.output.empty()) return save(style.output, render({job, rows, style.wide}, format));
-    print(render({job, rows, style.wide, screen_width(STDOUT_FILENO)}, format));
+    const std::vector<Builds> builds =
+        format == "html" ? load_builds(rows, cache_dir, Text::left_out) : std::vector<Builds>{};
+    const std::string output = render(
+        {job, rows, style.wide, style.output.empty() ? screen_width(STDOUT_FILENO) : 0, builds},
+        format);
+    style.output.empty() ? print(output) : save(style.output, output);
 }
 
 }  // namespace zeshim::cli

@@ -8,6 +8,7 @@
 
 #include "cli/analysis/job.hpp"
 #include "cli/analysis/selection.hpp"
+#include "cli/explain/builds.hpp"
 
 namespace zeshim::cli {
 
@@ -20,14 +21,18 @@ struct ReportStyle {
     std::string output;  // a file; empty is stdout
 };
 
-// Filters, sorts and writes the job.
-void write_report(Job job, const ReportStyle& style);
+// The one asked for, or else the one that the file's name ends in, or else "table".
+std::string format_of(const std::string& format, const std::string& output);
+
+// Filters, sorts and writes the job. A page shows the builds that the cache holds.
+void write_report(Job job, const ReportStyle& style, const std::string& cache_dir);
 
 struct Report {
     const Job& job;
     std::span<const KernelRow> rows;  // the top of the job's kernels
     bool wide = false;
-    std::size_t width = 0;  // of the screen; 0 is no limit
+    std::size_t width = 0;           // of the screen; 0 is no limit
+    std::span<const Builds> builds;  // for a page: one for each row
 };
 
 std::string render_table(const Report& report);

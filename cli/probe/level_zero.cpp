@@ -10,6 +10,7 @@
 
 #include "cli/command.hpp"
 #include "formats/native/binary.hpp"
+#include "policies/device.hpp"
 #include "shim/driver/module_descriptor.hpp"
 
 #define ZE(name) function<decltype(name)>(#name)
@@ -116,6 +117,12 @@ std::vector<LevelZero::Gpu> LevelZero::gpus() {
     return found;
 }
 
+std::string LevelZero::family_of(const Gpu& gpu) {
+    ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    check(ZE(zeDeviceGetProperties)(gpu.device, &properties));
+    return device_family(0, properties.deviceId);
+}
+
 std::string LevelZero::text_of(ze_module_build_log_handle_t log) {
     std::size_t size = 0;
     ZE(zeModuleBuildLogGetString)(log, &size, nullptr);
@@ -135,9 +142,29 @@ Owned<ze_module_handle_t> LevelZero::create_module(const Gpu& gpu, const ModuleS
     if (result != ZE_RESULT_SUCCESS) {
         const std::string messages = log != nullptr ? text_of(log) : "";
         trace_.call.set("zeModuleCreate");
+        if (source.opencl_c && result == ZE_RESULT_ERROR_INVALID_ENUMERATION) return nullptr;
         check(result, messages);
     }
     return own(module, "zeModuleDestroy");
+}
+
+bool LevelZero::has_imports(ze_module_handle_t module) {
+    ze_module_properties_t properties{.stype = ZE_STRUCTURE_TYPE_MODULE_PROPERTIES};
+    check(ZE(zeModuleGetProperties)(module, &properties));
+    return (properties.flags & ZE_MODULE_PROPERTY_FLAG_IMPORTS) != 0;
+}
+
+Bytes LevelZero::native_binary(ze_module_handle_t module) {
+    std::size_t size = 0;
+    check(ZE(zeModuleGetNativeBinary)(module, &size, nullptr));
+    Bytes binary(size);
+    check(ZE(zeModuleGetNativeBinary)(module, &size, binary.data()));
+    return binary;
+}
+
+void LevelZero::link(ze_module_handle_t importer, ze_module_handle_t exporter) {
+    std::array modules{importer, exporter};
+    check(ZE(zeModuleDynamicLink)(modules.size(), modules.data(), nullptr));
 }
 
 std::vector<std::string> LevelZero::kernel_names(ze_module_handle_t module) {

@@ -29,8 +29,15 @@ public:
 
     // At least one.
     std::vector<Gpu> gpus();
+    // As far as its PCI id tells.
+    std::string family_of(const Gpu& gpu);
+    Trace& trace() { return trace_; }
 
+    // Null for OpenCL C on a driver that takes none.
     Owned<ze_module_handle_t> create_module(const Gpu& gpu, const ModuleSource& source);
+    bool has_imports(ze_module_handle_t module);
+    Bytes native_binary(ze_module_handle_t module);
+    void link(ze_module_handle_t importer, ze_module_handle_t exporter);
     std::vector<std::string> kernel_names(ze_module_handle_t module);
     Owned<ze_kernel_handle_t> create_kernel(ze_module_handle_t module, const std::string& name);
     void wait_for_decision(ze_kernel_handle_t kernel);

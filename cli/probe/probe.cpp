@@ -37,6 +37,7 @@ void prepare_child(const Probe::Plan& plan, const std::string& folder) {
     ::alarm(plan.timeout_seconds);
     ::unsetenv("ZESHIM_DISABLE");
     set_variable("ZESHIM_LOG_DIR", folder + "/logs");
+    if (!plan.cache_dir.empty()) set_variable("ZESHIM_CACHE_DIR", plan.cache_dir);
     ConfigFlags flags{.assignments = {"log.enabled=true", "log.max_size_mb=1024",
                                       "cache.enabled=false", "timing.enabled=false",
                                       "rebuild.wait=launch"}};

@@ -20,6 +20,7 @@ public:
         std::vector<std::string> assignments;   // over the configuration in force
         std::string app;                        // as rules see it
         unsigned timeout_seconds = 0;           // 0 is none
+        std::string cache_dir;                  // for `assignments` that turn the cache on
     };
 
     // Returns when the child has ended. Throws DeathBySignal if the user interrupts it.

@@ -23,7 +23,8 @@ struct Trace {
     Text loader;  // its file; empty if it did not load
     Text driver;  // the file of Intel's; empty if there is none
     std::uint32_t gpus = 0;
-    Text call;  // the last one begun
+    std::size_t step = 0;  // as the work counts them
+    Text call;             // the last one begun
     Text error;
 };
 

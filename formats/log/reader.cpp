@@ -223,7 +223,9 @@ private:
         std::vector<char>(max_line_bytes + chunk_bytes + simdjson::SIMDJSON_PADDING);
     // Reused, so that their strings are allocated once.
     Stamp stamp_;
-    std::tuple<Launches, Kernel, Candidate, Process, Device, LaunchPath, Note, Exit> records_;
+    std::tuple<Launches, Kernel, Candidate, Process, Device, LaunchPath, Note, Module, Exit,
+               Failure>
+        records_;
 
     Sink* sink_ = nullptr;
     std::size_t line_ = 0;

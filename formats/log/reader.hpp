@@ -18,6 +18,8 @@ public:
 
     virtual void take(const Stamp& /*stamp*/, const Process& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Exit& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Failure& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Module& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Device& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Kernel& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Candidate& /*record*/) {}

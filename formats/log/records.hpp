@@ -63,6 +63,32 @@ struct Exit {
     static void fields(auto& /*self*/, auto&& /*field*/) {}
 };
 
+// The process, or the program that `zeshim run` started, did not end with status 0.
+struct Failure {
+    static constexpr std::string_view type = "failure";
+    std::uint32_t exit_code = 0;
+    std::uint32_t signal = 0;  // that killed it
+
+    auto operator<=>(const Failure&) const = default;
+
+    static void fields(auto& self, auto&& field) {
+        field("exit_code", self.exit_code);
+        field("signal", self.signal);
+    }
+};
+
+// A module was built. Building the same input again need not repeat it.
+struct Module {
+    static constexpr std::string_view type = "module";
+    std::string module_hash;
+    std::uint32_t kernels = 0;  // DPC++'s twin of a kernel over a range does not count
+
+    static void fields(auto& self, auto&& field) {
+        field("module_hash", self.module_hash);
+        field("kernels", self.kernels);
+    }
+};
+
 // Once for each device, when the first module is built for it.
 struct Device {
     static constexpr std::string_view type = "device";
@@ -122,6 +148,14 @@ struct Kernel {
     std::vector<std::string> shared_variables;        // the first few that it reaches
     std::optional<std::string> binary_hash;  // of the input, if that was the module's cached binary
     std::optional<std::uint32_t> for_group_items;  // of a further search, for launches of this size
+    // The hashes under which the cache may hold the two builds.
+    std::optional<std::string> before_binary;
+    std::optional<std::string> after_binary;
+    std::optional<std::string> lockstep_sign;
+    std::vector<std::string> untried;  // keys that, each set to true, would give a further build
+    // For one work-item, of the private arrays that could move to local memory.
+    std::optional<std::uint32_t> array_bytes;
+    std::optional<std::uint32_t> smallest_array_bytes;
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -162,6 +196,7 @@ struct Kernel {
         field("after_max_group_items", self.after.max_group_items);
         added_fields(self, field);
         later_fields(self, field);
+        last_fields(self, field);
     }
 
     // Those that the first release lacked. A report's CSV has them last, so that no column moves.
@@ -185,6 +220,18 @@ struct Kernel {
         field("after_spill_fills", self.after.spill_fills);
         field("after_loop_spill_accesses", self.after.loop_spill_accesses);
         field("after_spill_traffic", self.after.spill_traffic);
+    }
+
+    // And these after the figures of the launched build.
+    static void last_fields(auto& self, auto&& field) {
+        field("before_peak_live_registers", self.before.peak_live_registers);
+        field("after_peak_live_registers", self.after.peak_live_registers);
+        field("before_binary", self.before_binary);
+        field("after_binary", self.after_binary);
+        field("lockstep_sign", self.lockstep_sign);
+        field("untried", self.untried);
+        field("array_bytes", self.array_bytes);
+        field("smallest_array_bytes", self.smallest_array_bytes);
     }
 };
 

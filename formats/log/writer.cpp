@@ -76,6 +76,8 @@ std::string to_line(const Stamp& stamp, const Record& record) {
 
 template std::string to_line(const Stamp&, const Process&);
 template std::string to_line(const Stamp&, const Exit&);
+template std::string to_line(const Stamp&, const Failure&);
+template std::string to_line(const Stamp&, const Module&);
 template std::string to_line(const Stamp&, const Device&);
 template std::string to_line(const Stamp&, const Kernel&);
 template std::string to_line(const Stamp&, const Candidate&);

@@ -10,6 +10,8 @@
 namespace zeshim::machine {
 namespace {
 
+constexpr std::uint32_t xe_hpc = 0x1000004;
+
 std::uint32_t platform_of(std::uint32_t core_family) {
     switch (core_family) {
         case 0x12:
@@ -19,7 +21,7 @@ std::uint32_t platform_of(std::uint32_t core_family) {
         case 0xc07:
             return 0x1000002;  // Xe-HPG
         case 0xc08:
-            return 0x1000004;  // Xe-HPC
+            return xe_hpc;
         case 0xc09:
             return 0x2000000;  // Xe2
         case 0x1e00:
@@ -93,7 +95,9 @@ Decoder::Decoder(const std::string& library) : functions_(std::make_unique<Funct
 Decoder::~Decoder() = default;
 
 Disassembly::Disassembly(const Decoder& decoder, const native::MachineCode& code)
-    : functions_(*decoder.functions_), view_(nullptr, functions_.destroy) {
+    : functions_(*decoder.functions_),
+      view_(nullptr, functions_.destroy),
+      register_bytes_(platform_of(code.core_family) >= xe_hpc ? 64 : 32) {
     Layout layout = lay_out(code.bytes);
     offsets_ = std::move(layout.offsets);
     int status = 0;

@@ -32,6 +32,8 @@ public:
     // Ascending, without the padding.
     const std::vector<std::uint32_t>& offsets() const { return offsets_; }
 
+    std::uint32_t register_bytes() const { return register_bytes_; }
+
     // Where it may jump or call to.
     std::vector<std::uint32_t> targets(std::uint32_t offset) const;
     // Of a send whose descriptor is a constant, and of a sendg.
@@ -45,6 +47,7 @@ private:
     const Decoder::Functions& functions_;
     std::unique_ptr<void, void (*)(void*)> view_;
     std::vector<std::uint32_t> offsets_;
+    std::uint32_t register_bytes_;
 };
 
 }  // namespace zeshim::machine

@@ -16,6 +16,12 @@ struct Jump {
     std::uint32_t from = 0;
     std::uint32_t to = 0;
     bool is_call = false;
+
+    static void fields(auto& self, auto&& field) {
+        field("from", self.from);
+        field("to", self.to);
+        field("is_call", self.is_call);
+    }
 };
 
 // Those of a kernel that go backward, and its calls.

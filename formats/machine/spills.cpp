@@ -71,6 +71,7 @@ void CodeFigures::add_to(Figures& figures) const {
     figures.spill_stores = stores;
     figures.spill_fills = fills;
     figures.loop_spill_accesses = in_loops;
+    figures.peak_live_registers = peak_live;
     figures.spill_traffic = static_cast<std::uint32_t>(
         std::min<std::uint64_t>((weighted_bytes + items - 1) / items, UINT32_MAX));
 }

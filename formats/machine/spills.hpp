@@ -10,6 +10,12 @@ struct Access {
     std::uint32_t offset = 0;
     bool is_store = false;
     std::uint32_t bytes = 0;  // for the whole thread
+
+    static void fields(auto& self, auto&& field) {
+        field("offset", self.offset);
+        field("is_store", self.is_store);
+        field("bytes", self.bytes);
+    }
 };
 
 std::vector<Access> spill_accesses(const Disassembly& code);
@@ -23,6 +29,7 @@ struct CodeFigures {
     std::uint32_t fills = 0;
     std::uint32_t in_loops = 0;
     std::uint64_t weighted_bytes = 0;  // for the whole thread
+    std::optional<std::uint32_t> peak_live;
 
     // `figures.simd` is set already.
     void add_to(Figures& figures) const;
@@ -33,6 +40,7 @@ struct CodeFigures {
         field("fills", self.fills);
         field("in_loops", self.in_loops);
         field("weighted_bytes", self.weighted_bytes);
+        field("peak_live", self.peak_live);
     }
 };
 

@@ -52,6 +52,22 @@ std::optional<MachineCode> from_elf(ByteView elf, std::string_view kernel) {
 
 }  // namespace
 
+std::vector<std::uint32_t> ip_versions(ByteView binary) {
+    constexpr std::uint32_t ip_version_note = 6;
+    std::vector<std::uint32_t> versions;
+    for (const ByteView member :
+         is_archive(binary) ? read_archive(binary).devices : std::vector{binary}) {
+        if (!is_elf(member)) continue;
+        const SectionTable table(member);
+        for (std::size_t index = 0; index < table.size(); ++index) {
+            if (table.name(table[index]) != ".note.intelgt.compat") continue;
+            versions.push_back(note_value(table.content(table[index]), ip_version_note));
+            break;
+        }
+    }
+    return versions;
+}
+
 std::optional<MachineCode> machine_code(ByteView binary, std::string_view kernel) {
     try {
         if (is_patch_tokens(binary)) return patch_token_code(binary, kernel);

@@ -18,6 +18,9 @@ struct MachineCode {
     }
 };
 
+// The devices that a zebin, or an archive of them, is for. Throws FormatError.
+std::vector<std::uint32_t> ip_versions(ByteView binary);
+
 // From a zebin or from patch tokens. Empty if the binary is neither, is damaged, or lacks the
 // kernel.
 std::optional<MachineCode> machine_code(ByteView binary, std::string_view kernel);

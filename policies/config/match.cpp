@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "base/demangle.hpp"
+#include "base/short_name.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/device_names.hpp"
 
@@ -158,7 +159,29 @@ bool Matcher::matches_kernel(const std::string& pattern) {
             if (readable != name) demangled_->push_back(std::move(readable));
         }
     }
-    return any_of(*demangled_);
+    return any_of(*demangled_) || matches_short_name(pattern);
+}
+
+// Letter for letter, so that a wildcard hits no more kernels than their long names give.
+bool Matcher::matches_short_name(std::string_view pattern) {
+    const Subject& subject = *subject_;
+    if (!short_names_) {
+        short_names_.emplace();
+        for (const std::string& name : subject.kernels) short_names_->push_back(short_name(name));
+    }
+    for (std::size_t i = 0; i < subject.kernels.size(); ++i) {
+        const std::string& name = (*short_names_)[i];
+        if (pattern == name) return true;
+        if (pattern.size() != name.size() + 1 + tag_digits || !pattern.starts_with(name + '@'))
+            continue;
+        const std::string_view tag = pattern.substr(name.size() + 1);
+        const auto has_tag = [&](const std::string& hash) { return hash.starts_with(tag); };
+        if (tag == name_tag(subject.kernels[i]) || has_tag(subject.module_hash) ||
+            (subject.kernel_id && has_tag(subject.kernel_id(subject.kernels[i])))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 }  // namespace zeshim::config

@@ -41,9 +41,11 @@ public:
 private:
     bool matches(Aspect aspect, const std::string& pattern);
     bool matches_kernel(const std::string& pattern);
+    bool matches_short_name(std::string_view pattern);
 
     const Subject* subject_;
     std::optional<std::vector<std::string>> demangled_;
+    std::optional<std::vector<std::string>> short_names_;
 };
 
 }  // namespace zeshim::config

@@ -72,6 +72,8 @@ constexpr std::array all_options{
            .description = "When to emulate the newer launch calls; auto is where they are missing"},
     Option{KEY(timing.enabled), .scope = Scope::kernel, .type = Type::flag,
            .description = "Log each kernel's device time"},
+    Option{KEY(pressure.enabled), .scope = Scope::kernel, .type = Type::flag,
+           .description = "Log the peak of live registers, for healthy kernels too"},
     Option{KEY(build.add_options), .scope = Scope::module, .type = Type::build_options,
            .description = "Options to add to the application's own"},
     Option{KEY(build.remove_options), .scope = Scope::module, .type = Type::build_options,

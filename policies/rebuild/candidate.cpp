@@ -84,7 +84,7 @@ void study_kernel(const Program& program, KernelCase& kernel) {
     kernel.simd_dependence = uses_vector_backend(program)
                                  ? "is built by the vector back end"
                                  : entry->part->module.simd_dependence(*entry->kernel);
-    if (!kernel.simd_dependence && kernel.settings.large_grf.narrow_simd == Narrowing::safe) {
+    if (!kernel.simd_dependence && kernel.settings.large_grf.narrow_simd != Narrowing::on) {
         kernel.lockstep_sign = entry->part->module.lockstep_sign(*entry->kernel);
     }
 }

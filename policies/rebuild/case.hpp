@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.hpp"
 #include "formats/figures.hpp"
 #include "formats/spirv/variables.hpp"
 #include "policies/device.hpp"
@@ -32,6 +33,7 @@ struct Trial {
     std::uint64_t handle_memory_bytes = 0;  // on the device, for each handle of the kernel
     std::optional<std::uint32_t> error_code;
     std::uint64_t cost_us = 0;
+    std::optional<Hash> binary;  // the hash of its content, under which the cache may hold it
 
     std::uint32_t spill() const { return figures.spill_bytes.value_or(0); }
 
@@ -45,6 +47,18 @@ struct Trial {
         field("handle_memory_bytes", self.handle_memory_bytes);
         field("error_code", self.error_code);
         field("cost_us", self.cost_us);
+        field("binary", self.binary);
+    }
+};
+
+// A kernel's private arrays that could move to local memory, in bytes for one work-item.
+struct MovableArrays {
+    std::uint32_t bytes = 0;
+    std::uint32_t smallest_bytes = 0;
+
+    static void fields(auto& self, auto&& field) {
+        field("bytes", self.bytes);
+        field("smallest_bytes", self.smallest_bytes);
     }
 };
 
@@ -60,6 +74,7 @@ struct KernelCase {
     std::optional<std::string> simd_dependence;
     std::optional<std::string> lockstep_sign;
     std::vector<spirv::Variable> variables;  // that its call graph reaches
+    std::optional<MovableArrays> arrays;     // looked for once it is known to go on spilling
     std::optional<Reason> obstacle;          // why nothing may be tried
     bool device_ignores_sizes = false;
     std::vector<Trial> trials;

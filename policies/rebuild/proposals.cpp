@@ -100,6 +100,7 @@ Hash case_hash(const KernelCase& kernel) {
     hash.add(kernel.launch_group_items)
         .add(std::bit_cast<std::uint64_t>(settings.rebuild.min_occupancy));
     hash.add(settings.large_grf.spill_threshold).add(settings.rebuild.max_memory_percent);
+    hash.add(settings.pressure.enabled);
     for (const Cure* cure : all_cures()) cure->add_to_key(settings, hash.add(cure->name));
     return hash;
 }

@@ -54,6 +54,7 @@
     HOOK(zeModuleDestroy,                                  1, Module,          1,  0) \
     HOOK(zeModuleGetNativeBinary,                          3, Module,          3,  0) \
     HOOK(zeModuleGetGlobalPointer,                         4, Module,          4,  0) \
+    CALL(zeModuleGetKernelNames,                           3, Module,          5,  0) \
     CALL(zeModuleGetProperties,                            2, Module,          6,  0) \
     CALL(zeModuleBuildLogDestroy,                          1, ModuleBuildLog,  0,  0) \
     CALL(zeModuleBuildLogGetString,                        3, ModuleBuildLog,  1,  0) \

@@ -49,7 +49,13 @@ void flush_finally() {
 // time. A handler that is registered now runs after them all.
 [[gnu::destructor]] void flush_at_exit() {
     flush_finally();
-    on_exit([](int, void*) { flush_finally(); }, nullptr);
+    on_exit(
+        [](int status, void*) {
+            flush_finally();
+            if (has_started())
+                guarded("logging the status", [&] { runtime().log.note_status(status); });
+        },
+        nullptr);
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/short_name.hpp"
+#include "engine/kept_builds.hpp"
 #include "engine/known_binaries.hpp"
 #include "engine/module_rules.hpp"
 #include "engine/module_swap.hpp"
@@ -82,9 +84,27 @@ public:
         state->open(given, std::move(origin_));
         modules.insert(given, std::make_unique<std::shared_ptr<ModuleState>>(state));
         if (swapped) api_.zeModuleDestroy(std::exchange(handle, swapped.release()));
+        log_module(handle);
     }
 
 private:
+    void log_module(ze_module_handle_t handle) const {
+        LogFile& log = runtime().log;
+        std::uint32_t count = 0;
+        if (!log.is_news(module_.input) ||
+            api_.zeModuleGetKernelNames(handle, &count, nullptr) != ZE_RESULT_SUCCESS) {
+            return;
+        }
+        std::vector<const char*> names(count);
+        if (count == 0 ||
+            api_.zeModuleGetKernelNames(handle, &count, names.data()) != ZE_RESULT_SUCCESS)
+            return;
+        const auto kernels = std::ranges::count_if(names, [](const char* name) {
+            return name && name != native::symbol_table_name && !is_rounded_twin(name);
+        });
+        log.write(log::Module{module_.hash, static_cast<std::uint32_t>(kernels)});
+    }
+
     engine::ModuleRequest with_known_source(engine::ModuleRequest request) {
         auto known = came_as_binary_ ? engine::recall_source(runtime(), request) : std::nullopt;
         if (!known) return request;
@@ -119,7 +139,11 @@ private:
         Bytes original_binary = built.native_binary();
         module_.prepare(toolchain_for(api_, device_), original_binary);
         const auto original = std::make_shared<const engine::Binary>(original_binary);
-        for (engine::Decision& kernel : kernels) kernel.original = original;
+        engine::keep_original(module_, *original);
+        for (engine::Decision& kernel : kernels) {
+            kernel.original = original;
+            kernel.original_hash = original->hash;
+        }
 
         Owned<ze_module_handle_t> swapped;
         LevelZeroBackend own(api_, context_, device_.handle, device_.info);

@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "engine/code_figures.hpp"
+#include "engine/kept_builds.hpp"
 #include "engine/known_binaries.hpp"
 #include "formats/native/linking.hpp"
 #include "shim/modules/searches.hpp"
@@ -126,10 +127,16 @@ std::shared_ptr<engine::Search> ModuleState::known_search(engine::Decision& open
     if (auto known = usable_search(key_of(opened))) return known;
     const std::shared_ptr<engine::Module> asked = module_;
     if (!asked) throw std::runtime_error("the module is destroyed");
-    if (!asked->is_prepared()) asked->prepare(toolchain, built_->binary_if_any());
+    const std::shared_ptr<const engine::Binary> unkept = own_hash_ ? nullptr : own_binary();
+    if (unkept) {
+        asked->prepare(toolchain, unkept->code);
+        own_hash_ = unkept->hash;
+    }
+    if (!opened.original_hash) opened.original_hash = own_hash_;
     guard.unlock();
 
     const double start = milliseconds();
+    if (unkept) engine::keep_original(*asked, *unkept);
     engine::BuildCache cache(*asked);
     engine::Decision cached = opened;
     if (opened.wants_trials() && cache.load(cached) && !asked->why_no_sibling(cached.kernel)) {

@@ -111,6 +111,7 @@ private:
     bool has_lost_an_exposure_ = false;
     std::unordered_map<std::string, engine::Decision> swap_decisions_;
     std::map<SearchKey, std::shared_ptr<engine::Search>> searches_;
+    std::optional<Hash> own_hash_;                       // from the first search on
     std::weak_ptr<const engine::Binary> own_binary_;     // as long as a search needs it
     std::unordered_map<std::string, Sibling> siblings_;  // by their binary's hash
     std::unordered_set<FastTarget*> watched_;

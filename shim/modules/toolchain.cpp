@@ -78,14 +78,14 @@ public:
     }
 
     // Through the application's dynamic linker and on its C library, which the driver may need.
-    std::vector<std::string> command_for(const std::string& worker) const {
+    std::vector<std::string> launcher() const {
         std::string path;
         for (const std::string& folder : folders_) path += folder + ':';
         const LoadedLibrary* libc = find("libc.so");
         if (libc && !is_system_folder(parent_path(libc->path)))
             path += parent_path(libc->path) + ':';
         if (!path.empty()) path.pop_back();
-        return {dynamic_linker(all_), "--library-path", path, worker};
+        return {dynamic_linker(all_), "--library-path", path};
     }
 
     // Valgrind ends a program that shares its memory with a process that is no thread.
@@ -122,12 +122,15 @@ private:
     std::vector<std::string> folders_;
 };
 
+std::string without_links(const std::string& path) {
+    const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
+    return real ? real.get() : path;
+}
+
 // Throws std::system_error if there is none.
 std::string find_worker() {
     const std::string library = file_that_holds(reinterpret_cast<const void*>(&find_worker));
-    const std::unique_ptr<char, void (*)(void*)> real(realpath(library.c_str(), nullptr),
-                                                      std::free);
-    std::string path = engine::worker_path(real ? real.get() : library);
+    std::string path = engine::worker_path(without_links(library));
     if (access(path.c_str(), R_OK) != 0) throw_errno("read", path);
     return path;
 }
@@ -136,8 +139,8 @@ std::unique_ptr<engine::Worker> make_worker(const DriverFiles& files,
                                             const Surroundings& surroundings,
                                             const Device& device) {
     if (files.is_under_valgrind()) throw std::runtime_error("the process runs under Valgrind");
-    HiddenCommand command{files.command_for(find_worker()), surroundings.environment,
-                          surroundings.directory};
+    HiddenCommand command{files.launcher(), surroundings.environment, surroundings.directory};
+    command.arguments.push_back(find_worker());
     std::erase_if(command.environment, [](const std::string& variable) {
         return variable.starts_with("LD_PRELOAD=") || variable.starts_with("LD_AUDIT=");
     });
@@ -151,8 +154,10 @@ std::unique_ptr<engine::Toolchain> make_toolchain(const Api& api, const Device& 
     auto toolchain = std::make_unique<engine::Toolchain>();
     toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info));
     toolchain->hash.add(files.hash()).add(surroundings.hash());
-    toolchain->decoder = files.decoder_file();
+    toolchain->decoder = without_links(files.decoder_file());
     try {
+        toolchain->launcher = files.launcher();
+        toolchain->launcher.front() = without_links(toolchain->launcher.front());
         toolchain->worker = make_worker(files, surroundings, device);
     } catch (const std::runtime_error& error) {
         toolchain->give_up_on_worker(runtime(), error.what());

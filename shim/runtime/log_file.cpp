@@ -130,6 +130,12 @@ void LogFile::finish() {
     if (is_first && lost_records_ == 0 && file_.add(line(log::Exit{}))) flush();
 }
 
+void LogFile::note_status(int status) {
+    const std::lock_guard guard(lock_);
+    const log::Failure failure{.exit_code = static_cast<std::uint8_t>(status)};
+    if (failure.exit_code != 0 && finished_ && file_.add(line(failure))) flush();
+}
+
 void LogFile::forget_recent() noexcept {
     for (auto& key : recent_) key.store(0, std::memory_order_relaxed);
 }

@@ -41,6 +41,8 @@ public:
     void retry();
     // At exit. A forked child that has logged nothing leaves no file.
     void finish();
+    // After that, with the argument of `exit`.
+    void note_status(int status);
 
     // True unless the same key came recently. It keeps repeats out of the log in constant memory.
     bool is_news(const Hash& key) noexcept;

@@ -19,3 +19,8 @@ add_executable(bench_report report.cpp)
 target_link_libraries(bench_report PRIVATE cli_test_support Catch2::Catch2WithMain)
 target_compile_options(bench_report PRIVATE $<$<CONFIG:Release>:-O0>)
 add_dependencies(bench_report zeshim_cli)
+
+add_executable(bench_explain explain.cpp)
+target_link_libraries(bench_explain PRIVATE zeshim_test_support zeshim_base Catch2::Catch2WithMain)
+target_compile_options(bench_explain PRIVATE $<$<CONFIG:Release>:-O0>)
+add_dependencies(bench_explain zeshim_cli client_linked)

@@ -121,6 +121,22 @@ TEST_CASE("check --baseline fails on growth and on new spills") {
     CHECK(check_status(with(kept("new", 64)), joined(baseline, {"--max-spill", "64"})) == 0);
 }
 
+TEST_CASE("check says how far the program got, and fails on that if asked") {
+    const auto check = [](const Log& log, const Arguments& flags) {
+        const Sandbox box;
+        box.save(log);
+        return box.zeshim(joined({"check", "--max-spill", "0"}, flags));
+    };
+    Log begun = Log();
+    begun.add(log::Process{.logs_exit = true}).add(log::Module{"aaaa", 3}).run(healthy("a"));
+    const Outcome killed = check(Log(begun).add(log::Failure{.signal = 11}), {});
+    CHECK(killed.status == 0);
+    CHECK(contains(killed.err, "was killed by signal 11"));
+    CHECK(contains(killed.err, "2 kernels of its modules were never seen"));
+    CHECK(check(begun, {"--require-complete", "--max-unseen", "2"}).status == 1);
+    CHECK(check(Log(begun).add(log::Exit{}), {"--require-complete"}).status == 1);
+}
+
 TEST_CASE("check never passes for lack of evidence") {
     const Sandbox box;
     const Arguments limit{"--max-spill", "0"};

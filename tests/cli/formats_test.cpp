@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "tests/cli/logs.hpp"
+#include "tests/support/browser.hpp"
 #include "tests/support/stacks.hpp"
 
 namespace zeshim::test {
@@ -35,29 +36,9 @@ bool is_plain_ascii(const std::string& output) {
     return std::ranges::all_of(output, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); });
 }
 
-// Opens the report in Chromium, and returns what the body of a function returns there.
 Json in_browser(const Sandbox& box, const std::string& body) {
-    const std::string probe = R"(<script>addEventListener("load", () => {
-        const all = (selector) => [...document.querySelectorAll(selector)];
-        const names = () => all("tbody tr").filter((row) => row.checkVisibility())
-                                           .map((row) => row.cells[0].textContent);
-        const result = (() => {)" +
-                              body + R"(})();
-        document.body.textContent = "RESULT" + JSON.stringify(result).replace(
-            /[<>&]/g, (sign) => "\\u00" + sign.charCodeAt(0).toString(16)) + "END";
-    });</script>)";
     box.output({"report", "-o", "page.html"});
-    const std::string page = box.dir.write("probe.html", read_file(box.dir / "page.html") + probe);
-    const std::string dom =
-        run_ok({{require_tool("chromium"), "--headless", "--no-sandbox", "--disable-gpu",
-                 "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
-                 "--user-data-dir=" + box.dir / "profile", "--dump-dom", "file://" + page},
-                {{"HOME", box.dir.path()}}})
-            .out;
-    const std::size_t start = dom.find("<body>RESULT");
-    REQUIRE(start != std::string::npos);
-    const std::size_t json = dom.find('{', start);
-    return Json::parse(dom.substr(json, dom.rfind("END") - json));
+    return in_browser(box.dir, box.dir / "page.html", body);
 }
 
 }  // namespace
@@ -184,13 +165,14 @@ TEST_CASE("names stay text in Chromium") {
     save_hostile(box);
     const Json seen = in_browser(box, R"(
         return { names: names(), tip: all("#spill .label")[0].title, title: document.title,
-                 images: all("img").length };)");
+                 whole: all("tbody th")[0].title, images: all("img").length };)");
     const std::vector<Json> names = seen["names"].items();
     REQUIRE(names.size() == 6);
-    CHECK(names[0].text() == markup);
+    CHECK(names[0].text().starts_with(markup.substr(0, 20)));
+    CHECK(seen.text("whole") == markup);
     CHECK(names[2].text() == formula);
     CHECK(names[4].text() == controls_shown);
-    CHECK(seen.text("tip").ends_with(markup));
+    CHECK(seen.text("tip").ends_with(names[0].text()));
     CHECK(seen.text("title") == "zeshim report");
     CHECK(seen.number("images") == 0);
 }

@@ -1,5 +1,6 @@
 #include <catch2/catch_test_macros.hpp>
 
+#include "base/short_name.hpp"
 #include "tests/cli/logs.hpp"
 
 namespace zeshim::test {
@@ -23,17 +24,6 @@ Log varied() {
     return log;
 }
 
-std::string advice_on(const Log& log) {
-    const Sandbox box;
-    box.save(log);
-    std::string advice;
-    for (const Json& line : kernel_in(box.json({"report"}), "k")["advice"].items()) {
-        advice += line.text() + '\n';
-    }
-    UNSCOPED_INFO(advice);
-    return advice;
-}
-
 }  // namespace
 
 TEST_CASE("the table shows figures before and after, and launch statistics") {
@@ -47,8 +37,8 @@ TEST_CASE("the table shows figures before and after, and launch statistics") {
                    "5 sent back to the original"));
     CHECK(line_with(table, "KERNEL") ==
           "KERNEL SPILL REGISTERS SIMD OCCUPANCY LAUNCHES FALLBACK GROUP DECISION");
-    CHECK(line_with(table, "tile(") ==
-          "tile(float*, int) 7,104 -> 0 128 -> 256 16 100% -> 50% "
+    CHECK(line_with(table, "tile ") ==
+          "tile 7,104 -> 0 128 -> 256 16 100% -> 50% "
           "1,235 5 64x1x1 +1 rebuilt: grf256");
     CHECK(contains(table,
                    "5 of 1,235 launches ran the original, not grf256: with groups of up to 512"));
@@ -73,7 +63,7 @@ TEST_CASE("kernels are ranked by spill times launches, or as asked") {
     CHECK(order({}) == "hot rare elsewhere cured demo::Slow<8>");
     CHECK(order({"--sort", "spill"}) == "rare hot elsewhere cured demo::Slow<8>");
     CHECK(order({"--sort", "Launches"}) == "cured hot demo::Slow<8> rare elsewhere");
-    CHECK(order({"--sort", "name"}) == "cured demo::Slow<8> elsewhere hot rare");
+    CHECK(order({"--sort", "name"}) == "demo::Slow<8> cured elsewhere hot rare");
     CHECK(order({"--sort", "time", "--top", "2"}) == "demo::Slow<8> rare");
     CHECK(order({"--sort", "cost", "--top", "1"}) == "demo::Slow<8>");
     CHECK(order({"--sort", "occupancy", "--top", "1"}) == "cured");
@@ -108,11 +98,11 @@ TEST_CASE("a table is short and fits the screen, unless it is wide") {
 
     const std::string table = box.output({"report"}, {{"COLUMNS", "80"}});
     for (const std::string& line : lines(table)) CHECK(line.size() <= 80);
-    CHECK(contains(line_with(table, "n_24 "), "9,000 -> 124"));
+    CHECK(contains(line_with(table, "n_24@"), "9,000 -> 124"));
     CHECK(contains(table, "Not shown: 5 more rows"));
-    CHECK_FALSE(contains(table, "n_0 "));
-    CHECK(contains(box.output({"report", "--top", "0"}), "n_0 "));
-    CHECK(contains(box.output({"report", "--wide"}, {{"COLUMNS", "80"}}), stem + "_0 "));
+    CHECK_FALSE(contains(table, "n_0@"));
+    CHECK(contains(box.output({"report", "--top", "0"}), "n_0@"));
+    CHECK(contains(box.output({"report", "--wide"}, {{"COLUMNS", "80"}}), stem + "_0\n"));
     CHECK(box.json({"report"})["kernels"].items().size() == 25);
 }
 
@@ -191,48 +181,6 @@ TEST_CASE("the newest run is the default, with its child processes") {
     CHECK(contains(box.zeshim({"report", "--run", "other"}).err, "no run \"other\""));
 }
 
-TEST_CASE("advice names what limits occupancy") {
-    CHECK(advice_on(Log().run(rebuilt("k", 4096, 0))).empty());
-    CHECK(contains(advice_on(Log().run(kept("k", 64))), "Occupancy is 100%"));
-    CHECK(contains(advice_on(Log().run(rebuilt("k", 4096, 64))), "50%, limited by registers"));
-    // One group of 48 threads leaves 16 of the 64 unused.
-    CHECK(contains(advice_on(Log().run(kept("k", 64), 1, 768)), "75%, limited by group size"));
-    log::Kernel local = kept("k", 64);
-    local.before.local_bytes = local.after.local_bytes = 16384;
-    CHECK(contains(advice_on(Log().run(local)), "25%, limited by local memory"));
-}
-
-TEST_CASE("advice says what a narrower SIMD width could do") {
-    log::Kernel kernel = kept("k", 64);
-    CHECK(contains(advice_on(Log().run(kernel)),
-                   "SIMD8 would give each work-item 2 times the "
-                   "registers: try large_grf.narrow_simd"));
-    const log::Candidate tried{kernel.kernel_id, "k", "grf256+simd8", "no_gain", "", {}, 1,
-                               {256, 8, 96}};
-    CHECK(contains(advice_on(Log().add(tried).run(kernel)), "simd8 was tried and spills 96 bytes"));
-    kernel.decision = "skipped";
-    kernel.reason = "no_spirv";
-    CHECK_FALSE(contains(advice_on(Log().run(kernel)), "try "));
-    kernel.simd_fixed = true;
-    CHECK(contains(advice_on(Log().run(kernel)), "requires or observes its sub-group size"));
-    kernel.before.simd = kernel.after.simd = 8;
-    CHECK(contains(advice_on(Log().run(kernel)), "already this device's narrowest"));
-}
-
-TEST_CASE("advice says whether private data would fit in the free local memory") {
-    log::Kernel kernel = kept("k", 3072);
-    kernel.before.private_bytes = 1024;  // with the spill, 256 bytes for each of 16 work-items
-    kernel.before.local_bytes = 32768;
-    kernel.after = kernel.before;
-    CHECK(
-        contains(advice_on(Log().run(kernel, 1, 128)),
-                 "(256 bytes a work-item) would fit in the 32,768 free bytes of local memory with "
-                 "groups of 128, but at only 12% occupancy"));
-    CHECK(contains(advice_on(Log().run(kernel, 1, 129)), "would not fit"));
-    CHECK(
-        contains(advice_on(Log().add(kernel)), "with groups of up to 128; no group size was seen"));
-}
-
 TEST_CASE("a move to local memory is shown with its effect on occupancy") {
     const Sandbox box;
     log::Kernel kernel = rebuilt("k", 7104, 0);
@@ -288,27 +236,47 @@ TEST_CASE("a kernel whose every launch ran the original is not called rebuilt") 
           "idle mixed");
 }
 
-TEST_CASE("the report offers rebuild.queries only where the program went by the original's limit") {
-    const auto advice = [](const std::string& name, std::uint32_t items, bool asked_limit,
-                           bool asked_count) {
-        const Sandbox box;
-        const log::Kernel kernel = rebuilt(name, 64, 0);
-        box.save(Log()
-                     .run(kernel, 1, items)
-                     .add(log::Launches{.kernel_id = kernel.kernel_id,
-                                        .name = name,
-                                        .launches = 1,
-                                        .fallback_launches = 1,
-                                        .asked_group_limit = asked_limit,
-                                        .asked_group_count = asked_count}));
-        return line_with(kernel_in(box.json({"report"}), name)["advice"].items().at(1).text(),
-                         "rebuild.queries");
+TEST_CASE("each kernel has a name of its own, which filters take with or without its tag") {
+    const auto built = [](const std::string& name, const std::string& module,
+                          const std::string& id) {
+        log::Kernel kernel = healthy(name);
+        kernel.module_hash = module;
+        kernel.kernel_id = id;
+        return kernel;
     };
-    CHECK(contains(advice("k", 1024, true, false),
-                   R"(match.kernel = "k" and rebuild.queries = "rebuilt")"));
-    CHECK(contains(advice("k\"*", 64, false, true), R"(match.module = "aaaa")"));
-    CHECK(advice("k", 1024, false, false).empty());
-    CHECK(advice("k", 64, true, false).empty());
+    const Sandbox box;
+    box.save(Log()
+                 .add(built("_ZTSN1a4RingE", "aaaaaaaa", "1"))
+                 .add(built("_ZTSN1b4RingE", "aaaaaaaa", "2"))
+                 .add(built("matmul", "bbbbbbbb", "3"))
+                 .add(built("matmul", "cccccccc", "4"))
+                 .add(built("tuned", "dddddddd", "55555555"))
+                 .add(built("tuned", "dddddddd", "66666666"))
+                 .add(built("_ZTSN1a5AloneE", "aaaaaaaa", "7")));
+    const auto names = [&](const std::string& glob) {
+        std::string all;
+        for (const Json& row :
+             box.json({"report", "--sort", "name", "--kernel", glob})["kernels"].items())
+            all += row.text("short_name") + ' ';
+        return all;
+    };
+    const std::string ring = "Ring@" + name_tag("_ZTSN1b4RingE");
+    CHECK(names("Alone") == "Alone ");
+    CHECK(names("Alone@" + name_tag("_ZTSN1a5AloneE")) == "Alone ");
+    CHECK(names(ring) == ring + ' ');
+    CHECK(names("b::Ring") == ring + ' ');
+    CHECK(names("matmul") == "matmul@bbbbbb matmul@cccccc ");
+    CHECK(names("tuned") == "tuned@555555 tuned@666666 ");
+}
+
+TEST_CASE("a rescued build is not reported as one that did not spill") {
+    const Sandbox box;
+    log::Kernel kernel = rebuilt("k", 0, 0);
+    kernel.reason = "build_failed_at_default";
+    kernel.before = {};
+    box.save(Log().run(kernel));
+    CHECK(line_with(box.output({"report"}), "1 kernel") ==
+          "1 kernel: 1 rescued from a build that failed, 1 rebuilt; 1 launch");
 }
 
 }  // namespace zeshim::test

@@ -40,25 +40,32 @@ set(icpx ${ZESHIM_STACKS}/sycl/bin/icpx)
 set(sycl_programs "")
 # Ahead of time icpx starts ocloc, which is to be the current stack's.
 set(tools ${CMAKE_CURRENT_BINARY_DIR}/tools)
-function(add_sycl_client name source)
-  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}_client)
-  add_custom_command(OUTPUT ${program} DEPENDS ${source}
+# icpx_output(FILE INPUT OPTION...)
+function(icpx_output file input)
+  cmake_path(ABSOLUTE_PATH input)
+  set(output ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${file})
+  add_custom_command(OUTPUT ${output} DEPENDS ${input}
     COMMAND ${CMAKE_COMMAND} -E env "PATH=${tools}:$ENV{PATH}"
-      ${icpx} -fsycl -O2 -Wall -Werror ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${program}
+      ${icpx} -fsycl -O2 -Wall -Werror ${ARGN} ${input} -o ${output}
     VERBATIM)
-  set(sycl_programs ${sycl_programs} ${program} PARENT_SCOPE)
+  set(sycl_programs ${sycl_programs} ${output} PARENT_SCOPE)
 endfunction()
 
 if(EXISTS ${icpx})
-  foreach(name IN ITEMS sycl esimd sycl_results)
-    add_sycl_client(${name} ${name}.cpp -fsycl-device-code-split=per_kernel)
+  set(object ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sycl.o)
+  icpx_output(sycl.o sycl.cpp -c -fPIC)
+  icpx_output(sycl_client ${object} -fsycl-device-code-split=per_kernel)
+  icpx_output(sycl_one_module_client ${object})
+  icpx_output(sycl_compressed_library ${object} -shared --offload-compress)
+  icpx_output(sycl_lines_client sycl_lines.cpp -g)
+  foreach(name IN ITEMS esimd sycl_results)
+    icpx_output(${name}_client ${name}.cpp -fsycl-device-code-split=per_kernel)
   endforeach()
-  add_sycl_client(sycl_one_module sycl.cpp)
   if(ZESHIM_CURRENT_OCLOC)
     list(JOIN ZESHIM_CURRENT_OCLOC "' '" ocloc)
     file(GENERATE OUTPUT ${tools}/ocloc CONTENT "#!/bin/sh\nexec '${ocloc}' \"$@\" -q\n"
       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
-    add_sycl_client(sycl_archive sycl.cpp -fsycl-targets=spir64_gen -Xs "-device pvc,bmg")
+    icpx_output(sycl_archive_client sycl.cpp -fsycl-targets=spir64_gen -Xs "-device pvc,bmg")
   endif()
 endif()
 add_custom_target(client_sycl ALL DEPENDS ${sycl_programs})

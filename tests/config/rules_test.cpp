@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "base/demangle.hpp"
+#include "base/short_name.hpp"
 #include "tests/config/helpers.hpp"
 
 namespace zeshim::test {
@@ -26,6 +27,39 @@ DeviceInfo arc() {
 }
 
 }  // namespace
+
+TEST_CASE("a short name is what the kernel's author wrote") {
+    const std::map<std::string, std::string> names{
+        {"gemm_tile", "gemm_tile"},
+        {"_Z4tilePfi", "tile"},
+        {"_ZTSZZ4mainENKUlRN4sycl3_V17handlerEE_clES2_E4Ring", "Ring"},
+        {"_ZTSN12_GLOBAL__N_14TileIjLm4EEE", "Tile<unsigned_int,4>"},
+        {"_ZTSZZ5solveiENKUlRN4sycl3_V17handlerEE0_clES2_EUlNS0_7nd_itemILi3EEEE_", "solve#2"},
+        {"_ZTSZZ5solveiENKUlRN4sycl3_V17handlerEE_clES2_EUlNS0_7nd_itemILi3EEEE0_", "solve#1.2"},
+        {"_ZTSN4sycl3_V16detail18RoundedRangeKernelINS0_4itemILi1ELb1EEELi1EZ4mainEUlNS0_"
+         "2idILi1EEEE_EE",
+         "main#1.rounded"},
+        {"_ZTSN4sycl3_V16detail19__pf_kernel_wrapperI4RingEE", "Ring.rounded"},
+        {"_ZTSN4sycl3_V16detail9reduction7MainKrnI3SumLNS2_8strategyE2EJEEE", "Sum.reduction"},
+        {"__omp_offloading_fe00_a72718__Z5solvev_l31", "solve:31"},
+        {"__omp_offloading_802_1a2b_MAIN___l7", "MAIN__:7"},
+        {"_ZTSN2at6native9ReductionI" + std::string(1100, 'f') + "EE", "Reduction"}};
+    for (const auto& [name, wanted] : names) {
+        CHECK(short_name(name) == wanted);
+        CHECK(hits_kernel(wanted, name));
+        CHECK(hits_kernel(wanted + '@' + name_tag(name), name));
+        CHECK_FALSE(hits_kernel(wanted + "@000000", name));
+    }
+    const std::string long_name(200, 'k');
+    CHECK(short_name(long_name).size() <= 48);
+    CHECK(short_name(long_name + 'k') != short_name(long_name));
+    CHECK(hits_kernel(short_name(long_name), long_name));
+}
+
+TEST_CASE("a wildcard in a rule does not reach a kernel through its short name") {
+    CHECK(hits_kernel("Ring", "_ZTSN1a4RingE"));
+    CHECK_FALSE(hits_kernel("Ring*", "_ZTSN1a4RingE"));
+}
 
 TEST_CASE("a rule matches the program's name") {
     CHECK(hits("app = 'python*'", {.app = "python3.12"}));

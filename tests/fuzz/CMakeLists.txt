@@ -4,12 +4,12 @@ if(NOT ZESHIM_FUZZ)
   # Never built; it gives clang-tidy their compile commands.
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_link_libraries(fuzz_sources PRIVATE zeshim_policies)
+  target_link_libraries(fuzz_sources PRIVATE zeshim_policies zeshim_offline)
   return()
 endif()
 
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
-file(MAKE_DIRECTORY ${seeds}/spirv ${seeds}/native ${seeds}/log ${seeds}/config)
+file(MAKE_DIRECTORY ${seeds}/spirv ${seeds}/native ${seeds}/log ${seeds}/config ${seeds}/offline)
 
 add_executable(make_text_seeds make_text_seeds.cpp)
 target_link_libraries(make_text_seeds PRIVATE zeshim_formats)
@@ -43,6 +43,23 @@ compiled_seed(spirv arguments ${arguments} -spv_only -device pvc)
 compiled_seed(native default ${arguments} -device dg2)
 compiled_seed(native zebin ${arguments} -device dg2 --format zebin)
 compiled_seed(native archive ${arguments} -device acm-g10,tgllp)
+compiled_seed(offline debug ${arrays} -device dg2 -options "-cl-std=CL2.0 -g")
+if(ZESHIM_CURRENT_OCLOC)
+  set(ZESHIM_OCLOC ${ZESHIM_CURRENT_OCLOC})
+  compiled_seed(offline zebin ${arrays} -device dg2 -options "-cl-std=CL2.0 -g")
+endif()
+file(WRITE ${seeds}/offline/name _ZTSN4sycl3_V16detail19__pf_kernel_wrapperIZ4mainEUlvE_EE)
+file(WRITE ${seeds}/offline/instruction "(f0.0) mad (16|M0) (sat)r4.0<1>:f r[a0.0, 4]<1;0>:f -r6.1<8;8,1>:d")
+# Host files as the compiler's own tool writes them: SYCL's, compressed, and OpenMP's.
+set(tools ${ZESHIM_STACKS}/sycl/bin/compiler)
+if(EXISTS ${tools})
+  set(image ${seeds}/spirv/arguments/*.spv)
+  add_custom_command(OUTPUT ${seeds}/offline/host.o DEPENDS ${seed_files} VERBATIM
+    COMMAND sh -ec [["$0/clang-offload-wrapper" -host x86_64-unknown-linux-gnu -o host.bc -target=spir64 -compile-opts=-g -offload-compress -kind=sycl $1 -kind=openmp $1]] ${tools} ${image}
+    COMMAND ${tools}/clang -c -fPIC host.bc -o ${seeds}/offline/host.o
+    COMMAND ${tools}/clang -shared -nostdlib ${seeds}/offline/host.o -o ${seeds}/offline/host.so)
+  list(APPEND seed_files ${seeds}/offline/host.o)
+endif()
 add_custom_target(fuzz_seeds ALL DEPENDS ${seed_files})
 
 add_custom_target(tests_fuzz DEPENDS fuzz_seeds)
@@ -60,5 +77,6 @@ endfunction()
 
 fuzz_target(spirv zeshim_formats)
 fuzz_target(native zeshim_formats)
+fuzz_target(offline zeshim_offline)
 fuzz_target(config zeshim_policies)
 fuzz_target(log zeshim_log_reader)

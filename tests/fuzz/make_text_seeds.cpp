@@ -12,7 +12,8 @@ std::string log_seed() {
            to_line(stamp, Candidate{.build = "grf256", .cost_ms = 1.5}) +
            to_line(stamp, Kernel{.name = "k\"\n", .before = {.registers = 128}}) +
            to_line(stamp, Launches{.launches = 9, .groups = {{64, 1, 1, 9}}}) +
-           to_line(stamp, LaunchPath{}) + to_line(stamp, Note{.error_code = 7});
+           to_line(stamp, Module{}) + to_line(stamp, Failure{}) + to_line(stamp, LaunchPath{}) +
+           to_line(stamp, Note{.error_code = 7});
 }
 
 constexpr std::string_view config_seed = R"(build.add_options = ["-g", '''-DX''', """\u00e9"""]

@@ -1,4 +1,4 @@
-zeshim_add_test(native_tests LABELS parser SOURCES crafted_test.cpp LIBRARIES zeshim_formats)
+zeshim_add_test(native_tests LABELS parser SOURCES crafted_test.cpp liveness_test.cpp LIBRARIES zeshim_formats)
 
 find_library(ZESHIM_ZE_LOADER ze_loader REQUIRED)
 add_executable(native_build_client build_client.cpp)

@@ -120,6 +120,34 @@ TEST_CASE("traffic is each access's bytes for a work-item, times four in a loop"
     CHECK(thread_bytes <= weighted * 256);
 }
 
+// The compiler counts whole variables, and before its last scheduling.
+TEST_CASE("the peak of live registers is within 5 of the compiler's own") {
+    Rig rig(StackKind::current, GENERATE("bmg", "pvc", "dg2"));
+    const std::string flags = GENERATE("", " -ze-opt-large-register-file");
+    const std::string folder = rig.dir / "statistics/";
+    rig.env = {{"IGC_ShaderDumpEnable", "1"}, {"IGC_DumpToCustomDir", folder}};
+    const Trial trial = rig.shimmed(
+        {"flags=-Xfinalizer -dumpVISAJsonStats" + flags, module("mixed"), "kernel=spilling"},
+        "pressure.enabled=true\nlarge_grf.enabled=false");
+    const Json kernel = trial.log.kernel("spilling");
+    std::vector<std::int64_t> errors;
+    for (const std::string& path : list_files(folder)) {
+        if (!path.ends_with(".stats.json")) continue;
+        const Json own = Json::parse(read_file(path)).items().at(0);
+        if (own.number("numAsmCount") != kernel.number("before_instructions")) continue;
+        // The second count is 0 where the allocator for straight code has sufficed.
+        const std::uint64_t peak =
+            own.number(own.number("maxGRFPressure") > 0 ? "maxGRFPressure" : "maxGRFPressurePreRA");
+        errors.push_back(
+            static_cast<std::int64_t>(kernel.number("before_peak_live_registers") - peak));
+    }
+    CAPTURE(rig.device, flags, errors);
+    REQUIRE_FALSE(errors.empty());
+    CHECK(errors.front() <= 5);
+    // There its temporaries for spills have 8 registers, of which the code uses half at a time.
+    if (rig.device != "pvc" || flags.empty()) CHECK(errors.front() >= -5);
+}
+
 TEST_CASE("a kernel that does not spill starts no worker, and a warm run none at all") {
     Rig rig(StackKind::current, "bmg");
     const Arguments steps{module("mixed"), "run=healthy", "run=spilling"};

@@ -64,13 +64,7 @@ TEST_CASE(
     SyclRig rig;
     CHECK(rig.shimmed({"by_limit"}).registers().back() == 128);
     const Json kernel = rig.report({"--decision", "unused"})["kernels"].items().at(0);
-    const std::string advice = kernel["advice"].items().at(1).text();
-    const std::size_t rule = advice.find("match.");
-    REQUIRE(rule != std::string::npos);
-    const std::size_t setting = advice.find(" and ", rule);
-    rig.env["ZESHIM_CONFIG"] =
-        rig.dir.write("rule.toml", "[[rule]]\n" + advice.substr(rule, setting - rule) + "\n" +
-                                       advice.substr(setting + 5, advice.size() - setting - 6));
+    rig.env["ZESHIM_CONFIG"] = rig.dir.write("rule.toml", kernel.text("rule"));
     CHECK(rig.shimmed({"by_limit"}).registers().back() == 256);
 
     // A group that the program chose by itself would stay as large.

@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Cached, "two builds of one source are kept apart, each for its 
     launch(2);
     large_spill(32, "max_group_size=64");
     launch(2);
-    CHECK(binaries() == 2);
+    CHECK(binaries() == 3);  // with the original
 }
 
 TEST_CASE_METHOD(Cached, "a damaged entry is rebuilt and replaced") {

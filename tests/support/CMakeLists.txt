@@ -1,4 +1,4 @@
-add_library(zeshim_test_support STATIC files.cpp log.cpp process.cpp stacks.cpp)
+add_library(zeshim_test_support STATIC browser.cpp files.cpp log.cpp process.cpp stacks.cpp)
 target_link_libraries(zeshim_test_support PUBLIC Catch2::Catch2 PRIVATE dep::json)
 target_compile_options(zeshim_test_support PRIVATE $<$<CONFIG:Release>:-O0>)
 set_source_files_properties(files.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -8,5 +8,5 @@ zeshim_add_test(tools_tests LABELS cli
   LIBRARIES zeshim_commands zeshim_fake_client zeshim_manual_writers
   DEPENDS zeshim_cli zeshim_manual tuned_app broken_driver zeshim_fake_app)
 
-zeshim_add_test(inspect_tests LABELS cli real SOURCES inspect_test.cpp
-  DEPENDS zeshim_cli client_linked test_kernels spirv_kernels)
+zeshim_add_test(inspect_tests LABELS cli real SOURCES explain_test.cpp inspect_test.cpp
+  DEPENDS zeshim_cli client_linked client_sycl test_kernels spirv_kernels)

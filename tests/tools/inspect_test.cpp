@@ -1,36 +1,13 @@
 // `zeshim inspect` and `zeshim doctor` on Intel's driver.
 #include <unistd.h>
 
-#include "tests/support/log.hpp"
-#include "tests/support/stacks.hpp"
-#include "tests/tools/user.hpp"
+#include <catch2/generators/catch_generators.hpp>
+#include <filesystem>
+
+#include "tests/tools/inspector.hpp"
 
 namespace zeshim::test {
 namespace {
-
-struct Inspector : User {
-    Outcome on(StackKind kind, const Arguments& arguments) const {
-        const Command plain = command(arguments, {{"NEO_CACHE_PERSISTENT", "0"}});
-        Command stacked = require_stack(kind).command(plain.argv, plain.env);
-        stacked.dir = plain.dir;
-        return run(stacked);
-    }
-
-    Records kernels(StackKind kind, const Arguments& arguments) const {
-        const Outcome outcome = on(kind, joined({"inspect", "--format", "json"}, arguments));
-        INFO(outcome);
-        REQUIRE(outcome.status == 0);
-        return {Json::parse(outcome.out)["kernels"].items()};
-    }
-
-    // The log of a real application on a simulated bmg.
-    Records application(const Arguments& steps, const std::string& settings = "") const {
-        run_ok(require_stack(StackKind::current)
-                   .simulate("bmg", joined({build_path("bin/client_linked")}, steps),
-                             shim_environment(dir, settings)));
-        return read_logs(dir / "logs");
-    }
-};
 
 void check_same_decision(const Json& inspected, const Json& logged) {
     for (const char* key : {"decision", "reason", "build", "module_hash"}) {
@@ -109,16 +86,161 @@ TEST_CASE_METHOD(Inspector, "inspect says why it cannot use a file") {
         return outcome.status == 2 && contains(outcome.err, cause);
     };
     CHECK(refuses("missing.spv", "missing.spv: No such file"));
-    CHECK(refuses(dir.write("k.cl", "kernel void k() {}"), "ocloc"));
+    CHECK(refuses(dir.write("k.cl", "kernel void k() { mistake; }"), "mistake"));
+    CHECK(refuses("/bin/sh", "no SYCL or OpenMP image"));
     CHECK(refuses(dir.write("empty", ""), "is not SPIR-V"));
-    CHECK(refuses(dir.path(), "manifest.json"));
+    CHECK(refuses(dir.path(), "holds no code"));
     CHECK(refuses(dir.write("a.json", R"({"zeshim_dump": 99})"), "needs a newer zeshim"));
     CHECK(
         refuses(dir.write("cut.spv", read_file(kernel_file("mixed")).substr(0, 2002)), "cut.spv"));
     CHECK(refuses(kernel_file("library"), "no kernel"));
-    CHECK(refuses(kernel_file("importer"), "imports symbols"));
     REQUIRE(::truncate(dir.write("huge.spv", "").c_str(), off_t{1} << 40) == 0);
     CHECK(refuses("huge.spv", "larger than the limit"));
+}
+
+TEST_CASE_METHOD(Inspector, "inspect builds a SYCL program as its runtime does on that device") {
+    Stack stack = require_stack(StackKind::current);
+    stack.library_path.push_back(require_stack_file("sycl/lib"));
+    make_dirs(dir / "driver");
+    const Environment caches{{"SYCL_CACHE_PERSISTENT", "1"},
+                             {"SYCL_CACHE_DIR", dir / "sycl"},
+                             {"NEO_CACHE_PERSISTENT", "1"},
+                             {"NEO_CACHE_DIR", dir / "driver"},
+                             {"ONEAPI_DEVICE_SELECTOR", "level_zero:gpu"},
+                             {"SYCL_UR_USE_LEVEL_ZERO_V2", "0"}};
+    const std::string program = build_path("bin/sycl_client");
+    run_ok(stack.simulate("pvc", {program, "plain"},
+                          merged(shim_environment(dir, "large_grf.enabled=false"), caches)));
+    const Json logged = read_logs(dir / "logs").kernel("_ZTS8Spilling");
+    REQUIRE(logged.number("before_registers") == 256);  // by the automatic mode
+
+    const Arguments flags{"--kernel", "Spilling", "--set", "large_grf.enabled=false"};
+    check_same_decision(
+        kernels(StackKind::current, joined({program, "--device", "pvc"}, flags)).only(), logged);
+    CHECK(kernels(StackKind::current, joined({program, "--device", "bmg"}, flags))
+              .only()
+              .number("before_registers") == 128);
+    for (const char* cache : {"sycl", "driver"}) {
+        const Json cached = kernels(StackKind::current, joined({cache}, flags)).only();
+        CHECK(cached.text("device") == "pvc");
+        CHECK(cached.number("before_spill_bytes") == logged.number("before_spill_bytes"));
+    }
+}
+
+TEST_CASE_METHOD(Inspector, "inspect finds a kernel in each form that DPC++ writes") {
+    const std::string tools = require_stack_file("sycl/bin");
+    run_ok({{"ar", "rc", dir / "libsycl.a", build_path("bin/sycl.o")}});
+    const Arguments flags{"--device", "bmg", "--kernel", "Healthy"};
+    for (const std::string& file :
+         {build_path("bin/sycl.o"), dir / "libsycl.a", build_path("bin/sycl_compressed_library"),
+          build_path("bin/sycl_archive_client")}) {
+        CAPTURE(file);
+        const Records rows = kernels(StackKind::current, joined({file}, flags),
+                                     {{"PATH", tools + ":/usr/bin:/bin"}});
+        CHECK(rows.only().text("pressure") == "low");
+    }
+    const Outcome without =
+        on(StackKind::current, joined({"inspect", build_path("bin/sycl.o")}, flags),
+           {{"PATH", "/nowhere"}});
+    CHECK(contains(without.err, "needs its compiler on PATH"));
+
+    std::string damaged = read_file(build_path("bin/sycl_compressed_library"));
+    damaged.replace(damaged.find("\x28\xb5\x2f\xfd") + 16, 64, 64, '\xff');
+    CHECK(contains(
+        on(StackKind::current, joined({"inspect", dir.write("damaged.so", damaged)}, flags)).err,
+        "a compressed image is damaged"));
+}
+
+TEST_CASE_METHOD(Inspector, "inspect takes an OpenMP object, and the image that its link embeds") {
+    const std::string tools = require_stack_file("sycl/bin");
+    const Environment path{{"PATH", tools + ":" + tools + "/compiler:/usr/bin:/bin"}};
+    dir.write("a.cpp",
+              "void scale(float* a) {\n#pragma omp target teams distribute parallel for\n"
+              "for (int i = 0; i < 999; ++i) a[i] *= 2;\n}\n");
+    run_ok({{"/bin/sh", "-ec",
+             "icpx -fiopenmp -fopenmp-targets=spir64 -O2 -c a.cpp\n"
+             "clang-offload-wrapper -host x86_64-unknown-linux-gnu -kind=openmp -target=spir64 "
+             "-compile-opts=-ze-opt-large-register-file -o image.bc \"$0\"\n"
+             "clang -shared -fPIC -nostdlib image.bc -o image.so",
+             kernel_file("mixed")},
+            path,
+            dir.path()});
+    const Records rows = kernels(StackKind::current, {"a.o", "image.so", "--device", "bmg"}, path);
+    CHECK(rows.where("short_name", "scale:2").only().text("decision") == "healthy");
+    CHECK(rows.where("name", "spilling").only().number("before_registers") == 256);
+}
+
+TEST_CASE_METHOD(Inspector, "inspect goes through a Triton cache, past a file that is damaged") {
+    const std::string code = read_file(kernel_file("mixed"));
+    for (const char* entry : {"cache/A", "cache/B", "cache/C"}) make_dirs(dir / entry);
+    dir.write("cache/A/k.spv", code.substr(0, 2002));
+    dir.write("cache/B/k.spv", read_file(kernel_file("compiler_crash")));
+    dir.write("cache/C/k.spv", code);
+    dir.write("cache/C/k.json",
+              "\xef\xbb\xbf{\"build_flags\": \"-cl-intel-256-GRF-per-thread\"}\r\n");
+    dir.write("cache/C/k.ttir", "module {}");
+    const Outcome outcome =
+        on(StackKind::current, {"inspect", "cache", "--device", "bmg", "--format", "json"});
+    INFO(outcome);
+    CHECK(contains(outcome.err, "skipped cache/A/k.spv"));
+    CHECK(contains(outcome.err, "bmg: 2/2 cache/C/k.spv"));
+    const Records rows{Json::parse(outcome.out)["kernels"].items()};
+    CHECK(rows.where("name", "spilling").only().number("before_registers") == 256);
+}
+
+TEST_CASE_METHOD(Inspector, "inspect takes a module with imports, alone or with its library") {
+    const auto [stack, device] = GENERATE(
+        table<StackKind, std::string>({{StackKind::current, "bmg"}, {StackKind::old, "dg2"}}));
+    const Json alone = kernels(stack, {kernel_file("importer"), "--device", device}).only();
+    CHECK(alone.text("reason") == "imports");
+    CHECK(alone.number("before_loop_spill_accesses") > 0);
+    const Json linked =
+        kernels(stack, {kernel_file("importer"), kernel_file("library"), "--device", device})
+            .only();
+    CHECK(linked.text("decision") == "rebuilt");
+}
+
+TEST_CASE_METHOD(Inspector, "the rule and the source change that advice gives do what it says") {
+    const Arguments on_pvc{"--device", "pvc",
+                           "--set",    "large_grf.other_spill_cost=false",
+                           "--set",    "large_grf.schedule_for_pressure=false"};
+    const Arguments lockstep =
+        joined({kernel_file("lockstep"), "--kernel", "volatile_access"}, on_pvc);
+    dir.write("rule.toml", kernels(StackKind::current, lockstep).only().text("rule"));
+    const Json cured =
+        kernels(StackKind::current, joined(lockstep, {"--config", "rule.toml"})).only();
+    CHECK(cured.number("after_spill_bytes") == 0);
+    CHECK_FALSE(cured.has("rule"));
+
+    std::string attributes;
+    const std::string change = cured["source_changes"].items().at(0).text();
+    for (std::size_t at = 0; (at = change.find("__attribute__", at)) != change.npos; ++at) {
+        attributes += change.substr(at, change.find_first_of(";.", at) - at);
+    }
+    dir.write("k.cl", "#include \"" + source_path("tests/kernels/pressure.h") + "\"\n" +
+                          attributes + " kernel void k(PARAMETERS) { SPILL(1.0f); }\n");
+    const Json changed = kernels(StackKind::current, joined({"k.cl"}, on_pvc)).only();
+    CHECK(changed.text("decision") == "healthy");
+    CHECK(changed.number("before_registers") == 256);
+    CHECK(changed.number("before_simd") == 16);
+}
+
+TEST_CASE_METHOD(Inspector, "check knows the kernels of a real program's modules, and its status") {
+    const auto check_after = [&](const Arguments& steps) {
+        const Command client =
+            require_stack(StackKind::current)
+                .command(joined({build_path("bin/client_linked"), "module=" + kernel_file("mixed"),
+                                 "run=healthy"},
+                                steps));
+        zeshim(joined({"run", "--simulate", "bmg", "--set", "large_grf.enabled=false", "--"},
+                      client.argv));
+        return zeshim({"check", "--require-complete"});
+    };
+    CHECK(check_after({"run=spilling"}).status == 0);
+    const Outcome failed = check_after({"kernel=absent"});
+    CHECK(failed.status == 1);
+    CHECK(has_line(failed, {"FAIL", "The program exited with status 1",
+                            "1 kernel of its modules was never seen"}));
 }
 
 TEST_CASE_METHOD(Inspector, "doctor tells the stacks' launch paths and large GRF support apart") {

@@ -1,0 +1,274 @@
+#include "cli/output/explanation.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <utility>
+
+#include "cli/analysis/advice.hpp"
+#include "cli/analysis/occupancy.hpp"
+#include "cli/analysis/pressure.hpp"
+#include "cli/analysis/source_changes.hpp"
+#include "cli/explain/source_files.hpp"
+#include "cli/output/prose.hpp"
+#include "cli/terminal.hpp"
+#include "policies/config/spelling.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+constexpr auto right = Table::Align::right;
+
+class Explainer {
+public:
+    explicit Explainer(const Explained& kernel)
+        : kernel_(kernel), row_(kernel.row), record_(kernel.row.record) {}
+
+    std::string run() && {
+        const Builds& builds = kernel_.builds;
+        const std::string groups = row_.ranks_disagree ? ", " + row_.ranks.described() : "";
+        say(fmt::format("{} on {}{}: {}", row_.short_name, record_.device, groups, row_.outcome()),
+            "");
+        if (row_.name != row_.short_name) say(shortened(printable(row_.name), 300));
+        output_ += '\n' + comparison();
+        if (builds.before) locate("The original", *builds.before);
+        if (builds.after && builds.after->total.accesses() > 0)
+            locate(record_.build, *builds.after);
+        add_trials();
+        add_advice();
+        if (kernel_.with_listing && builds.before) list("the original", *builds.before);
+        if (kernel_.with_listing && builds.after) list(record_.build, *builds.after);
+        return std::move(output_);
+    }
+
+private:
+    void say(const std::string& text, std::string_view indent = "  ") {
+        if (!text.empty()) output_ += wrapped(printable(text), indent, kernel_.width);
+    }
+
+    void open(const std::string& heading) {
+        output_ += '\n';
+        say(heading, "");
+    }
+
+    // With the peak that the code has told, where the run did not ask for it.
+    static Figures completed(Figures figures, const std::optional<Profile>& build) {
+        if (build) figures.peak_live_registers = build->total.peak_live;
+        return figures;
+    }
+
+    std::string comparison() const {
+        const Figures before = completed(record_.before, kernel_.builds.before);
+        const Figures after = completed(record_.after, kernel_.builds.after);
+        Table table({{""}, {"original", right}, {printable(record_.build), right}});
+        const auto add = [&](const char* title, const auto& text_of) {
+            table.add({title, text_of(before), row_.is_rebuilt() ? text_of(after) : ""});
+        };
+        const auto add_figure = [&](const char* title,
+                                    std::optional<std::uint32_t> Figures::*figure) {
+            if (before.*figure > 0U || after.*figure > 0U)
+                add(title, [&](const Figures& each) { return figure_text(each.*figure); });
+        };
+        add("Spill, bytes",
+            [&](const Figures& each) { return spill_text(each, record_.spill_rounded); });
+        add_figure("Stores", &Figures::spill_stores);
+        add_figure("Fills", &Figures::spill_fills);
+        add_figure("Of these, in loops", &Figures::loop_spill_accesses);
+        add_figure("Traffic", &Figures::spill_traffic);
+        add("Live registers", pressure_text);
+        add_figure("Registers", &Figures::registers);
+        add_figure("SIMD", &Figures::simd);
+        add_figure("Instructions", &Figures::instructions);
+        add_figure("Private, bytes", &Figures::private_bytes);
+        add_figure("Local, bytes", &Figures::local_bytes);
+        add("Occupancy", [&](const Figures& each) {
+            return occupancy_text(occupancy_of(row_, each, kernel_.job.device_of(row_)));
+        });
+        return table.render("  ");
+    }
+
+    static Table tally_table(std::vector<Table::Column> columns, const char* last = "") {
+        columns.insert(
+            columns.end(),
+            {{"STORES", right}, {"FILLS", right}, {"TRAFFIC", right}, {"LIVE", right}, {last}});
+        return Table(std::move(columns));
+    }
+
+    static void add_tally(Table& table, std::vector<std::string> cells, const Tally& tally,
+                          const Profile& build, std::string last = "") {
+        const bool spills = build.total.accesses() > 0;
+        cells.insert(
+            cells.end(),
+            {spills ? with_commas(tally.stores) : "", spills ? with_commas(tally.fills) : "",
+             spills ? fmt::format("{:.0f}%", build.share_of(tally) * 100) : "",
+             with_commas(tally.peak_live), std::move(last)});
+        table.add(std::move(cells));
+    }
+
+    // Adds the first few, and says how many that leaves.
+    template <typename Part>
+    std::string add_hottest(const std::vector<Part>& parts, const Profile& build,
+                            const auto& add) const {
+        const std::vector<const Part*> sorted = hottest_first(parts, build);
+        const std::size_t count =
+            kernel_.top == 0 ? sorted.size() : std::min(sorted.size(), kernel_.top);
+        for (const Part* part : std::span(sorted).first(count)) add(*part);
+        return count == sorted.size() ? ""
+                                      : fmt::format("  and {} more, which --top 0 shows\n",
+                                                    with_commas(sorted.size() - count));
+    }
+
+    static std::string place_text(const Profile& build, offline::SourceLine source) {
+        return source.line == 0
+                   ? ""
+                   : fmt::format("{}:{}", shown_path(build.files.at(source.file)), source.line);
+    }
+
+    void locate(const std::string& name, const Profile& build) {
+        const bool spills = build.total.accesses() > 0;
+        open(name + (spills ? " spills here, hottest first"
+                            : " does not spill; its registers are fullest here"));
+        add_loops(build);
+        if (build.has_lines()) {
+            add_lines(build);
+            if (spills) add_variables(build);
+            return;
+        }
+        Table table = tally_table({{"SPIR-V FUNCTION"}});
+        const std::string rest = add_hottest(
+            build.functions, build,
+            [&](const FunctionTally& each) { add_tally(table, {each.name}, each, build); });
+        if (!build.functions.empty()) output_ += '\n' + table.render("  ") + rest;
+        if (std::exchange(has_told_of_lines_, true)) return;
+        output_ += '\n';
+        say("It has no source lines. " + how_to_get_lines(row_));
+    }
+
+    void add_loops(const Profile& build) {
+        Table table =
+            tally_table({{"LOOP"}, {"DEPTH", right}, {"CODE"}, {"INSTRUCTIONS", right}}, "LINES");
+        const std::string rest = add_hottest(build.loops, build, [&](const LoopTally& loop) {
+            const std::vector<std::uint32_t>& offsets = build.listing.offsets;
+            std::string lines = place_text(build, loop.first_line);
+            if (loop.last_line > loop.first_line.line) lines += fmt::format("-{}", loop.last_line);
+            add_tally(table,
+                      {std::to_string(&loop - build.loops.data() + 1), std::to_string(loop.depth),
+                       fmt::format("{:#x}-{:#x}", offsets[loop.first], offsets[loop.last]),
+                       with_commas(loop.last - loop.first + 1)},
+                      loop, build, lines);
+        });
+        const Tally& outside = build.outside_loops;
+        if (outside.accesses() > 0 || build.total.accesses() == 0) {
+            add_tally(table, {outside.in_loops > 0 ? "none, or a caller's" : "none", "", "", ""},
+                      outside, build);
+        }
+        output_ += table.render("  ") + rest;
+    }
+
+    void add_lines(const Profile& build) {
+        Table table = tally_table({{"LINE"}}, "SOURCE");
+        bool has_guess = false;
+        const std::string rest = add_hottest(build.lines, build, [&](const LineTally& line) {
+            const std::string text =
+                sources_.line(build.files.at(line.source.file), line.source.line).value_or("");
+            const bool is_guess = line.guessed * 2 > line.accesses();
+            has_guess = has_guess || is_guess;
+            add_tally(table, {place_text(build, line.source) + (is_guess ? "?" : "")}, line, build,
+                      std::string(config::trimmed(text)));
+        });
+        if (kernel_.width > 0)
+            table.fit(kernel_.width - std::min<std::size_t>(kernel_.width, 2), "SOURCE", {});
+        output_ += '\n' + table.render("  ") + rest;
+        if (has_guess) say("? is the nearest line of yours before code that has none.");
+    }
+
+    void add_variables(const Profile& build) {
+        std::vector<std::string> names;
+        for (const auto& [name, declared] : build.spilled_variables) {
+            names.push_back(declared.line == 0 ? name
+                                               : fmt::format("{} (line {})", name, declared.line));
+        }
+        output_ += '\n';
+        if (!names.empty())
+            return say(fmt::format("Variables known to be spilled, in whole or in part: {}.",
+                                   joined(names, ", ")));
+        say(build.has_variables
+                ? "The debug information places none of your variables in the spill; it omits many."
+                : "Full debug information (-g) may name the spilled variables, but can change the "
+                  "code.");
+    }
+
+    void add_trials() {
+        if (row_.candidates.empty()) return;
+        open("Builds tried");
+        for (const log::Candidate& candidate : row_.candidates)
+            say(candidate_text(candidate, row_, kernel_.job));
+    }
+
+    void add_advice() {
+        KernelRow known = row_;
+        known.record.before = completed(record_.before, kernel_.builds.before);
+        auto [sentences, rule] = advice_for(known, kernel_.job.device_of(row_));
+        if (&row_.launched() != &record_.before)
+            sentences.insert(sentences.begin(),
+                             weight_text(record_.before, "The original's spill"));
+        std::erase(sentences, "");
+        if (!sentences.empty()) open("Advice");
+        for (const std::string& sentence : sentences) say(sentence);
+        for (const std::string& line : rule) output_ += fmt::format("    {}\n", printable(line));
+        const std::vector<std::string> changes = source_changes(row_);
+        if (!changes.empty()) open("To keep the cure without zeshim");
+        for (const std::string& change : changes) say(change);
+    }
+
+    void list(const std::string& name, const Profile& build) {
+        const machine::Listing& code = build.listing;
+        open(fmt::format("Listing of {}: offset, live registers, access, instruction", name));
+        std::multimap<std::size_t, std::string> marks;
+        for (const LoopTally& loop : build.loops)
+            marks.emplace(loop.last + 1,
+                          fmt::format("end of loop {}", &loop - build.loops.data() + 1));
+        for (const LoopTally& loop : build.loops)
+            marks.emplace(loop.first, fmt::format("loop {}", &loop - build.loops.data() + 1));
+        auto access = code.accesses.begin();
+        auto mark = marks.begin();
+        for (std::size_t i = 0; i < code.offsets.size(); ++i) {
+            for (; mark != marks.end() && mark->first <= i; ++mark)
+                output_ += fmt::format("  // {}\n", mark->second);
+            if (!build.places.empty() && build.places[i].source.line != 0 &&
+                (i == 0 || build.places[i].source != build.places[i - 1].source)) {
+                const offline::SourceLine source = build.places[i].source;
+                output_ += fmt::format(
+                    "  // {}  {}\n", printable(place_text(build, source)),
+                    printable(config::trimmed(
+                        sources_.line(build.files.at(source.file), source.line).value_or(""))));
+            }
+            const char* kind = "";
+            if (access != code.accesses.end() && access->offset == code.offsets[i])
+                kind = access++->is_store ? "STORE" : "FILL";
+            output_ += fmt::format("  {:#8x} {:4} {:5} {}\n", code.offsets[i], code.live[i], kind,
+                                   printable(code.text.at(i)));
+        }
+    }
+
+    const Explained& kernel_;
+    const KernelRow& row_;
+    const log::Kernel& record_;
+    SourceFiles sources_;
+    bool has_told_of_lines_ = false;
+    std::string output_;
+};
+
+}  // namespace
+
+std::string how_to_get_lines(const KernelRow& row) {
+    const std::string& name = row.record.name;
+    if (name.starts_with("_ZTS") || name.starts_with("__omp_offloading_"))
+        return "To get them, compile it with -g beside -O2.";
+    return "To get them, compile OpenCL C with -gline-tables-only or -g, or leave Triton's line "
+           "information on.";
+}
+
+std::string render_table(const Explained& kernel) { return Explainer(kernel).run(); }
+
+}  // namespace zeshim::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "formats/machine/loops.hpp"
+#include "formats/machine/spills.hpp"
+
+namespace zeshim::machine {
+
+// A kernel's instructions, as data that needs no decoder.
+struct Listing {
+    // These three have an item for each instruction.
+    std::vector<std::uint32_t> offsets;
+    std::vector<std::uint32_t> live;  // registers
+    std::vector<std::string> text;    // or none at all
+
+    std::vector<Access> accesses;
+    std::vector<Jump> jumps;
+
+    std::uint32_t peak_live() const;
+    // Of the instruction that holds this offset.
+    std::size_t position_of(std::uint32_t offset) const;
+
+    static void fields(auto& self, auto&& field) {
+        field("offsets", self.offsets);
+        field("live", self.live);
+        field("text", self.text);
+        field("accesses", self.accesses);
+        field("jumps", self.jumps);
+    }
+};
+
+Listing list_code(const Disassembly& code);
+
+}  // namespace zeshim::machine

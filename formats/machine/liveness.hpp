@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "formats/machine/operands.hpp"
+
+namespace zeshim::machine {
+
+struct FlowNode {
+    Operands operands;
+    std::vector<std::size_t> targets;  // positions in the kernel
+};
+
+// For each instruction, the registers that it uses or that hold a value which is yet to be read.
+std::vector<std::uint32_t> live_registers(std::span<const FlowNode> code,
+                                          std::uint32_t register_bytes);
+
+}  // namespace zeshim::machine

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.hpp"
+
+// The DWARF that the compiler puts in a native binary whose SPIR-V has debug information.
+namespace zeshim::offline {
+
+struct SourceLine {
+    std::uint32_t file = 0;  // among `DebugInfo::files`
+    std::uint32_t line = 0;  // 0 is none
+
+    auto operator<=>(const SourceLine&) const = default;
+};
+
+// Of one kernel. Offsets are into its machine code.
+struct DebugInfo {
+    struct Row {
+        std::uint32_t offset = 0;  // from here on
+        SourceLine source;
+    };
+    struct InlinedCall {
+        std::uint32_t begin = 0;
+        std::uint32_t end = 0;
+        SourceLine caller;
+    };
+    struct Variable {
+        std::string name;
+        SourceLine declared;
+    };
+
+    std::vector<std::string> files;
+    std::vector<Row> rows;           // ascending
+    std::vector<InlinedCall> calls;  // each before those inside it
+    bool has_variables = false;      // line tables alone name none
+    std::vector<Variable> spilled;   // some part of each lies in scratch space at some time
+};
+
+class DebugReader {
+public:
+    // What is damaged counts as absent.
+    explicit DebugReader(ByteView binary);
+    DebugReader(const DebugReader&) = delete;
+    DebugReader& operator=(const DebugReader&) = delete;
+    ~DebugReader();
+
+    std::optional<DebugInfo> read(const std::string& kernel) const;
+
+private:
+    struct Units;
+    std::unique_ptr<Units> units_;
+};
+
+}  // namespace zeshim::offline
