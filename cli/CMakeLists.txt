@@ -10,6 +10,10 @@ configure_file(output/page_assets.hpp.in page_assets.hpp @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS output/page.css output/page.js)
 
 add_library(zeshim_commands STATIC ${sources})
+if(ZESHIM_UNITY_TESTS)
+  set_target_properties(zeshim_commands PROPERTIES UNITY_BUILD ON)
+endif()
+set_source_files_properties(grammar.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(zeshim_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(zeshim_commands PUBLIC zeshim_engine zeshim_offline
   PRIVATE zeshim_log_reader dep::cli11 dep::json dep::level_zero dep::spirv ${CMAKE_DL_LIBS})

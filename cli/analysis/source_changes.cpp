@@ -21,10 +21,9 @@ struct Language {
 };
 
 constexpr std::array languages{
-    Language{"SYCL", "_ZTS",
-             "launch it with properties{{sycl::ext::intel::experimental::grf_size<{0}>}}",
-             "mark it [[sycl::reqd_sub_group_size({1})]]",
-             "keep its arrays in a sycl::local_accessor"},
+    Language{
+        "SYCL", "_ZTS", "give it the kernel property sycl::ext::intel::experimental::grf_size<{0}>",
+        "mark it [[sycl::reqd_sub_group_size({1})]]", "keep its arrays in a sycl::local_accessor"},
     Language{"OpenMP", "__omp_offloading_",
              "link with -Xopenmp-target-backend -ze-opt-large-register-file",
              "compile with -mllvm -vpo-paropt-fixed-simd-width={1}",

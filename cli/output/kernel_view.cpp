@@ -102,8 +102,8 @@ std::string plots(const log::Kernel& record, const Builds& builds) {
         const Tally& total = build->total;
         return fmt::format(
             "<figure><figcaption><b>{}</b> {}</figcaption>{}</figure>", escaped(name),
-            fmt::format("at most {} of {} registers live, SIMD{}, {}; {} and {}, {} in loops",
-                        total.peak_live, figure_text(figures.registers), figure_text(figures.simd),
+            fmt::format("{} of {} registers, SIMD{}, {}; {}, {}, {} in loops", total.peak_live,
+                        figure_text(figures.registers), figure_text(figures.simd),
                         counted(build->listing.live.size(), "instruction"),
                         counted(total.stores, "store"), counted(total.fills, "fill"),
                         with_commas(total.in_loops)),

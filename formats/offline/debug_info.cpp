@@ -26,9 +26,8 @@ class DebugFile {
 public:
     explicit DebugFile(ByteView elf) : bytes_(elf.begin(), elf.end()) {
         const SectionTable table(elf);
-        const std::vector<Elf64_Sym> symbols = table.symbols();
         for (std::size_t i = 0; i < table.size(); ++i) {
-            if (table[i].sh_type == SHT_RELA) relocate(table, table[i], symbols);
+            if (table[i].sh_type == SHT_RELA) relocate(table, table[i]);
             if (table.name(table[i]) == ".debug_loc") {
                 locations = native::slice(bytes_, table[i].sh_offset, table[i].sh_size);
             }
@@ -42,36 +41,25 @@ public:
                                                          nullptr, nullptr, nullptr) == 0;
              start = next) {
             Dwarf_Die unit;
-            if (dwarf_offdie(dwarf_.get(), start + header, &unit) != nullptr)
-                units.emplace(start, unit);
+            if (dwarf_offdie(dwarf_.get(), start + header, &unit) != nullptr) units.push_back(unit);
         }
     }
 
-    std::map<std::uint64_t, Dwarf_Die> units;      // by their offset
-    std::map<std::string, std::uint64_t> kernels;  // an offset inside each one's unit
+    std::vector<Dwarf_Die> units;
     ByteView locations;
 
 private:
     // Each kernel's code starts at 0, so the addend is the whole value.
-    void relocate(const SectionTable& table, const Elf64_Shdr& section,
-                  const std::vector<Elf64_Sym>& symbols) {
-        constexpr std::string_view code_prefix = ".text.";
+    void relocate(const SectionTable& table, const Elf64_Shdr& section) {
         const Elf64_Shdr target = table[section.sh_info];
         if (!table.name(target).starts_with(".debug_")) return;
         const ByteView entries = table.content(section);
         for (std::size_t at = 0; at + sizeof(Elf64_Rela) <= entries.size();
              at += sizeof(Elf64_Rela)) {
             const auto entry = read_at<Elf64_Rela>(entries, at);
-            const bool is_address = ELF64_R_TYPE(entry.r_info) == 1;
-            const std::size_t size = is_address ? 8 : 4;
+            const std::size_t size = ELF64_R_TYPE(entry.r_info) == 1 ? 8 : 4;
             native::slice(table.content(target), entry.r_offset, size);
             std::memcpy(&bytes_[target.sh_offset + entry.r_offset], &entry.r_addend, size);
-            const std::size_t symbol = ELF64_R_SYM(entry.r_info);
-            if (!is_address || symbol >= symbols.size() || table.name(target) != ".debug_info")
-                continue;
-            const std::string_view name = table.text(symbols[symbol].st_name, longest_symbol);
-            if (name.starts_with(code_prefix))
-                kernels.emplace(name.substr(code_prefix.size()), entry.r_offset);
         }
     }
 
@@ -191,12 +179,26 @@ struct DebugReader::Units {
         ByteView locations;
     };
 
+    // Names in units and in their relocations cannot be relied on. A unit has the size of its
+    // kernel's symbol, and those of one size come in the same order.
     void add_zebin(ByteView elf) {
-        const DebugFile& file = files.emplace_back(elf);
-        for (const auto& [kernel, offset] : file.kernels) {
-            const auto next = file.units.upper_bound(offset);
-            if (next == file.units.begin()) continue;
-            by_kernel.emplace(kernel, Unit{std::prev(next)->second, file.locations});
+        DebugFile& file = files.emplace_back(elf);
+        std::map<std::uint64_t, std::vector<Dwarf_Die>> units_by_size;
+        for (Dwarf_Die& unit : file.units) {
+            Dwarf_Addr size = 0;
+            if (dwarf_highpc(&unit, &size) == 0) units_by_size[size].push_back(unit);
+        }
+        const SectionTable table(elf);
+        std::map<std::uint64_t, std::vector<std::string_view>> kernels_by_size;
+        for (const Elf64_Sym& symbol : table.symbols()) {
+            if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_value != 0) continue;
+            kernels_by_size[symbol.st_size].push_back(table.text(symbol.st_name, longest_symbol));
+        }
+        for (const auto& [size, kernels] : kernels_by_size) {
+            const std::vector<Dwarf_Die>& units = units_by_size[size];
+            for (std::size_t i = 0; i < kernels.size() && kernels.size() == units.size(); ++i) {
+                by_kernel.emplace(kernels[i], Unit{units[i], file.locations});
+            }
         }
     }
 
@@ -212,7 +214,7 @@ struct DebugReader::Units {
             at += 12 + round_up(name_size, 4);
             const DebugFile& file = files.emplace_back(native::slice(data, at, elf_size));
             if (!file.units.empty())
-                by_kernel.emplace(name, Unit{file.units.begin()->second, file.locations});
+                by_kernel.emplace(name, Unit{file.units.front(), file.locations});
             at += std::uint64_t{elf_size} + rest;
         }
     }

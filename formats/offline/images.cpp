@@ -19,9 +19,18 @@ using native::read_at;
 
 constexpr std::string_view bundle_prefix = "__CLANG_OFFLOAD_BUNDLE__";
 constexpr std::string_view openmp_image_prefix = "__openmp_offload_spirv_";
+constexpr std::string_view packaged_section = ".llvm.offloading";
 constexpr std::size_t most_properties = 64;
 
 bool holds(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+// The compiler's new offload driver names a section after the target alone.
+bool holds_images(std::string_view section) {
+    const bool is_for_other_device = holds(section, "x86_64") || holds(section, "fpga") ||
+                                     holds(section, "nvptx") || holds(section, "amdgcn");
+    return !is_for_other_device && (section.starts_with(bundle_prefix) ||
+                                    section.starts_with("spir64") || section == packaged_section);
+}
 
 bool is_compressed(ByteView code) { return as_text(code).starts_with("\x28\xb5\x2f\xfd"); }
 
@@ -96,10 +105,7 @@ private:
     void add_host_file(const HostFile& file) {
         std::vector<const HostFile::Section*> bundles;
         for (const HostFile::Section& section : file.sections()) {
-            const bool is_bundle = section.name.starts_with(bundle_prefix) &&
-                                   !holds(section.name, "x86_64") && !holds(section.name, "fpga") &&
-                                   !holds(section.name, "nvptx") && !holds(section.name, "amdgcn");
-            if (is_bundle || section.name == ".llvm.offloading") bundles.push_back(&section);
+            if (holds_images(section.name)) bundles.push_back(&section);
         }
         std::set<std::uint64_t> described;  // the images' addresses
         for (const HostFile::Section& section : file.sections()) {
@@ -109,8 +115,13 @@ private:
         }
         // An object that is yet to be linked has one image in each, and nothing that points there.
         if (!described.empty()) return;
-        for (const HostFile::Section* bundle : bundles)
+        for (const HostFile::Section* bundle : bundles) {
+            if (bundle->name == packaged_section && holds(as_text(bundle->bytes), "spir64")) {
+                throw FormatError(
+                    "it was compiled with --offload-new-driver; name the linked program");
+            }
             add_embedded(bundle->bytes, {.runtime = runtime_of(*bundle)});
+        }
     }
 
     static Runtime runtime_of(const HostFile::Section& bundle) {

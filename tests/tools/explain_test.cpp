@@ -77,6 +77,18 @@ TEST_CASE_METHOD(Inspector,
     CHECK(Records{before["spilled_variables"].items()}.where("name", "live").size() == 1);
 }
 
+TEST_CASE_METHOD(Inspector, "kernels of one size each get their own lines") {
+    std::string source;
+    for (const char* name : {"c", "a", "d", "b"})
+        source += std::string("kernel void ") + name + "(global int* p) { *p = 7; }\n";
+    const std::string file = dir.write("twins.cl", source);
+    for (const auto& [name, line] : {std::pair("a", 2U), std::pair("b", 4U), std::pair("c", 1U)}) {
+        const Json kernel = explained(
+            on(StackKind::current, {"explain", name, file, "--device", "bmg", "--format", "json"}));
+        CHECK(kernel["before"]["lines"].items().at(0).number("line") == line);
+    }
+}
+
 TEST_CASE_METHOD(Inspector, "with no lines, explain tells the accesses by SPIR-V function") {
     const Json before =
         explained(on(StackKind::current,
@@ -159,7 +171,7 @@ TEST_CASE_METHOD(Inspector,
     CHECK(seen.flag("grows"));
     CHECK(seen.flag("under"));
     CHECK(seen.text("fills") == "true,false");
-    CHECK(seen.text("source").ends_with("// <img src=x>\\x1b[2J"));
+    CHECK(seen.text("source").ends_with("// <img src=x>\\x1b[2J\n"));
     CHECK(seen.number("images") + seen.number("fetched") == 0);
     CHECK_FALSE(seen.flag("overflows"));
     CHECK(seen.number("left") == 1);
