@@ -17,12 +17,13 @@ namespace {
 struct CacheEntry {
     Figures before;
     std::vector<Trial> trials;
-    // These five, so that a hit needs no look at the SPIR-V.
+    // These six, so that a hit needs no look at the SPIR-V.
     std::optional<std::string> register_pin;
     std::optional<std::string> simd_dependence;
     std::optional<std::string> lockstep_sign;
     std::vector<spirv::Variable> variables;
     std::optional<MovableArrays> arrays;
+    bool requires_simd = false;
     bool lacked_worker = false;  // and so some cures, and the machine code's figures
     std::optional<Hash> binary;  // the hash of its content, under which it is stored
 
@@ -34,6 +35,7 @@ struct CacheEntry {
         field("lockstep_sign", self.lockstep_sign);
         field("variables", self.variables);
         field("arrays", self.arrays);
+        field("requires_simd", self.requires_simd);
         field("lacked_worker", self.lacked_worker);
         field("binary", self.binary);
     }
@@ -124,6 +126,7 @@ bool BuildCache::load(Decision& decision) {
     decision.kernel.lockstep_sign = std::move(entry->lockstep_sign);
     decision.kernel.variables = std::move(entry->variables);
     decision.kernel.arrays = entry->arrays;
+    decision.kernel.requires_simd = entry->requires_simd;
     decision.studied = true;
     decision.binary = std::move(binary);
     decision.cache = CacheUse::hit;
@@ -149,6 +152,7 @@ void BuildCache::store(Decision& decision) {
                                kernel.lockstep_sign,
                                kernel.variables,
                                kernel.arrays,
+                               kernel.requires_simd,
                                module_.toolchain().worker_cannot_start,
                                binary};
         disk_->store(entry_key(kernel), as_bytes(fields::encode(entry)));

@@ -53,6 +53,7 @@ void describe_build(const Decision& decision, log::Kernel& record) {
 void describe_study(const Decision& decision, log::Kernel& record) {
     const KernelCase& kernel = decision.kernel;
     record.simd_fixed = kernel.simd_dependence.has_value();
+    record.simd_required = kernel.requires_simd;
     record.lockstep_sign = kernel.lockstep_sign;
     if (decision.method == Method::sibling && !decision.rescued_from)
         record.untried = untried_keys(kernel);

@@ -26,7 +26,7 @@ std::string pressure_text(const Figures& build) {
 // The compiler takes a device's narrowest width only where it must.
 std::optional<std::uint32_t> width_lost(const KernelRow& row, const log::Device* device) {
     const Figures& own = row.record.before;
-    if (device == nullptr || device->simd_widths.empty() || row.record.simd_fixed != false ||
+    if (device == nullptr || device->simd_widths.empty() || row.record.simd_required != false ||
         !own.peak_live_registers || !own.registers || own.simd != device->simd_widths.front() ||
         own.simd == device->simd_widths.back()) {
         return std::nullopt;

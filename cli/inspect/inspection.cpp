@@ -139,6 +139,7 @@ Job Inspection::job() const {
     Job job = merge_logs(logs_);
     job.runs.clear();
     job.failures.clear();
+    job.unseen_kernels.reset();
     return job;
 }
 

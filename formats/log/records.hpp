@@ -151,6 +151,7 @@ struct Kernel {
     // The hashes under which the cache may hold the two builds.
     std::optional<std::string> before_binary;
     std::optional<std::string> after_binary;
+    std::optional<bool> simd_required;
     std::optional<std::string> lockstep_sign;
     std::vector<std::string> untried;  // keys that, each set to true, would give a further build
     // For one work-item, of the private arrays that could move to local memory.
@@ -228,6 +229,7 @@ struct Kernel {
         field("after_peak_live_registers", self.after.peak_live_registers);
         field("before_binary", self.before_binary);
         field("after_binary", self.after_binary);
+        field("simd_required", self.simd_required);
         field("lockstep_sign", self.lockstep_sign);
         field("untried", self.untried);
         field("array_bytes", self.array_bytes);

@@ -81,6 +81,7 @@ void study_kernel(const Program& program, KernelCase& kernel) {
     kernel.variables = spirv::variables_reached(program.modules(), kernel.name);
     kernel.register_pin = build_options::find_register_pin(program.all_flags(), kernel.name);
     if (!kernel.register_pin) kernel.register_pin = entry->kernel->register_pin;
+    kernel.requires_simd = entry->kernel->required_simd.has_value();
     kernel.simd_dependence = uses_vector_backend(program)
                                  ? "is built by the vector back end"
                                  : entry->part->module.simd_dependence(*entry->kernel);

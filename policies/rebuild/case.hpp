@@ -72,6 +72,7 @@ struct KernelCase {
     std::uint32_t launch_group_items = 0;  // in a further search, of the launches that it is for
     std::optional<std::string> register_pin;
     std::optional<std::string> simd_dependence;
+    bool requires_simd = false;
     std::optional<std::string> lockstep_sign;
     std::vector<spirv::Variable> variables;  // that its call graph reaches
     std::optional<MovableArrays> arrays;     // looked for once it is known to go on spilling

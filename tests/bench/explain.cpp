@@ -11,28 +11,18 @@
 namespace zeshim::test {
 namespace {
 
-struct Cost {
-    std::uint64_t instructions = 0;
-    double compile_seconds = 0;
-    double seconds = 0;
-    double peak_mb = 0;
-};
-
-// One spilling loop after another, each on lines of its own.
+// A loop that spills, and then others on lines of their own. If all spilled, the compiler would
+// take nine minutes over the larger kernel.
 std::string source_with(int loops) {
-    std::string source =
-        "kernel void k(global float4* out, global const float4* in, int rounds) {\n"
-        "size_t id = get_global_id(0); float4 live[40];\n"
-        "_Pragma(\"unroll\") for (int i = 0; i < 40; ++i) live[i] = in[id * 40 + i];\n";
+    std::string source = read_file(source_path("tests/kernels/pressure.h")) +
+                         "kernel void k(PARAMETERS) { SPILL(1.0f);\n";
     for (int loop = 0; loop < loops; ++loop) {
         source += fmt::format(
             "_Pragma(\"nounroll\") for (int round = 0; round < rounds + {0}; ++round)\n"
-            "_Pragma(\"unroll\") for (int i = 0; i < 40; ++i)\n"
-            "live[i] = fma(live[i], in[round + {0}], live[(i + 1) % 40]);\n",
+            "_Pragma(\"unroll\") for (int i = 0; i < 70; ++i) sum = fma(sum, sum.yzwx, {0}.5f);\n",
             loop);
     }
-    return source +
-           "_Pragma(\"unroll\") for (int i = 0; i < 40; ++i) out[id * 40 + i] = live[i];}\n";
+    return source + "out[id + 1024] = sum; }\n";
 }
 
 double seconds_of(const std::function<void()>& work) {
@@ -41,49 +31,57 @@ double seconds_of(const std::function<void()>& work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-Cost cost_with(int loops) {
-    const TempDir dir;
-    const Environment shim = shim_environment(dir, "large_grf.enabled=false");
-    Command client = require_stack(StackKind::current)
-                         .simulate("bmg",
-                                   {build_path("bin/client_linked"), "flags=-gline-tables-only",
-                                    "source=" + dir.write("k.cl", source_with(loops)), "kernel=k"},
-                                   shim);
-    client.timeout_seconds = 3600;
-    Cost cost{.compile_seconds = seconds_of([&] { run_ok(client); }), .seconds = 1e9};
-    cost.instructions = read_logs(dir / "logs").kernel("k").number("before_instructions");
-
-    // Its worker is among the processes of which this gives the largest.
-    const Command explain{{require_tool("time"), "-f", "%M", zeshim_command(), "explain", "k",
-                           "--listing", "-o", dir / "out"},
-                          {{"ZESHIM_LOG_DIR", dir / "logs"}, {"ZESHIM_CACHE_DIR", dir / "cache"}}};
-    for (int round = 0; round < 5; ++round) {
-        cost.seconds = std::min(cost.seconds, seconds_of([&] {
-                                    cost.peak_mb =
-                                        std::stod(lines(run_ok(explain).err).back()) / 1024;
-                                }));
+struct Kernel {
+    explicit Kernel(int loops) {
+        Command client =
+            require_stack(StackKind::current)
+                .simulate("bmg",
+                          {build_path("bin/client_linked"), "flags=-gline-tables-only",
+                           "source=" + dir.write("k.cl", source_with(loops)), "kernel=k"},
+                          shim_environment(dir, "large_grf.enabled=false"));
+        client.timeout_seconds = 3600;
+        compile_seconds = seconds_of([&] { run_ok(client); });
+        instructions = read_logs(dir / "logs").kernel("k").real("before_instructions");
     }
-    REQUIRE(contains(read_file(dir / "out"), "FILL"));
-    std::puts(
-        fmt::format(
-            "{:7} instructions: compiled in {:.2f} s; explained in {:.3f} s ({:.3f} of that) and "
-            "{:.0f} MB",
-            cost.instructions, cost.compile_seconds, cost.seconds,
-            cost.seconds / cost.compile_seconds, cost.peak_mb)
-            .c_str());
-    return cost;
-}
+
+    // `time` gives the peak of the command or of its worker, whichever is greater.
+    void explain() {
+        const Command command{
+            {require_tool("time"), "-f", "%M", zeshim_command(), "explain", "k", "--listing", "-o",
+             dir / "out"},
+            {{"ZESHIM_LOG_DIR", dir / "logs"}, {"ZESHIM_CACHE_DIR", dir / "cache"}}};
+        seconds = std::min(seconds, seconds_of([&] {
+                               peak_mb = std::stod(lines(run_ok(command).err).back()) / 1024;
+                           }));
+        REQUIRE(contains(read_file(dir / "out"), "FILL"));
+    }
+
+    TempDir dir;
+    double instructions = 0;
+    double compile_seconds = 0;
+    double seconds = 1e9;
+    double peak_mb = 0;
+};
 
 }  // namespace
 
 TEST_CASE("explain") {
-    const Cost small = cost_with(30);
-    const Cost large = cost_with(300);
-    std::puts(fmt::format(
-                  "{:.1f} times the instructions: {:.1f} times the time, {:.1f} times the memory",
-                  static_cast<double>(large.instructions) / static_cast<double>(small.instructions),
-                  large.seconds / small.seconds, large.peak_mb / small.peak_mb)
-                  .c_str());
+    Kernel small(32);
+    Kernel large(350);
+    for (int round = 0; round < 7; ++round) {
+        small.explain();
+        large.explain();
+    }
+    for (const Kernel* each : {&small, &large}) {
+        std::printf(
+            "%7.0f instructions: compiled in %.2f s; explained in %.3f s (%.3f of that) and %.0f "
+            "MB\n",
+            each->instructions, each->compile_seconds, each->seconds,
+            each->seconds / each->compile_seconds, each->peak_mb);
+    }
+    std::printf("%.1f times the instructions: %.1f times the time, %.1f times the memory\n",
+                large.instructions / small.instructions, large.seconds / small.seconds,
+                large.peak_mb / small.peak_mb);
 }
 
 }  // namespace zeshim::test

@@ -123,13 +123,13 @@ TEST_CASE("a healthy kernel is told of idle lanes, and of a width that pressure 
     CHECK(advice_on(Log().run(kernel, 1, 16)).empty());
 
     kernel.before.simd = 8;
-    kernel.simd_fixed = false;
+    kernel.simd_required = false;
     kernel.before.peak_live_registers = 64;
     CHECK(advice_on(Log().run(kernel)).empty());
     kernel.before.peak_live_registers = 100;
     CHECK(contains(advice_on(Log().run(kernel)), "likely cost it SIMD16"));
     CHECK(only_row(Log().run(kernel)).text("pressure") == "high");
-    kernel.simd_fixed = true;
+    kernel.simd_required = true;
     CHECK(advice_on(Log().run(kernel)).empty());
 }
 
