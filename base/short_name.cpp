@@ -177,7 +177,7 @@ std::string short_name(std::string_view name) {
     if (shown.size() <= longest) return shown;
     // Not inside a UTF-8 character.
     const auto start_of_character = [&](std::size_t at) {
-        while (at < shown.size() && (shown[at] & 0xc0) == 0x80) ++at;
+        for (int left = 3; left > 0 && (shown[at] & 0xc0) == 0x80; --left) ++at;
         return at;
     };
     return fmt::format("{}..{}@{}", shown.substr(0, start_of_character(20)),

@@ -10,7 +10,7 @@ configure_file(output/page_assets.hpp.in page_assets.hpp @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS output/page.css output/page.js)
 
 add_library(zeshim_commands STATIC ${sources})
-if(ZESHIM_UNITY_TESTS)
+if(ZESHIM_UNITY_COMMAND)
   set_target_properties(zeshim_commands PROPERTIES UNITY_BUILD ON)
 endif()
 set_source_files_properties(grammar.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -26,9 +26,13 @@ function(zeshim_add_test name)
   # Test discovery cannot pass a list on; `ctest -L` takes a regular expression anyway.
   list(JOIN arg_LABELS "+" labels)
   # TSan would sleep for a second at each exit, and stop a forked child that starts a thread.
+  set(options TSAN_OPTIONS=atexit_sleep_ms=0:die_after_fork=0)
+  if(ZESHIM_SANITIZE MATCHES address)
+    # LSan 14 misreads a block of thread-local storage at certain addresses, and crashes at exit.
+    set(options ASAN_OPTIONS=intercept_tls_get_addr=0)
+  endif()
   catch_discover_tests(${name} TEST_PREFIX "${name}/"
-    PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 4 TIMEOUT 600
-      ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0:die_after_fork=0)
+    PROPERTIES LABELS "${labels}" SKIP_RETURN_CODE 4 TIMEOUT 600 ENVIRONMENT ${options})
 endfunction()
 
 # zeshim_add_spirv(TARGET SOURCES file.cl... [OPTIONS "compiler options"])

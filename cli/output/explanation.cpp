@@ -17,8 +17,6 @@
 namespace zeshim::cli {
 namespace {
 
-constexpr auto right = Table::Align::right;
-
 class Explainer {
 public:
     explicit Explainer(const Explained& kernel)
@@ -42,6 +40,8 @@ public:
     }
 
 private:
+    static constexpr auto right = Table::Align::right;
+
     void say(const std::string& text, std::string_view indent = "  ") {
         if (!text.empty()) output_ += wrapped(printable(text), indent, kernel_.width);
     }

@@ -4,6 +4,7 @@ if(NOT ZESHIM_FUZZ)
   # Never built; it gives clang-tidy their compile commands.
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(fuzz_sources PROPERTIES UNITY_BUILD OFF)
   target_link_libraries(fuzz_sources PRIVATE zeshim_policies zeshim_offline)
   return()
 endif()

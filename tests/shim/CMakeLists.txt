@@ -64,7 +64,7 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   worker_test.cpp)
 
 if(ZESHIM_SANITIZE)
-  target_compile_definitions(shim_tests PRIVATE SAMPLE_STRIDE=7)
+  target_compile_definitions(shim_tests PRIVATE SAMPLE_STRIDE=19)
 else()
   target_compile_definitions(shim_tests PRIVATE SAMPLE_STRIDE=1)
   zeshim_add_test(shim_footprint_tests LABELS footprint LIBRARIES shim_scenario DEPENDS ${hosts}

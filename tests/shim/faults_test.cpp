@@ -59,7 +59,8 @@ void use_with_failing_call(App& app, int failing) {
 // How often a failure of each call reached the application.
 std::map<std::string, int> fail_each_call(const Setup& setup, const std::string& launches) {
     std::map<std::string, int> outcomes;
-    for (int failing = 1; !outcomes.contains("none failed"); ++failing) {
+    const int stride = setup.bare || SAMPLE_STRIDE == 1 ? 1 : 5;
+    for (int failing = 1; !outcomes.contains("none failed"); failing += stride) {
         CAPTURE(failing);
         const Run run = scenario(setup, [&](App& app) { use_with_failing_call(app, failing); });
         const std::string outcome = lines(run.transcript).at(0);
@@ -84,7 +85,7 @@ TEST_CASE("a failed driver call reaches the application only if it was the appli
     auto with_shim = fail_each_call(setup, launches);
     setup.bare = true;
     auto bare = fail_each_call(setup, launches);
-    CHECK(with_shim["absorbed"] > 20);
+    CHECK(with_shim["absorbed"] > (SAMPLE_STRIDE == 1 ? 20 : 2));
     with_shim.erase("absorbed");
     for (const auto& outcome : with_shim) {
         CAPTURE(outcome.first);

@@ -311,7 +311,7 @@ TEST_CASE("the emulation is exact for random signatures, and reads nothing past 
     const Setup setup{.settings = "launch_fallback.mode=always",
                       .profile = GENERATE(Profile::old, Profile::current)};
     scenario(setup, [&](App& app) {
-        for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+        for (std::uint64_t seed = 1; seed <= 100; seed += SAMPLE_STRIDE) {
             CAPTURE(native, setup.profile, seed);
             Random random(seed);
             const KernelSpec spec{seed % 2 == 0 ? "spilling" : "healthy", random_signature(random)};

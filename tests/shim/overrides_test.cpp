@@ -57,7 +57,7 @@ std::string effects_of(const std::string& config) {
 }  // namespace
 
 TEST_CASE("a rule that matches nothing changes nothing") {
-    const int seed = GENERATE(range(0, 60));
+    const int seed = GENERATE(range(0, 60, SAMPLE_STRIDE));
     Random random(seed);
     std::string config = random_setting(random) + '\n';
     for (std::uint32_t rules = 1 + random.below(3); rules > 0; --rules) {

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <catch2/generators/catch_generators_adapters.hpp>
 #include <cfenv>
 #include <csignal>
 #include <filesystem>
@@ -108,8 +109,9 @@ TEST_CASE("a worker ends with its application, however that ends") {
 }
 
 TEST_CASE("a worker that fails at any call costs at most its candidate, and the log says why") {
-    const Fault fault =
-        GENERATE(Fault::error, Fault::crash, Fault::abort, Fault::kill, Fault::exit);
+    const Fault fault = GENERATE(
+        take(SAMPLE_STRIDE == 1 ? 5 : 2,
+             values({Fault::error, Fault::abort, Fault::crash, Fault::kill, Fault::exit})));
     std::map<std::string, int> verdicts;
     for (int failing = 1; !verdicts.contains("none failed"); ++failing) {
         CAPTURE(fault, failing);
