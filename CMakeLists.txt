@@ -5,7 +5,6 @@ project(zeshim VERSION 1.1.0 LANGUAGES CXX ASM
 option(ZESHIM_TESTS "Build the tests and benchmarks" OFF)
 option(ZESHIM_DEMO "Build the sample program of scripts/demo" OFF)
 option(ZESHIM_UNITY_TESTS "Compile each test program as one file, which is quicker from clean" OFF)
-option(ZESHIM_UNITY_COMMAND "The same for the command" OFF)
 option(ZESHIM_WERROR "Treat warnings as errors" OFF)
 option(ZESHIM_FUZZ "Build the fuzzers (needs Clang and ZESHIM_TESTS)" OFF)
 set(ZESHIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

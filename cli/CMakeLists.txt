@@ -10,9 +10,6 @@ configure_file(output/page_assets.hpp.in page_assets.hpp @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS output/page.css output/page.js)
 
 add_library(zeshim_commands STATIC ${sources})
-if(ZESHIM_UNITY_COMMAND)
-  set_target_properties(zeshim_commands PROPERTIES UNITY_BUILD ON)
-endif()
 set_source_files_properties(grammar.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(zeshim_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(zeshim_commands PUBLIC zeshim_engine zeshim_offline

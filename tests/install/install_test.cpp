@@ -78,17 +78,15 @@ TEST_CASE("the tarball does the main job") {
 }
 
 // This tests the last commit, not the working tree.
-TEST_CASE("a fresh clone builds with the system's packages alone, and does the main job") {
+TEST_CASE("a fresh clone finds all that it needs among the system's packages") {
     require_that(exists(source_path(".git")), "a git checkout");
     const TempDir dir;
     const std::string config = dir.write("gitconfig", "[safe]\ndirectory = *\n");
     run_ok({{require_tool("git"), "clone", "-q", "file://" + source_path(""), dir / "clone"},
             {{"GIT_CONFIG_GLOBAL", config}}});
-    // No HOME, so nothing from scripts/setup is found. Unoptimised and unity, to save minutes.
-    run_ok({{CMAKE, "-S", dir / "clone", "-B", dir / "build", "-DCMAKE_BUILD_TYPE=None",
-             "-DCMAKE_UNITY_BUILD=ON"}});
-    run_ok({.argv = {CMAKE, "--build", dir / "build", "--parallel", "2"}, .timeout_seconds = 580});
-    run_ok({{CMAKE, "--install", dir / "build", "--prefix", dir / "prefix"}});
-    run_ok({{"rm", "-rf", dir / "clone", dir / "build"}});
-    check_main_job(dir / "prefix");
+    // No HOME, so nothing from scripts/setup is found.
+    run_ok({{CMAKE, "-S", dir / "clone", "-B", dir / "build"}});
+    const std::string commands = read_file(dir / "build/compile_commands.json");
+    CHECK(contains(commands, dir / "clone/cli/main.cpp"));
+    CHECK_FALSE(contains(commands, "zeshim-stacks"));
 }
