@@ -21,6 +21,8 @@ constexpr std::uint32_t patch_token_debug_section = 0xff000008;
 constexpr std::size_t longest_symbol = 1 << 16;
 constexpr int deepest_scope = 256;
 
+}  // namespace
+
 // An ELF file with DWARF, relocated and opened.
 class DebugFile {
 public:
@@ -67,6 +69,8 @@ private:
     std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
     std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
 };
+
+namespace {
 
 std::uint32_t number_of(Dwarf_Die& entry, unsigned name) {
     Dwarf_Attribute attribute;
