@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <ctime>
 
 namespace zeshim {
@@ -8,6 +9,12 @@ inline double milliseconds(clockid_t clock = CLOCK_MONOTONIC) {
     timespec now{};
     clock_gettime(clock, &now);
     return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
+}
+
+inline std::uint64_t nanoseconds_since_epoch() {
+    timespec now{};
+    clock_gettime(CLOCK_REALTIME, &now);
+    return static_cast<std::uint64_t>(now.tv_sec * 1'000'000'000 + now.tv_nsec);
 }
 
 inline double milliseconds_since(double start) { return milliseconds() - start; }

@@ -9,15 +9,17 @@
 
 #include "base/disk_cache.hpp"
 #include "cli/analysis/merge.hpp"
+#include "cli/analysis/races.hpp"
 #include "cli/command.hpp"
 #include "cli/config_command.hpp"
 #include "cli/launch/preload.hpp"
 #include "cli/output/prose.hpp"
-#include "cli/probe/empty_kernel.hpp"
-#include "cli/probe/probe.hpp"
+#include "cli/probe/test_kernels.hpp"
+#include "cli/probe/self_test.hpp"
 #include "cli/terminal.hpp"
 #include "engine/worker.hpp"
 #include "policies/environment.hpp"
+#include "policies/race/rank_test.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -212,14 +214,16 @@ void exercise(LevelZero& level_zero) {
     }
 }
 
-void examine_driver(Findings& findings, const Probe::Plan& plan) {
+// Returns whether it works.
+bool examine_driver(Findings& findings, const Probe::Plan& plan) {
     const Probe probe(plan, exercise);
     const Trace& trace = probe.trace();
     const std::vector<std::string> failure = probe.failure();
     if (trace.loader.get().empty()) {
-        return findings.problem("Loader", failure,
+        findings.problem("Loader", failure,
                                 "Install the Level Zero loader (libze1 or level-zero), or add its "
                                 "folder to LD_LIBRARY_PATH.");
+        return false;
     }
     Findings::fact("Loader", trace.loader.get());
     const std::string driver =
@@ -227,7 +231,7 @@ void examine_driver(Findings& findings, const Probe::Plan& plan) {
     if (!driver.empty()) Findings::fact("Driver", driver);
     describe_devices(findings, merge_logs(probe.logs()), trace.gpus);
 
-    if (failure.empty()) return;
+    if (failure.empty()) return true;
     if (probe.lacks_device()) {
         findings.problem("Device", failure, "Update the driver, or name an older device.");
     } else if (trace.gpus > 0 || probe.crashed()) {
@@ -239,6 +243,54 @@ void examine_driver(Findings& findings, const Probe::Plan& plan) {
                          "Install Intel's compute runtime (libze-intel-gpu1 or intel-opencl-icd).");
     } else {
         findings.problem("Device", failure, remedy_for_no_gpu());
+    }
+    return false;
+}
+
+std::string self_test_table(const std::vector<SelfTestRun>& runs) {
+    constexpr auto right = Table::Align::right;
+    Table table({{"CURE"}, {"BUILD"}, {"REGISTERS", right}, {"SIMD", right}, {"SPILL", right},
+                 {"RESULTS"}, {"TIME", right}, {"RANGE", right}, {"RATIO", right}});
+    const std::vector<double>& uncured = runs.front().times_ns;
+    for (const SelfTestRun& run : runs) {
+        if (!run.row || !run.not_applied.empty()) continue;
+        const Figures& figures = run.row->launched();
+        const char* const results = run.wrong_results > 0 ? "WRONG" : "correct";
+        const bool has_ratio = !run.times_ns.empty() && !uncured.empty();
+        table.add({run.cure, run.build, figure_text(figures.registers), figure_text(figures.simd),
+                   spill_text(figures, run.row->record.spill_rounded),
+                   run.results > 0 ? results : "", median_text(run.times_ns), range_text(run.times_ns),
+                   has_ratio ? fmt::format("{:.2f}", median(run.times_ns) / median(uncured)) : ""});
+    }
+    return table.render("  ");
+}
+
+void self_test(Findings& findings, const Probe::Plan& plan) {
+    const std::vector<SelfTestRun> runs = run_self_test(plan);
+    if (const SelfTestRun& first = runs.front(); first.row) {
+        Findings::fact("Self-test",
+                       first.results == 0
+                           ? "simulated: the builds are real, but no kernel executed, so this says "
+                             "nothing of results or time"
+                           : fmt::format("one kernel on the first GPU; {} results each, against the host's",
+                                         with_commas(first.results)));
+        print(fmt::format("\n{}\n", self_test_table(runs)));
+    }
+    const std::string remedy = "Report this, with all of this output.";
+    for (const SelfTestRun& run : runs) {
+        const std::string topic = fmt::format("cure \"{}\": ", run.cure);
+        if (!run.row) {
+            std::vector<std::string> lines = run.failure;
+            if (lines.empty()) lines.emplace_back("the log has no kernel");
+            lines.front().insert(0, topic);
+            findings.problem("Self-test", lines, remedy);
+        } else if (run.wrong_results > 0) {
+            findings.problem("Self-test", {topic + counted(run.wrong_results, "wrong result")}, remedy);
+        } else if (!run.not_applied.empty()) {
+            Findings::fact("", fmt::format("{}not tested, as {}", topic, run.not_applied));
+        } else if (run.results > 0 && run.times_ns.empty()) {
+            findings.problem("Self-test", {topic + "the driver gave no device time"}, remedy);
+        }
     }
 }
 
@@ -256,7 +308,12 @@ int run_doctor(const DoctorOptions& options) {
     const Settings settings = examine_config(findings, options.config);
     examine_logs(findings, settings);
     examine_cache(findings, settings);
-    if (has_library) examine_driver(findings, plan);
+    const bool has_gpu = has_library && examine_driver(findings, plan);
+    if (options.self_test && has_gpu) {
+        self_test(findings, plan);
+    } else if (options.self_test) {
+        Findings::fact("Self-test", "not run, for want of a working GPU; nothing has been shown");
+    }
     return findings.conclude();
 }
 

@@ -9,6 +9,7 @@ namespace zeshim::cli {
 struct DoctorOptions {
     ConfigFlags config;
     std::string simulate;
+    bool self_test = false;
     unsigned timeout_seconds = 60;
 };
 

@@ -126,7 +126,7 @@ void add_device_filter(CLI::App& command, KernelFilter& filter) {
         ->check(suggests(simulated_families()));
 }
 
-void add_report_style(CLI::App& command, ReportStyle& style) {
+void add_report_style(CLI::App& command, ReportStyle& style, const Words& formats) {
     add_kernel_filter(command, style.filter);
     limit_to({"healthy", "rebuilt", "unused", "kept", "skipped"},
              add_repeatable(command, "--decision", style.filter.decisions, "", "Only this decision")
@@ -142,7 +142,7 @@ void add_report_style(CLI::App& command, ReportStyle& style) {
     command
         .add_option("--top", style.top, "Only the first N rows; 0 is all (a table's default: 20)")
         ->type_name("N");
-    limit_to({"table", "json", "csv", "html"},
+    limit_to(formats,
              command.add_option("--format", style.format,
                                 "The format (default: by the ending of --output, else table)"));
     command.add_flag("--wide", style.wide, "All rows and columns, whole names, each build tried");
@@ -169,7 +169,7 @@ void add_report(CLI::App& app, Action& action) {
     add_device_filter(command, options.style.filter);
     command.add_flag("--launched", options.style.filter.launched,
                      "Only kernels that were launched");
-    add_report_style(command, options.style);
+    add_report_style(command, options.style, {"table", "json", "csv", "html", "trace"});
     command.add_flag("--list-runs", options.list_runs, "List the runs instead")
         ->excludes("--format", "--output");
 }
@@ -252,7 +252,7 @@ void add_inspect(CLI::App& app, Action& action) {
     command.add_option("--app", options.app, "The program's name, for rules that match on it")
         ->type_name("NAME");
     add_build_flags(command, options.input);
-    add_report_style(command, options.style);
+    add_report_style(command, options.style, {"table", "json", "csv", "html"});
 }
 
 void add_explain(CLI::App& app, Action& action) {
@@ -306,6 +306,8 @@ void add_doctor(CLI::App& app, Action& action) {
     DoctorOptions& options = bind_command(command, action, run_doctor);
     add_config_flags(command, options.config);
     add_simulate_flag(command, options.simulate, "Examine the driver's no-GPU mode, such as bmg");
+    command.add_flag("--self-test", options.self_test,
+                     "Run built-in kernels without and with each cure");
     command
         .add_option("--timeout", options.timeout_seconds, "For the driver; 0 is none (default: 60)")
         ->type_name("SECONDS")

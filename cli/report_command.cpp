@@ -36,7 +36,9 @@ int run_report(const ReportOptions& options) {
         print(run_table(list_runs(options.input.paths)));
     } else {
         require_apart(options.style.output, options.input.paths);
-        write_report(load_job(options.input), options.style, environment::cache_dir());
+        LogInput input = options.input;
+        input.with_timelines = options.style.format == "trace";
+        write_report(load_job(input), options.style, environment::cache_dir());
     }
     return exit_success;
 }

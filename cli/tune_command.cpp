@@ -7,6 +7,7 @@
 
 #include "base/file.hpp"
 #include "base/short_name.hpp"
+#include "cli/analysis/races.hpp"
 #include "cli/command.hpp"
 #include "cli/launch/folders.hpp"
 #include "cli/output/columns.hpp"
@@ -34,7 +35,7 @@ struct Result {
     std::string outcome() const {
         if (!compared()) return "no other build to compare";
         if (!won()) return "inconclusive";
-        return fmt::format("{:.0f}% less time than {}", contest.gain_percent(),
+        return fmt::format("{:.0f}% less time than {}", contest.gain_percent,
                            contest.loser->build);
     }
 };
@@ -48,16 +49,6 @@ std::vector<Result> results_of(const Measurements& measured, double min_gain_per
     std::ranges::stable_sort(results, std::greater{},
                              [](const Result& result) { return result.kernel->total_time_ns; });
     return results;
-}
-
-std::string median_text(const Contender& contender) {
-    return contender.times_ns.empty() ? "" : duration_text(median(contender.times_ns));
-}
-
-std::string range_text(const Contender& contender) {
-    if (contender.times_ns.empty()) return "";
-    const auto [least, most] = std::ranges::minmax(contender.times_ns);
-    return fmt::format("{} - {}", duration_text(least), duration_text(most));
 }
 
 std::string result_table(const std::vector<Result>& results, bool several_devices) {
@@ -75,7 +66,7 @@ std::string result_table(const std::vector<Result>& results, bool several_device
             const bool shows_outcome = result.won() ? &each == result.contest.winner : first;
             table.add({first ? result.name() : "",
                        first && several_devices ? result.key->device : "", each.build, each.spill,
-                       median_text(each), range_text(each), shows_outcome ? result.outcome() : ""});
+                       median_text(each.times_ns), range_text(each.times_ns), shows_outcome ? result.outcome() : ""});
         }
     }
     return table.render();
@@ -90,9 +81,7 @@ std::string rule_for(const Result& result) {
                                    result.won() ? result.contest.winner->build + " takes " : "",
                                    result.outcome()));
     for (const Contender& each : kernel.contenders) {
-        const std::string times =
-            fmt::format(", {} a launch ({} over {})", median_text(each), range_text(each),
-                        counted(each.times_ns.size(), "run"));
+        const std::string times = ", " + spread_text(each.times_ns, kernel.was_raced() ? "launch" : "run");
         toml += comment(fmt::format("  {}: spill {}{}", each.build, each.spill,
                                     each.times_ns.empty() ? "" : times));
     }

@@ -17,6 +17,7 @@ namespace {
 struct CacheEntry {
     Figures before;
     std::vector<Trial> trials;
+    std::vector<Trial> race_trials;
     // These six, so that a hit needs no look at the SPIR-V.
     std::optional<std::string> register_pin;
     std::optional<std::string> simd_dependence;
@@ -26,10 +27,12 @@ struct CacheEntry {
     bool requires_simd = false;
     bool lacked_worker = false;  // and so some cures, and the machine code's figures
     std::optional<Hash> binary;  // the hash of its content, under which it is stored
+    std::vector<Hash> race_binaries;
 
     static void fields(auto& self, auto&& field) {
         field("before", self.before);
         field("trials", self.trials);
+        field("race_trials", self.race_trials);
         field("register_pin", self.register_pin);
         field("simd_dependence", self.simd_dependence);
         field("lockstep_sign", self.lockstep_sign);
@@ -38,6 +41,7 @@ struct CacheEntry {
         field("requires_simd", self.requires_simd);
         field("lacked_worker", self.lacked_worker);
         field("binary", self.binary);
+        field("race_binaries", self.race_binaries);
     }
 };
 
@@ -114,11 +118,25 @@ void BuildCache::store_original_figures(const KernelCase& kernel) {
     use([&] { disk_->store(original_key(kernel), as_bytes(fields::encode(kernel.before))); });
 }
 
+std::optional<log::Race> BuildCache::load_race(const KernelCase& kernel) {
+    return load_entry<log::Race>(race_key(kernel));
+}
+
+void BuildCache::store_race(const KernelCase& kernel, const log::Race& race) {
+    use([&] { disk_->store(race_key(kernel), as_bytes(fields::encode(race))); });
+}
+
 bool BuildCache::load(Decision& decision) {
     auto entry = load_entry<CacheEntry>(entry_key(decision.kernel));
     if (!entry || (entry->lacked_worker && !module_.toolchain().worker_cannot_start)) return false;
     std::shared_ptr<const Binary> binary = entry->binary ? load_binary(*entry->binary) : nullptr;
     if (entry->binary && !binary) return false;  // evicted
+    std::vector<std::shared_ptr<const Binary>> race_binaries;
+    for (const Hash& content : entry->race_binaries) {
+        if (!race_binaries.emplace_back(load_binary(content))) return false;
+    }
+    decision.race_binaries = std::move(race_binaries);
+    decision.kernel.race_trials = std::move(entry->race_trials);
     decision.kernel.before = entry->before;
     decision.kernel.trials = std::move(entry->trials);
     decision.kernel.register_pin = std::move(entry->register_pin);
@@ -142,11 +160,18 @@ void BuildCache::store(Decision& decision) {
         if (binary && std::exchange(stored_binary_, binary) != binary) {
             disk_->store(*binary, decision.binary->code);
         }
-        if (std::ranges::any_of(kernel.trials, failure_may_pass)) {
+        std::vector<Hash> race_binaries;
+        for (const std::shared_ptr<const Binary>& each : decision.race_binaries) {
+            if (each->hash != binary) disk_->store(each->hash, each->code);
+            race_binaries.push_back(each->hash);
+        }
+        if (std::ranges::any_of(kernel.trials, failure_may_pass) ||
+            std::ranges::any_of(kernel.race_trials, failure_may_pass)) {
             return disk_->store(failure_key(kernel), {});
         }
         const CacheEntry entry{kernel.before,
                                kernel.trials,
+                               kernel.race_trials,
                                kernel.register_pin,
                                kernel.simd_dependence,
                                kernel.lockstep_sign,
@@ -154,7 +179,8 @@ void BuildCache::store(Decision& decision) {
                                kernel.arrays,
                                kernel.requires_simd,
                                module_.toolchain().worker_cannot_start,
-                               binary};
+                               binary,
+                               race_binaries};
         disk_->store(entry_key(kernel), as_bytes(fields::encode(entry)));
     });
 }

@@ -29,6 +29,10 @@ public:
     void load_original_figures(KernelCase& kernel);
     void store_original_figures(const KernelCase& kernel);
 
+    // How its builds have fared on this model of device, with this driver.
+    std::optional<log::Race> load_race(const KernelCase& kernel);
+    void store_race(const KernelCase& kernel, const log::Race& race);
+
     // The right to search for this kernel. Empty while another process has it, unless this one has
     // waited long enough.
     std::optional<FileLock> try_lease(const KernelCase& kernel, double waited_ms);
@@ -38,6 +42,7 @@ private:
     void use(Action action);
     Hash entry_key(const KernelCase& kernel) const;
     Hash failure_key(const KernelCase& kernel) const { return entry_key(kernel).add("failed"); }
+    Hash race_key(const KernelCase& kernel) const { return entry_key(kernel).add("race"); }
     Hash original_key(const KernelCase& kernel) const {
         return Hash(key_).add(kernel.name).add(kernel.settings.pressure.enabled).add("original");
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
+
 #include "policies/rebuild/proposals.hpp"
 
 namespace zeshim::engine {
@@ -9,8 +11,19 @@ namespace zeshim::engine {
 Decision Decision::for_launches_of(std::uint32_t group_items) const {
     Decision opened{zeshim::for_launches_of(kernel, group_items), rules, spill_rounded};
     opened.original_hash = original_hash;
-    if (opened.kernel.chosen()) opened.binary = binary;
+    if (opened.kernel.chosen()) {
+        opened.binary = binary;
+        opened.race_binaries = race_binaries;
+    }
     return opened;
+}
+
+const Binary& Decision::binary_of(const Trial& trial) const {
+    for (const std::shared_ptr<const Binary>& each : race_binaries) {
+        if (each->hash == trial.binary) return *each;
+    }
+    if (&trial != kernel.chosen()) throw std::logic_error("a build has no binary");
+    return *binary;
 }
 
 bool Decision::wants_trials() const {
@@ -21,6 +34,11 @@ Verdict Decision::verdict() const {
     if (rescued_from || kernel.chosen()) return Verdict::rebuilt;
     if (!kernel.trials.empty()) return Verdict::kept;
     return needs_attention(kernel) ? Verdict::skipped : Verdict::healthy;
+}
+
+Recipe Decision::recipe() const {
+    if (rescued_from) return register_recipe(large_registers);
+    return kernel.chosen() ? kernel.chosen()->recipe : Recipe{};
 }
 
 Reason Decision::reason() const {

@@ -50,6 +50,7 @@ struct Decision {
 
     std::shared_ptr<const Binary> original;  // the application's build, until its code is read
     std::shared_ptr<const Binary> binary;    // of the chosen trial
+    std::vector<std::shared_ptr<const Binary>> race_binaries;  // of every good trial, if it is measured
     std::optional<Hash> original_hash;  // under which the cache may hold the application's build
     std::optional<CacheUse> cache;
     std::optional<Builder> built_by;
@@ -58,9 +59,14 @@ struct Decision {
     // Opens a further search, after this one.
     Decision for_launches_of(std::uint32_t group_items) const;
 
+    // Of the chosen trial, or of any good one of a kernel that is measured.
+    const Binary& binary_of(const Trial& trial) const;
+
     // False for a kernel whose code is only to be read.
     bool wants_trials() const;
     Verdict verdict() const;
+    // Of the new build, or else the original's, which is empty.
+    Recipe recipe() const;
     Reason reason() const;
     // Whether launches are to use the new build.
     bool applied() const { return verdict() == Verdict::rebuilt && kernel.enforced(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "policies/race/contenders.hpp"
 #include "policies/rebuild/cure.hpp"
 #include "policies/rebuild/suggestions.hpp"
 
@@ -11,13 +12,6 @@ namespace {
 
 // To the microsecond, which keeps the log short.
 double logged_ms(double ms) { return static_cast<double>(static_cast<long>(ms * 1e3)) / 1e3; }
-
-// With the group limit that launches go by, which can be less than the driver's.
-Figures logged_figures(const Trial& trial) {
-    Figures figures = trial.figures;
-    if (figures.max_group_items) figures.max_group_items = trial.limits.max_group_items;
-    return figures;
-}
 
 log::Candidate candidate_record(const log::Kernel& kernel, const Trial& trial) {
     return {.kernel_id = kernel.kernel_id,
@@ -34,16 +28,15 @@ log::Candidate candidate_record(const log::Kernel& kernel, const Trial& trial) {
 void describe_build(const Decision& decision, log::Kernel& record) {
     const KernelCase& kernel = decision.kernel;
     if (decision.rescued_from) {
-        record.build = register_recipe(large_registers).label();
         record.method = enum_name(Method::module);
         record.error_code = decision.rescued_from;
         record.before = {};
         record.after_binary = std::exchange(record.before_binary, std::nullopt);
     } else if (const Trial* chosen = kernel.chosen()) {
-        record.build = chosen->recipe.label();
         record.method = enum_name(decision.method);
         record.added_memory_bytes = chosen->handle_memory_bytes;
         record.after = logged_figures(*chosen);
+        record.races = decision.method == Method::sibling && is_measured(kernel);
         if (chosen->binary) record.after_binary = chosen->binary->hex();
     } else if (!kernel.trials.empty()) {
         record.error_code = kernel.trials.front().error_code;
@@ -84,6 +77,12 @@ void add_remarks(const KernelCase& kernel, log::Kernel& record) {
 
 }  // namespace
 
+Figures logged_figures(const Trial& trial) {
+    Figures figures = trial.figures;
+    if (figures.max_group_items) figures.max_group_items = trial.limits.max_group_items;
+    return figures;
+}
+
 void log_decision(const Module& module, const Decision& decision) {
     const KernelCase& kernel = decision.kernel;
     const DeviceInfo& device = module.device;
@@ -100,7 +99,7 @@ void log_decision(const Module& module, const Decision& decision) {
                        .detail = std::move(reason.detail),
                        .rules = decision.rules,
                        .applied = decision.applied(),
-                       .build = Recipe{}.label(),
+                       .build = decision.recipe().label(),
                        .cost_ms = logged_ms(decision.cost_ms),
                        .spill_rounded = decision.spill_rounded,
                        .required_group_items = kernel.required_group_items,
@@ -117,7 +116,9 @@ void log_decision(const Module& module, const Decision& decision) {
     add_remarks(kernel, record);
 
     std::vector<log::Candidate> tried;
-    for (const Trial& trial : kernel.trials) tried.push_back(candidate_record(record, trial));
+    for (const std::vector<Trial>* trials : {&kernel.trials, &kernel.race_trials}) {
+        for (const Trial& trial : *trials) tried.push_back(candidate_record(record, trial));
+    }
     module.host.log_kernel(record, tried);
 }
 

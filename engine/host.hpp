@@ -19,6 +19,7 @@ public:
     // From any thread.
     virtual void log_note(const log::Note& note) = 0;
     virtual void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) = 0;
+    virtual void log_span(const log::Span& /*span*/) {}
 
     Config config;
     std::string app;

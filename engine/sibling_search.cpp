@@ -7,6 +7,7 @@
 #include "base/clock.hpp"
 #include "base/thread.hpp"
 #include "engine/code_figures.hpp"
+#include "policies/race/contenders.hpp"
 #include "policies/rebuild/judgement.hpp"
 #include "policies/rebuild/proposals.hpp"
 #include "policies/rebuild/suggestions.hpp"
@@ -37,7 +38,8 @@ void finish(Module& module, Progress& progress) {
 }
 
 void look_for_arrays(Module& module, KernelCase& kernel) {
-    if (kernel.obstacle || kernel.arrays || !kernel.still_spills()) return;
+    const bool may_race = is_measured(kernel) && kernel.settings.private_to_slm.enabled;
+    if (kernel.obstacle || kernel.arrays || (!kernel.still_spills() && !may_race)) return;
     if (const auto program = module.program()) kernel.arrays = movable_arrays(*program, kernel);
 }
 
@@ -67,7 +69,7 @@ void look_up_or_lease(Module& module, BuildCache& cache, Progress& progress) {
     const auto is_cached = [&] {
         return progress.cached == Cached::trusted && cache.load(decision);
     };
-    if (untried_recipes(decision.kernel).empty()) {
+    if (recipes_to_build(decision.kernel).empty()) {
         look_for_arrays(module, decision.kernel);
         return finish(module, progress);
     }
@@ -82,7 +84,7 @@ std::vector<Progress*> next_group(std::span<Progress* const> batch) {
     Recipe shared;
     for (Progress* progress : batch) {
         if (!progress->lease) continue;
-        const Recipe recipe = untried_recipes(progress->decision.kernel).front();
+        const Recipe recipe = recipes_to_build(progress->decision.kernel).front();
         const bool can_share = !progress->builds_alone && recipe.can_be_shared();
         if (group.empty() && !can_share) return {progress};
         if (group.empty()) shared = recipe;
@@ -144,7 +146,7 @@ std::vector<Attempt> try_at_once(const BuildSite& site, std::span<Progress* cons
 // Only in the order that one at a time would have taken, so that free cores change no decision.
 void record_in_order(Decision& decision, const std::vector<Attempt>& attempts) {
     for (;;) {
-        const std::vector<Recipe> untried = untried_recipes(decision.kernel);
+        const std::vector<Recipe> untried = recipes_to_build(decision.kernel);
         if (untried.empty()) return;
         const auto next = std::ranges::find(attempts, untried.front(), &Attempt::recipe);
         if (next == attempts.end()) return;
@@ -154,13 +156,13 @@ void record_in_order(Decision& decision, const std::vector<Attempt>& attempts) {
 
 void finish_if_over(Module& module, BuildCache& cache, Progress& progress) {
     Decision& decision = progress.decision;
-    const bool is_complete = untried_recipes(decision.kernel).empty();
+    const bool is_complete = recipes_to_build(decision.kernel).empty();
     if (time_left_ms(progress) <= 0) {
         // A rank that was given up on may have finished after all.
         if (progress.cached == Cached::trusted && cache.load(decision))
             return finish(module, progress);
         if (!is_complete) {
-            add_trial(decision.kernel, {.recipe = untried_recipes(decision.kernel).front(),
+            add_built_trial(decision.kernel, {.recipe = recipes_to_build(decision.kernel).front(),
                                         .reason = {ReasonCode::timed_out,
                                                    "rebuild.timeout_seconds left it no time"}});
         }
@@ -195,7 +197,7 @@ void run_round(const BuildSite& site, std::span<Progress* const> group, std::siz
     const bool is_shared = group.size() > 1;
     // Each kernel of a program that is linked from several inputs would get the same build alone.
     const bool can_part = is_shared && site.module.source().inputs.size() == 1;
-    std::vector<Recipe> recipes = untried_recipes(first);
+    std::vector<Recipe> recipes = recipes_to_build(first);
     recipes.resize(is_shared || first.trials.empty() ? 1 : std::min(width, recipes.size()));
 
     double time_ms = time_left_ms(*group.front());

@@ -6,6 +6,8 @@
 #include "base/large_stack.hpp"
 #include "engine/code_figures.hpp"
 #include "engine/dumps.hpp"
+#include "engine/spans.hpp"
+#include "policies/race/contenders.hpp"
 #include "policies/rebuild/judgement.hpp"
 
 namespace zeshim::engine {
@@ -45,7 +47,10 @@ Attempt build_candidate(const BuildSite& site, const Decision& first, const Reci
     const Job job{std::move(candidate.source), std::move(candidate.kernels), recipe.registers(),
                   std::move(candidate.imports), std::move(candidate.environment)};
     Attempt attempt{.recipe = recipe, .remarks = std::move(candidate.remarks)};
+    const std::uint64_t start_ns = nanoseconds_since_epoch();
     JobResult result = run_somewhere(site, job, deadline_ms, attempt);
+    site.module.host.log_span(span_since(start_ns, "candidate",
+                                         site.module.kernel_id(first.kernel.name), recipe.label()));
     attempt.cost_ms = milliseconds_since(start);
 
     attempt.failure = std::move(result.failure);
@@ -87,9 +92,15 @@ void record_trial(Decision& decision, const Attempt& attempt, Judge judge) {
         judge(kernel, trial);
         if (!attempt.remarks.empty()) trial.reason.detail += "; " + attempt.remarks;
     }
-    add_trial(kernel, std::move(trial));
-    if (attempt.binary) kernel.trials.back().binary = attempt.binary->hash;
-    if (kernel.chosen() == &kernel.trials.back()) decision.binary = attempt.binary;
+    if (attempt.binary) trial.binary = attempt.binary->hash;
+    const bool may_race = trial.outcome != Outcome::rejected && is_measured(kernel);
+    if (may_race) decision.race_binaries.push_back(attempt.binary);
+    if (decision.method == Method::sibling) {
+        add_built_trial(kernel, std::move(trial));
+    } else {
+        add_trial(kernel, std::move(trial));
+    }
+    if (kernel.chosen() && kernel.chosen()->recipe == attempt.recipe) decision.binary = attempt.binary;
     if (attempt.built_by) decision.built_by = attempt.built_by;
 }
 

@@ -214,13 +214,13 @@ bool Config::has_module_rules() const {
     });
 }
 
-bool Config::may_enable_timing() const {
-    const config::Option* const timing = config::find_option("timing.enabled");
+bool Config::may_change(std::string_view key) const {
+    const config::Option* const option = config::find_option(key);
     bool possible = false;
     for (const Block& block : layers_->blocks) {
         for (const Assignment& assignment : block.assignments) {
-            if (assignment.option != timing) continue;
-            possible = std::get<bool>(assignment.value) || (possible && is_rule(block));
+            if (assignment.option != option) continue;
+            possible = assignment.value != option->get({}) || (possible && is_rule(block));
         }
     }
     return possible;

@@ -106,8 +106,8 @@ public:
     // Whether any rule matches on kernel names, and any option that acts on a whole module is set.
     bool module_options_need_kernel_names() const;
     bool has_module_rules() const;
-    // Whether timing is on for anything at all: then command lists and events are tracked.
-    bool may_enable_timing() const;
+    // Whether the option differs from its default for anything at all.
+    bool may_change(std::string_view key) const;
 
 private:
     struct Layers;

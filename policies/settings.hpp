@@ -8,6 +8,7 @@ namespace zeshim {
 
 enum class Mode : std::uint8_t { enforce, observe };
 enum class Wait : std::uint8_t { launch, never };
+enum class Select : std::uint8_t { by_cost, measure, remeasure };
 enum class Queries : std::uint8_t { original, rebuilt };
 enum class Narrowing : std::uint8_t { off, on, safe };
 enum class LaunchFallbackMode : std::uint8_t { automatic, always, off };
@@ -18,6 +19,7 @@ struct Settings {
     std::uint32_t max_group_size = 0;  // the user's promise, in work-items; 0 is none
 
     struct {
+        Select select = Select::by_cost;
         Wait wait = Wait::launch;
         Queries queries = Queries::original;
         std::uint32_t timeout_seconds = 120;
@@ -51,6 +53,11 @@ struct Settings {
     struct {
         bool enabled = false;
     } timing;
+
+    struct {
+        bool launches = false;
+        std::uint32_t max_size_mb = 16;
+    } trace;
 
     struct {
         bool enabled = false;

@@ -6,6 +6,7 @@
 
 #include "cli/analysis/occupancy.hpp"
 #include "cli/analysis/pressure.hpp"
+#include "cli/analysis/races.hpp"
 #include "cli/terminal.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/settings.hpp"
@@ -51,6 +52,7 @@ private:
 
     void on_spill() {
         say(weight_text(row_.launched()));
+        if (is_verdict_of_race(record_)) return say(fmt::format("It stays so, since {}.", record_.detail));
         on_decision();
         const bool needs_no_other_cure =
             record_.decision == "healthy" ||
@@ -86,7 +88,7 @@ private:
         const bool groups_are_too_large = limit && row_.group_items() > limit;
         const std::string start =
             fmt::format("{} of {} ran the original, not {}",
-                        with_commas(launches.launches - row_.rebuilt_launches()),
+                        with_commas(row_.original_launches()),
                         counted(launches.launches, "launch"), record_.build);
         if (groups_are_too_large) {
             say(fmt::format("{}: with groups of up to {} they would spill {} bytes.", start,

@@ -91,7 +91,7 @@ std::string why_empty(const LogInput& input) {
 
 Job load_job(const LogInput& input) {
     std::vector<std::string> files = files_under(input.paths);
-    ProcessFilter filter{.app = input.app};
+    ProcessFilter filter{.app = input.app, .with_timelines = input.with_timelines};
     for (const std::string& list : input.ranks) filter.ranks.add(RankSet::parse(list));
     if (!input.run.empty() || input.paths.empty()) narrow_to_run(input, files, filter);
     Job job = merge_logs(files, filter);

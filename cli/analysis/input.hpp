@@ -15,6 +15,7 @@ struct LogInput {
     std::string run;                 // an id, "latest" or "previous"
     std::vector<std::string> ranks;  // lists such as "0-3,7"
     std::string app;
+    bool with_timelines = false;
 };
 
 // Says on stderr what it skipped. Throws if a path is missing or nothing could be read.

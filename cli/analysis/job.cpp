@@ -60,8 +60,13 @@ std::uint64_t KernelRow::rebuilt_launches() const {
     return runs_rebuilt() ? std::min(launches.rebuilt_launches, launches.launches) : 0;
 }
 
+std::uint64_t KernelRow::original_launches() const {
+    const std::uint64_t rest = launches.launches - rebuilt_launches();
+    return rest - std::min(rest, launches.raced_launches);
+}
+
 const Figures& KernelRow::launched() const {
-    if (rebuilt_launches() == launches.launches) return preferred();
+    if (original_launches() == 0) return preferred();
     const bool rebuilt_is_worse =
         rebuilt_launches() > 0 && spills_more(record.after, record.before);
     return rebuilt_is_worse ? record.after : record.before;

@@ -20,6 +20,7 @@ struct KernelRow {
     std::string short_name;
     std::vector<log::Candidate> candidates;
     log::Launches launches;  // summed; the most used group comes first
+    std::vector<log::Race> races;  // of a few processes; those that came to a verdict first
     RankSet ranks;
     std::uint64_t processes = 0;
     bool ranks_disagree = false;
@@ -29,6 +30,8 @@ struct KernelRow {
     // In observe mode a rebuilt kernel still launches as the application built it.
     bool runs_rebuilt() const { return is_rebuilt() && record.applied; }
     std::uint64_t rebuilt_launches() const;
+    // Those that a race did not take, and that ran the original.
+    std::uint64_t original_launches() const;
     // It has a rebuild, and yet every launch ran the original.
     bool is_unused() const {
         return runs_rebuilt() && launches.launches > 0 && rebuilt_launches() == 0;
@@ -81,6 +84,15 @@ struct Skipped {
     std::uint64_t count = 0;
 };
 
+// The spans of one process.
+struct ProcessTimeline {
+    log::Stamp stamp;
+    std::string app;
+    std::string host;
+    std::vector<log::Span> spans;
+    std::optional<std::uint64_t> cut_at_ms;
+};
+
 struct Job {
     std::set<std::string> runs;
     std::set<std::string> apps;
@@ -99,6 +111,7 @@ struct Job {
     std::vector<CountedNote> notes;
     std::uint64_t unlisted_notes = 0;  // past the limit on distinct notes
     std::vector<Skipped> skipped;
+    std::vector<ProcessTimeline> timelines;  // only on request
     Gaps gaps;
     std::set<log::Failure> failures;
     bool logs_endings = true;  // false if a log is too old to say how its process ended

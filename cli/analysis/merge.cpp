@@ -12,6 +12,7 @@
 
 #include "cli/analysis/completeness.hpp"
 #include "cli/analysis/names.hpp"
+#include "cli/analysis/races.hpp"
 #include "cli/command.hpp"
 #include "formats/log/reader.hpp"
 
@@ -36,6 +37,11 @@ void add_launches(log::Launches& sum, const log::Launches& more) {
     sum.emulated_launches += more.emulated_launches;
     sum.timed_launches += more.timed_launches;
     sum.device_time_ns += more.device_time_ns;
+    sum.raced_launches += more.raced_launches;
+    sum.original_timed_launches += more.original_timed_launches;
+    sum.original_device_time_ns += more.original_device_time_ns;
+    sum.rebuilt_timed_launches += more.rebuilt_timed_launches;
+    sum.rebuilt_device_time_ns += more.rebuilt_device_time_ns;
     sum.asked_group_limit |= more.asked_group_limit;
     sum.asked_group_count |= more.asked_group_count;
     sum.max_group_items = std::max(sum.max_group_items, more.max_group_items);
@@ -138,6 +144,21 @@ private:
         std::vector<log::Candidate> pending;
     };
 
+    // One process's kernel, whose row is known only once its race is over.
+    struct Racing {
+        log::Stamp stamp;
+        KernelRow row;
+    };
+
+    static std::string racing_key(const log::Stamp& stamp, const auto& record) {
+        return fmt::format("{} {} {}", stamp.pid, stamp.rank.value_or(0), key_of(record));
+    }
+
+    KernelRow* racing_row(const log::Stamp& stamp, const auto& record) {
+        const auto found = racing_.empty() ? racing_.end() : racing_.find(racing_key(stamp, record));
+        return found == racing_.end() ? nullptr : &found->second.row;
+    }
+
     void take(const log::Stamp& stamp, const log::Process& record) override {
         end_process();
         app_matches_ =
@@ -153,6 +174,7 @@ private:
         job_.modes.insert(record.mode);
         job_.simulated = job_.simulated || record.simulated;
         if (stamp.rank) job_.ranks.add(*stamp.rank);
+        if (filter_.with_timelines) job_.timelines.push_back({stamp, record.app, record.host});
         if (record.config_error) job_.config_errors.insert(*record.config_error);
         for (const std::string& rule : record.rules) {
             if (seen_rules_.insert(rule).second) configured_rules_.push_back(rule);
@@ -188,6 +210,8 @@ private:
     void take(const log::Stamp& stamp, const log::Note& record) override {
         if (!wanted(stamp)) return;
         matched_rules_.insert(record.rules.begin(), record.rules.end());
+        ProcessTimeline* timeline = record.reason == "trace_cut" ? timeline_of(stamp) : nullptr;
+        if (timeline) timeline->cut_at_ms = stamp.time_ms;
         if (const auto gap = gap_of_note(record.reason)) ending_.gaps.insert(*gap);
         const std::string key =
             fmt::format("{}\n{}\n{}\n{}", record.reason, record.detail, record.name.value_or(""),
@@ -211,23 +235,63 @@ private:
     void take(const log::Stamp& stamp, const log::Kernel& record) override {
         if (!wanted(stamp)) return;
         matched_rules_.insert(record.rules.begin(), record.rules.end());
+        std::vector<log::Candidate> candidates =
+            std::exchange(kernels_[record.kernel_id].pending, {});
+        if (record.races) {
+            racing_.try_emplace(racing_key(stamp, record),
+                                Racing{stamp, {.record = record, .candidates = std::move(candidates)}});
+        } else {
+            add_kernel(stamp, record, std::move(candidates));
+        }
+    }
+
+    KernelRow& add_kernel(const log::Stamp& stamp, const log::Kernel& record,
+                          std::vector<log::Candidate> candidates) {
         Known& known = kernels_[key_of(record)];
         KernelRow& row = row_for(known, record);
         row.record.cost_ms = std::max(row.record.cost_ms, record.cost_ms);
-        std::vector<log::Candidate> candidates =
-            std::exchange(kernels_[record.kernel_id].pending, {});
         if (row.candidates.empty()) row.candidates = std::move(candidates);
         count_process(known.latest, stamp);
+        return row;
     }
 
     void take(const log::Stamp& stamp, const log::Launches& record) override {
         if (!wanted(stamp)) return;
+        process_launched_ = true;
+        if (KernelRow* row = racing_row(stamp, record)) return add_launches(row->launches, record);
         Known& known = kernels_[key_of(record)];
         if (known.rows.empty()) row_for(known, unknown_kernel(record));
-        process_launched_ = true;
         if (stamp.rank) follow_rank(known, *stamp.rank);
         add_launches(job_.kernels[known.latest].launches, record);
         count_process(known.latest, stamp);
+    }
+
+    void take(const log::Stamp& stamp, const log::Race& record) override {
+        if (KernelRow* row = racing_row(stamp, record)) add_race(*row, record);
+    }
+
+    void take(const log::Stamp& stamp, const log::Span& record) override {
+        if (ProcessTimeline* timeline = timeline_of(stamp)) timeline->spans.push_back(record);
+    }
+
+    ProcessTimeline* timeline_of(const log::Stamp& stamp) {
+        if (!filter_.with_timelines || !wanted(stamp)) return nullptr;
+        const auto found =
+            std::find_if(job_.timelines.rbegin(), job_.timelines.rend(), [&](const auto& each) {
+                return each.stamp.pid == stamp.pid && each.stamp.rank == stamp.rank;
+            });
+        return found == job_.timelines.rend() ? &job_.timelines.emplace_back(ProcessTimeline{stamp})
+                                              : &*found;
+    }
+
+    void end_races() {
+        for (auto& [key, racing] : std::exchange(racing_, {})) {
+            KernelRow& own = racing.row;
+            if (!own.races.empty()) apply_race(own.races.front(), own);
+            KernelRow& row = add_kernel(racing.stamp, own.record, std::move(own.candidates));
+            add_launches(row.launches, own.launches);
+            for (const log::Race& race : own.races) add_race(row, race);
+        }
     }
 
     void skip(std::size_t line, const std::string& why) override {
@@ -294,6 +358,7 @@ private:
     }
 
     void end_process() {
+        end_races();
         for (const std::size_t index : rows_of_process_) {
             job_.kernels[index].launches_unknown |= !process_launched_;
         }
@@ -319,6 +384,7 @@ private:
     bool app_matches_ = true;
 
     std::unordered_map<std::string, Known> kernels_;
+    std::map<std::string, Racing> racing_;
     std::vector<std::uint64_t> last_process_;  // for each row
     std::map<std::string, std::uint32_t> module_kernels_;
     std::map<std::string, std::size_t> note_index_;

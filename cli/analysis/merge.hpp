@@ -15,6 +15,7 @@ struct ProcessFilter {
     std::set<std::string> runs;
     RankSet ranks;
     std::string app;  // a glob
+    bool with_timelines = false;  // whose memory follows the number of spans
 };
 
 // Memory follows the number of distinct kernels, not of records. What cannot be read is listed in

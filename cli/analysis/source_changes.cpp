@@ -7,6 +7,7 @@
 
 #include "cli/terminal.hpp"
 #include "policies/device.hpp"
+#include "policies/rebuild/cure.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -50,10 +51,10 @@ std::string changes_in(const Language& language, const log::Kernel& record, bool
 
 std::string compiler_variables(const log::Kernel& record) {
     std::vector<std::string> variables;
-    if (record.build.find("spillcost") != std::string::npos)
-        variables.emplace_back("IGC_VISAOptions=-newspillcost");
-    if (record.build.find("sched") != std::string::npos)
-        variables.emplace_back("IGC_VISAPreSchedCtrl=4");
+    for (const Cure* cure : all_cures()) {
+        if (!cure->variable().empty() && record.build.find(cure->name) != std::string::npos)
+            variables.emplace_back(cure->variable());
+    }
     if (variables.empty()) return {};
     return fmt::format(
         "This build also needs {} while it is compiled, which acts on every kernel; no source can "

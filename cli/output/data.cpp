@@ -6,10 +6,12 @@
 #include "cli/analysis/advice.hpp"
 #include "cli/analysis/occupancy.hpp"
 #include "cli/analysis/pressure.hpp"
+#include "cli/analysis/races.hpp"
 #include "cli/analysis/source_changes.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/report.hpp"
 #include "cli/terminal.hpp"
+#include "policies/race/rank_test.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -25,6 +27,20 @@ Json json_of_candidates(const KernelRow& row, const log::Device* device) {
         object["occupancy"] = share_of(occupancy_of(row, candidate.figures, device));
     }
     return candidates;
+}
+
+Json json_of_race(const log::Race& race) {
+    Json builds = Json::array();
+    const std::vector<std::vector<double>> times = times_of_main_shape(race);
+    for (std::size_t i = 0; i < times.size(); ++i) {
+        const bool is_timed = !times[i].empty();
+        builds.push_back({{"build", race.contenders[i].build},
+                          {"launches", times[i].size()},
+                          {"median_ns", is_timed ? Json(median(times[i])) : Json()},
+                          {"min_ns", is_timed ? Json(std::ranges::min(times[i])) : Json()},
+                          {"max_ns", is_timed ? Json(std::ranges::max(times[i])) : Json()}});
+    }
+    return {{"outcome", race.outcome}, {"winner", race.winner}, {"cached", race.cached}, {"builds", builds}};
 }
 
 // The kernel record's own fields, then the launches record's, then what follows from them.
@@ -69,6 +85,9 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     object["spill_matters"] = weight ? Json(weight->grade) : Json();
     object["rule"] = advice.rule.empty() ? Json() : Json(joined(advice.rule, "\n") + '\n');
     object["source_changes"] = source_changes(row);
+    object.erase("races");
+    log::Launches::last_fields(row.launches, move_to_end);
+    object["race_outcome"] = row.races.empty() ? Json() : Json(row.races.front().outcome);
     return object;
 }
 
@@ -151,6 +170,7 @@ std::string csv_cell(const Json& value) {
 Json json_of_kernel(const KernelRow& row, const Job& job) {
     Json object = flat_kernel(row, job.device_of(row));
     object["candidates"] = json_of_candidates(row, job.device_of(row));
+    object["race"] = row.races.empty() ? Json() : json_of_race(row.races.front());
     return object;
 }
 

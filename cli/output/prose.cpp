@@ -9,6 +9,7 @@
 #include "cli/analysis/advice.hpp"
 #include "cli/analysis/completeness.hpp"
 #include "cli/analysis/occupancy.hpp"
+#include "cli/analysis/races.hpp"
 #include "cli/analysis/source_changes.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/terminal.hpp"
@@ -81,11 +82,48 @@ Items lasting_cures(const Report& report) {
 
 std::string why_beaten(const Figures& build, const KernelRow& row) {
     const log::Kernel& record = row.record;
+    if (is_verdict_of_race(record)) return record.build + " won the race";
     if (!row.is_rebuilt()) return "it does not take this row's groups";
     if (spills_more(build, record.after)) return record.build + " spills less";
     if (spills_more(record.after, build))
         return fmt::format("it gains too little on {} for what it gives up", record.build);
     return record.build + " spills no more, and gives up no more";
+}
+
+Items races(const Report& report) {
+    Items items;
+    for (const KernelRow& row : report.rows) {
+        if (row.races.empty()) continue;
+        const log::Race& race = row.races.front();
+        const std::string groups =
+            race.for_group_items ? fmt::format(", groups of {}", *race.for_group_items) : "";
+        Section::Item& item = items.emplace_back(
+            Section::Item{fmt::format("{}{}: {}", heading_of(row, report), groups, race_text(race))});
+        const std::vector<std::vector<double>> times = times_of_main_shape(race);
+        for (std::size_t i = 0; !race.times.empty() && i < times.size(); ++i) {
+            item.lines.push_back(
+                fmt::format("{}: {}", race.contenders[i].build, spread_text(times[i], "launch")));
+        }
+    }
+    return items;
+}
+
+// Where launches went to both builds, as they do if some groups are too large for the rebuild.
+Items times_by_build(const Report& report) {
+    const auto line = [](const std::string& build, std::uint64_t launches, std::uint64_t total_ns) {
+        return fmt::format("{}: {} in {}", build, duration_text(static_cast<double>(total_ns)),
+                           counted(launches, "launch"));
+    };
+    Items items;
+    for (const KernelRow& row : report.rows) {
+        const log::Launches& sums = row.launches;
+        if (!row.runs_rebuilt() || sums.original_timed_launches == 0 || sums.rebuilt_timed_launches == 0)
+            continue;
+        items.push_back({heading_of(row, report),
+                         {line("original", sums.original_timed_launches, sums.original_device_time_ns),
+                          line(row.record.build, sums.rebuilt_timed_launches, sums.rebuilt_device_time_ns)}});
+    }
+    return items;
 }
 
 Items builds_tried(const Report& report) {
@@ -264,7 +302,9 @@ std::vector<std::string> legend(const Report& report) {
 }
 
 std::vector<Section> sections(const Report& report) {
-    std::vector<Section> all{{"Advice", advice(report)},
+    std::vector<Section> all{{"Races", races(report)},
+                             {"Device time by build", times_by_build(report)},
+                             {"Advice", advice(report)},
                              {"To keep a cure without zeshim", lasting_cures(report)},
                              {"Builds tried", builds_tried(report)},
                              {"Ranks that disagree", disagreements(report)},

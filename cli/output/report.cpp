@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cli/analysis/input.hpp"
+#include "cli/command.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/terminal.hpp"
@@ -27,10 +28,21 @@ std::string render_section(const Section& section, std::size_t width) {
     return output;
 }
 
+void say_what_trace_lacks(const Job& job) {
+    const auto has = [&](auto what) { return std::ranges::any_of(job.timelines, what); };
+    if (!has([](const ProcessTimeline& each) { return !each.spans.empty(); }))
+        throw CommandError("these logs hold no timeline: trace.max_size_mb was 0, no module was built, or an older zeshim wrote them");
+    if (has([](const ProcessTimeline& each) { return each.cut_at_ms.has_value(); }))
+        say("the recording was cut: raise trace.max_size_mb, or trace fewer kernels by a rule");
+    if (!has([](const auto& each) { return std::ranges::count(each.spans, "launch", &log::Span::kind) > 0; }))
+        say("the timeline has no launches: a run records them with --set trace.launches=true");
+}
+
 std::string render(const Report& report, const std::string& format) {
     if (format == "json") return render_json(report);
     if (format == "csv") return render_csv(report);
     if (format == "html") return render_html(report);
+    if (format == "trace") return render_trace(report);
     return render_table(report);
 }
 
@@ -65,7 +77,8 @@ void write_report(Job job, const ReportStyle& style, const std::string& cache_di
     sort_kernels(job, style.sort);
 
     const std::string format = format_of(style.format, style.output);
-    if (format == "csv") say_gaps(job, "this report");
+    if (format == "csv" || format == "trace") say_gaps(job, "this report");
+    if (format == "trace") say_what_trace_lacks(job);
     const std::size_t top = style.top.value_or(format == "table" && !style.wide ? usual_rows : 0);
     std::span<const KernelRow> rows = job.kernels;
     if (top > 0) rows = rows.first(std::min(top, rows.size()));

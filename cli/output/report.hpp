@@ -39,5 +39,6 @@ std::string render_table(const Report& report);
 std::string render_json(const Report& report);
 std::string render_csv(const Report& report);
 std::string render_html(const Report& report);
+std::string render_trace(const Report& report);
 
 }  // namespace zeshim::cli

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,17 @@ public:
 
     // For a kernel with no arguments, on a list that is never executed. A refusal is no failure.
     void append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel);
+
+    // Enough work-items to fill the device at any SIMD width.
+    std::uint32_t work_items_to_fill(const Gpu& gpu);
+    // For a kernel of (global uint* data, uint number), with one work-item for each word.
+    struct Launches {
+        std::uint32_t group_items = 0;
+        std::uint32_t number = 0;
+        std::uint32_t times = 0;
+    };
+    void run(const Gpu& gpu, ze_kernel_handle_t kernel, const Launches& launches,
+             std::span<std::uint32_t> data);
 
 private:
     template <typename Signature>

@@ -3,25 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
+#include "cli/tune/race_results.hpp"
 
 namespace zeshim::cli {
 namespace {
 
-// Simplest first.
-constexpr std::array policies{
-    Policy{"no rebuild"},
-    Policy{"large GRF", true},
-    Policy{"large GRF, narrow SIMD", true, true},
-    Policy{"local memory", false, false, true},
-    Policy{"large GRF, local memory", true, false, true},
-    Policy{"large GRF, narrow SIMD, local memory", true, true, true},
-};
-constexpr const Policy& baseline = policies[0];
+constexpr const Policy& baseline = tuning_policies[0];
+constexpr Policy all_cures{"all cures", true, true, true, true};
 
 bool includes(const Policy& wider, const Policy& base) {
     return (wider.large_grf || !base.large_grf) && (wider.narrow_simd || !base.narrow_simd) &&
@@ -87,6 +79,27 @@ class Experiment {
 public:
     Experiment(Runner& runner, const Config& config) : runner_(runner), config_(config) {}
 
+    // Returns whether that has settled every kernel. If the run fails, the policies will tell why.
+    bool race() {
+        const std::optional<Job> job = runner_.run(all_cures, "race");
+        if (!job) return false;
+        require_real_times(*job);
+        result_.devices = job->devices;
+        find_namesakes(*job);
+        const double min_occupancy = config_.resolve({}).settings.rebuild.min_occupancy;
+        bool is_settled = true;
+        for (const auto& [key, seen] : sightings(*job)) {
+            if (!seen.still_spills() && std::ranges::none_of(seen.rows, &KernelRow::spilled)) continue;
+            TunedKernel kernel = describe(*job, seen);
+            if (take_race_results(seen.rows, *job, min_occupancy, kernel)) {
+                raced_[key] = std::move(kernel);
+            } else {
+                is_settled = false;
+            }
+        }
+        return is_settled;
+    }
+
     void survey() {
         const Job first = *run(baseline, "survey");
         require_real_times(first);
@@ -97,7 +110,7 @@ public:
 
         // The shim stops at a build with no spill, so adding to a full cure gives no new build.
         std::vector<Policy> full_cures;
-        for (const Policy& policy : std::span(policies).subspan(1)) {
+        for (const Policy& policy : std::span(tuning_policies).subspan(1)) {
             if (std::ranges::any_of(full_cures,
                                     [&](auto& cure) { return includes(policy, cure); })) {
                 continue;
@@ -109,7 +122,7 @@ public:
 
     void time_round(unsigned round, unsigned repeats) {
         std::vector<const Policy*> order;
-        for (const Policy& policy : policies) {
+        for (const Policy& policy : tuning_policies) {
             if (is_contested(policy)) order.push_back(&policy);
         }
         for (std::size_t i = 0; i < order.size(); ++i) {
@@ -120,7 +133,10 @@ public:
         }
     }
 
-    Measurements finish() && { return std::move(result_); }
+    Measurements finish() && {
+        result_.kernels.merge(raced_);
+        return std::move(result_);
+    }
 
 private:
     // A policy that fails even once is out, with all that it has measured.
@@ -147,20 +163,28 @@ private:
         return all;
     }
 
-    void choose_kernels(const Job& job) {
+    void find_namesakes(const Job& job) {
         std::map<KernelKey, std::string> modules;
         for (const KernelRow& row : job.kernels) {
             const std::string& hash = row.record.module_hash;
             const auto known = modules.emplace(key_of(row.record, false), hash).first;
             if (known->second != hash) ambiguous_.insert(known->first);
         }
+    }
+
+    TunedKernel describe(const Job& job, const Sighting& seen) const {
+        TunedKernel kernel{.max_group_size = promised_group(job, seen),
+                           .total_time_ns = seen.sum(&log::Launches::device_time_ns)};
+        note_groups(kernel, seen);
+        return kernel;
+    }
+
+    void choose_kernels(const Job& job) {
+        find_namesakes(job);
         for (const auto& [key, seen] : sightings(job)) {
-            if (!seen.still_spills()) continue;
-            TunedKernel& kernel = result_.kernels[key];
+            if (!seen.still_spills() || raced_.contains(key)) continue;
+            TunedKernel& kernel = result_.kernels[key] = describe(job, seen);
             kernel.contenders.push_back(seen.contender(baseline));
-            kernel.total_time_ns = seen.sum(&log::Launches::device_time_ns);
-            note_groups(kernel, seen);
-            kernel.max_group_size = std::max(kernel.max_group_size, promised_group(job, seen));
         }
     }
 
@@ -239,7 +263,8 @@ private:
     Runner& runner_;
     const Config& config_;
     std::set<KernelKey> ambiguous_;
-    Measurements result_;
+    TunedKernels raced_;
+    Measurements result_;  // with the other kernels
 };
 
 }  // namespace
@@ -263,6 +288,7 @@ std::string KernelKey::match() const {
 
 Measurements measure(Runner& runner, const Config& config, unsigned repeats) {
     Experiment experiment(runner, config);
+    if (experiment.race()) return std::move(experiment).finish();
     experiment.survey();
     for (unsigned round = 0; round < repeats; ++round) experiment.time_round(round, repeats);
     return std::move(experiment).finish();

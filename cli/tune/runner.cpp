@@ -62,7 +62,8 @@ void Runner::prepare_child(const Policy& policy, const std::string& run) const {
     set_variable("ZESHIM_CONFIG", folder_ + "/config.toml");
     set_variable("ZESHIM_SET", joined(policy.assignments(), "\n") +
                                    "\ntiming.enabled=true\nlog.enabled=true\ndump.enabled=false"
-                                   "\nrebuild.wait=launch");
+                                   "\ntrace.launches=false\nrebuild.wait=launch\nrebuild.select=" +
+                                   (policy.races ? "remeasure" : "static"));
     set_variable("ZESHIM_LOG_DIR", fmt::format("{}/{}", folder_, run));
     set_variable("ZESHIM_RUN_ID", run);
     capture_output(output_file(run));

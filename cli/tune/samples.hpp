@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -17,8 +18,19 @@ struct Policy {
     bool large_grf = false;
     bool narrow_simd = false;
     bool private_to_slm = false;
+    bool races = false;
 
     std::vector<std::string> assignments() const;  // each a line of TOML
+};
+
+// Simplest first.
+inline constexpr std::array tuning_policies{
+    Policy{"no rebuild"},
+    Policy{"large GRF", true},
+    Policy{"large GRF, narrow SIMD", true, true},
+    Policy{"local memory", false, false, true},
+    Policy{"large GRF, local memory", true, false, true},
+    Policy{"large GRF, narrow SIMD, local memory", true, true, true},
 };
 
 // What one rule can address.
@@ -37,7 +49,7 @@ struct Contender {
     std::string build;
     std::string spill;
     bool needs_group_size = false;
-    std::vector<double> times_ns;  // for each run, the mean over its launches
+    std::vector<double> times_ns;  // each run's mean; or from a race, each launch of the main shape
 };
 
 struct TunedKernel {
@@ -45,6 +57,9 @@ struct TunedKernel {
     std::vector<log::GroupCount> groups;
     std::uint32_t max_group_size = 0;  // the largest seen, or the configuration's if that is more
     double total_time_ns = 0;          // in the first run
+    std::vector<log::RaceTime> race_times;  // which decide, if there are any
+
+    bool was_raced() const { return !race_times.empty(); }
 };
 
 using TunedKernels = std::map<KernelKey, TunedKernel>;

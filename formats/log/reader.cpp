@@ -75,11 +75,11 @@ bool convert(dom::element element, Value& value) {
         if (!convert_whole_number(element, wide)) return false;
         value = static_cast<Value>(wide);
         return wide <= std::numeric_limits<Value>::max();
-    } else if constexpr (std::is_same_v<Value, GroupCount>) {
+    } else if constexpr (requires(Fields& fields) { Value::fields(value, fields); }) {
         dom::object object;
         if (element.get(object) != simdjson::SUCCESS) return false;
         Fields fields(object);
-        GroupCount::fields(value, fields);
+        Value::fields(value, fields);
         return fields.bad_key().empty();
     } else if constexpr (requires { value.has_value(); }) {
         return convert(element, value.emplace());
@@ -223,7 +223,7 @@ private:
         std::vector<char>(max_line_bytes + chunk_bytes + simdjson::SIMDJSON_PADDING);
     // Reused, so that their strings are allocated once.
     Stamp stamp_;
-    std::tuple<Launches, Kernel, Candidate, Process, Device, LaunchPath, Note, Module, Exit,
+    std::tuple<Launches, Span, Kernel, Race, Candidate, Process, Device, LaunchPath, Note, Module, Exit,
                Failure>
         records_;
 

@@ -24,6 +24,8 @@ public:
     virtual void take(const Stamp& /*stamp*/, const Kernel& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Candidate& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Launches& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Race& /*record*/) {}
+    virtual void take(const Stamp& /*stamp*/, const Span& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const LaunchPath& /*record*/) {}
     virtual void take(const Stamp& /*stamp*/, const Note& /*record*/) {}
 

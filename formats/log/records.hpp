@@ -157,6 +157,7 @@ struct Kernel {
     // For one work-item, of the private arrays that could move to local memory.
     std::optional<std::uint32_t> array_bytes;
     std::optional<std::uint32_t> smallest_array_bytes;
+    bool races = false;  // a `Race` may put another build in the place of `after`
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -198,6 +199,7 @@ struct Kernel {
         added_fields(self, field);
         later_fields(self, field);
         last_fields(self, field);
+        field("races", self.races);
     }
 
     // Those that the first release lacked. A report's CSV has them last, so that no column moves.
@@ -309,6 +311,12 @@ struct Launches {
     bool asked_group_limit = false;
     bool asked_group_count = false;
     std::optional<std::uint32_t> for_group_items;  // they belong to the kernel record that has this
+    std::uint64_t raced_launches = 0;  // ran another build than the static choice, to compare them
+    // The shares of the timed launches that ran the original and the rebuild, outside a race.
+    std::uint64_t original_timed_launches = 0;
+    std::uint64_t original_device_time_ns = 0;
+    std::uint64_t rebuilt_timed_launches = 0;
+    std::uint64_t rebuilt_device_time_ns = 0;
 
     static void fields(auto& self, auto&& field) {
         field("kernel_id", self.kernel_id);
@@ -323,6 +331,7 @@ struct Launches {
         field("timed_launches", self.timed_launches);
         field("device_time_ns", self.device_time_ns);
         added_fields(self, field);
+        last_fields(self, field);
     }
 
     // As in `Kernel`.
@@ -330,6 +339,87 @@ struct Launches {
         field("asked_group_limit", self.asked_group_limit);
         field("asked_group_count", self.asked_group_count);
         field("for_group_items", self.for_group_items);
+    }
+
+    static void last_fields(auto& self, auto&& field) {
+        field("raced_launches", self.raced_launches);
+        field("original_timed_launches", self.original_timed_launches);
+        field("original_device_time_ns", self.original_device_time_ns);
+        field("rebuilt_timed_launches", self.rebuilt_timed_launches);
+        field("rebuilt_device_time_ns", self.rebuilt_device_time_ns);
+    }
+};
+
+struct RaceContender {
+    std::string build;
+    std::vector<std::string> cures;  // the fewest that make it the static choice, if any do
+    std::optional<std::string> binary;
+    Figures figures;
+
+    static void fields(auto& self, auto&& field) {
+        field("build", self.build);
+        field("cures", self.cures);
+        field("binary", self.binary);
+        Figures::fields(self.figures, field);
+    }
+};
+
+// One launch. Those of one block have one shape, and ran close together in random order.
+struct RaceTime {
+    std::uint32_t contender = 0;  // an index
+    std::uint32_t shape = 0;
+    std::uint32_t block = 0;
+    std::uint64_t time_ns = 0;
+
+    static void fields(auto& self, auto&& field) {
+        field("contender", self.contender);
+        field("shape", self.shape);
+        field("block", self.block);
+        field("time_ns", self.time_ns);
+    }
+};
+
+// How a kernel's builds fared on the device. From here on its launches run the winner.
+struct Race {
+    static constexpr std::string_view type = "race";
+    std::string kernel_id;
+    std::string name;
+    std::optional<std::uint32_t> for_group_items;
+    std::string outcome;  // "measured", "inconclusive", "untimed" or "unfinished"
+    std::string winner;   // a contender's build
+    bool cached = false;  // another process ran it
+    std::vector<RaceContender> contenders;  // the original first
+    std::vector<RaceTime> times;
+
+    static void fields(auto& self, auto&& field) {
+        field("kernel_id", self.kernel_id);
+        field("name", self.name);
+        field("for_group_items", self.for_group_items);
+        field("outcome", self.outcome);
+        field("winner", self.winner);
+        field("cached", self.cached);
+        field("contenders", self.contenders);
+        field("times", self.times);
+    }
+};
+
+// One stretch of the timeline.
+struct Span {
+    static constexpr std::string_view type = "span";
+    std::string kind;     // "module", "candidate", "wait", "synchronize" or "launch"
+    std::string subject;  // a module's hash, a kernel's id or the name of a call
+    std::optional<std::string> build;
+    std::uint64_t start_ns = 0;                // since the Unix epoch
+    std::optional<std::uint64_t> duration_ns;  // none for a launch that was not timed
+    std::uint32_t track = 0;                   // for a launch the list's number, or else the thread
+
+    static void fields(auto& self, auto&& field) {
+        field("kind", self.kind);
+        field("subject", self.subject);
+        field("build", self.build);
+        field("start_ns", self.start_ns);
+        field("duration_ns", self.duration_ns);
+        field("track", self.track);
     }
 };
 

@@ -37,9 +37,11 @@ private:
         line_ += value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
     }
 
-    void write(const GroupCount& group) {
+    template <typename T>
+    requires std::is_aggregate_v<T>
+    void write(const T& object) {
         line_ += '{';
-        GroupCount::fields(group, *this);
+        T::fields(object, *this);
         line_ += '}';
     }
 
@@ -82,6 +84,8 @@ template std::string to_line(const Stamp&, const Device&);
 template std::string to_line(const Stamp&, const Kernel&);
 template std::string to_line(const Stamp&, const Candidate&);
 template std::string to_line(const Stamp&, const Launches&);
+template std::string to_line(const Stamp&, const Race&);
+template std::string to_line(const Stamp&, const Span&);
 template std::string to_line(const Stamp&, const LaunchPath&);
 template std::string to_line(const Stamp&, const Note&);
 

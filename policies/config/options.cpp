@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::array<std::string_view, 2> modes{"enforce", "observe"};
 constexpr std::array<std::string_view, 3> fallback_modes{"auto", "always", "off"};
+constexpr std::array<std::string_view, 3> selections{"static", "measure", "remeasure"};
 constexpr std::array<std::string_view, 2> waits{"launch", "never"};
 constexpr std::array<std::string_view, 2> queried_builds{"original", "rebuilt"};
 constexpr std::array<std::string_view, 3> narrowings{"false", "true", "safe"};
@@ -28,6 +29,8 @@ constexpr std::array all_options{
     Option{KEY(max_group_size), .scope = Scope::kernel, .type = Type::number, .min = 0,
            .max = 65536,
            .description = "Your promise of the most work-items in a group; 0 promises nothing"},
+    Option{KEY(rebuild.select), .scope = Scope::kernel, .type = Type::choice, .choices = selections,
+           .description = "Whether spills choose the build, or a race; remeasure ignores a cached verdict"},
     Option{KEY(rebuild.wait), .scope = Scope::kernel, .type = Type::choice, .choices = waits,
            .description = "Whether a launch waits for its rebuild, or runs the original meanwhile"},
     Option{KEY(rebuild.queries), .scope = Scope::kernel, .type = Type::choice,
@@ -72,6 +75,10 @@ constexpr std::array all_options{
            .description = "When to emulate the newer launch calls; auto is where they are missing"},
     Option{KEY(timing.enabled), .scope = Scope::kernel, .type = Type::flag,
            .description = "Log each kernel's device time"},
+    Option{KEY(trace.launches), .scope = Scope::kernel, .type = Type::flag,
+           .description = "Time each launch, and record it for the timeline"},
+    Option{KEY(trace.max_size_mb), .scope = Scope::process, .type = Type::number, .min = 0,
+           .max = mebi, .description = "The most of one process's log that the timeline takes, in MiB"},
     Option{KEY(pressure.enabled), .scope = Scope::kernel, .type = Type::flag,
            .description = "Log the peak of live registers, for healthy kernels too"},
     Option{KEY(build.add_options), .scope = Scope::module, .type = Type::build_options,

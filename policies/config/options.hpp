@@ -38,7 +38,7 @@ using Strings = std::vector<std::string>;
 // "false" is written as that flag.
 using Value = std::variant<bool, std::uint32_t, double, std::string, Numbers, Strings>;
 using Field = std::variant<bool*, std::uint32_t*, double*, std::string*, Numbers*, Strings*, Mode*,
-                           Wait*, Queries*, Narrowing*, LaunchFallbackMode*>;
+                           Select*, Wait*, Queries*, Narrowing*, LaunchFallbackMode*>;
 
 struct Option {
     std::string_view key;

@@ -79,6 +79,7 @@ struct KernelCase {
     std::optional<Reason> obstacle;          // why nothing may be tried
     bool device_ignores_sizes = false;
     std::vector<Trial> trials;
+    std::vector<Trial> race_trials;  // built only to be measured, and never chosen
 
     std::uint32_t spill() const { return before.spill_bytes.value_or(0); }
     std::uint32_t registers() const { return before.registers.value_or(default_registers); }

@@ -27,6 +27,8 @@ public:
     // The settings that change what it proposes.
     virtual void add_to_key(const Settings& settings, Hash& key) const = 0;
 
+    // "NAME=VALUE", for one that acts through the compiler's environment.
+    virtual std::string_view variable() const { return {}; }
     // Why a build shows that the step did not take, and never will.
     virtual std::optional<Reason> why_futile(const Step& /*step*/, const KernelCase& /*kernel*/,
                                              const Figures& /*built*/) const {

@@ -15,6 +15,7 @@ public:
     void add_to_key(const Settings& settings, Hash& key) const override {
         key.add(is_enabled(settings));
     }
+    std::string_view variable() const override { return variable_; }
 
 protected:
     constexpr FinalizerCure(const Traits& traits, std::string_view variable)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "policies/race/contenders.hpp"
 #include "policies/rebuild/cost.hpp"
 #include "policies/rebuild/cure.hpp"
 #include "policies/rebuild/judgement.hpp"
@@ -63,7 +64,10 @@ std::vector<Recipe> untried_recipes(const KernelCase& kernel) {
 }
 
 bool awaits_group_size(const KernelCase& kernel) {
-    if (kernel.obstacle || kernel.known_group_items() != 0 || !kernel.still_spills()) return false;
+    if (kernel.obstacle || kernel.known_group_items() != 0) return false;
+    // In a race such a cure also runs alone, against the one that has removed the spill.
+    const bool has_rival = is_measured(kernel) && kernel.arrays && kernel.arrays->bytes > 0;
+    if (!kernel.still_spills() && !has_rival) return false;
     return std::ranges::any_of(all_cures(), [&](const Cure* cure) {
         return cure->needs_group_size && cure->is_enabled(kernel.settings);
     });
@@ -72,6 +76,7 @@ bool awaits_group_size(const KernelCase& kernel) {
 KernelCase for_launches_of(const KernelCase& searched, std::uint32_t group_items) {
     KernelCase kernel = searched;
     kernel.launch_group_items = group_items;
+    kernel.race_trials.clear();
     const Trial* chosen = searched.chosen();
     if (chosen && takes(searched, *chosen, {.group_items = group_items})) return kernel;
     // The others will need their binaries again.
@@ -100,7 +105,7 @@ Hash case_hash(const KernelCase& kernel) {
     hash.add(kernel.launch_group_items)
         .add(std::bit_cast<std::uint64_t>(settings.rebuild.min_occupancy));
     hash.add(settings.large_grf.spill_threshold).add(settings.rebuild.max_memory_percent);
-    hash.add(settings.pressure.enabled);
+    hash.add(settings.pressure.enabled).add(is_measured(kernel));
     for (const Cure* cure : all_cures()) cure->add_to_key(settings, hash.add(cure->name));
     return hash;
 }

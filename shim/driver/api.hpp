@@ -50,8 +50,11 @@ struct Api {
 #define ZESHIM_MEMBER(name, ...) Function<signature::name> name;
     ZESHIM_FUNCTIONS(ZESHIM_MEMBER, ZESHIM_MEMBER)
 #undef ZESHIM_MEMBER
-    // NOLINTNEXTLINE(readability-identifier-naming)
+    // NOLINTBEGIN(readability-identifier-naming)
     Function<decltype(::zelLoaderTranslateHandle)> zelLoaderTranslateHandle;
+    // Only by extension address.
+    Function<decltype(zeshim::zexCounterBasedEventCreate)> zexCounterBasedEventCreate;
+    // NOLINTEND(readability-identifier-naming)
 };
 
 template <typename Handle>

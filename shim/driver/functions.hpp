@@ -16,6 +16,8 @@
     CALL(zeDeviceGetComputeProperties,                     2, Device,          3,  0) \
     CALL(zeDeviceGetModuleProperties,                      2, Device,          4,  0) \
     CALL(zeDeviceGetMemoryProperties,                      3, Device,          6,  0) \
+    CALL(zeDeviceGetGlobalTimestamps,                      3, Device,         14,  1) \
+    HOOK(zeDeviceSynchronize,                              1, Device,         22, 14) \
     HOOK(zeContextDestroy,                                 1, Context,         1,  0) \
     CALL(zeContextMakeMemoryResident,                      4, Context,         4,  0) \
     HOOK(zeCommandQueueExecuteCommandLists,                4, CommandQueue,    2,  0) \
@@ -27,7 +29,7 @@
     CALL(zeCommandListAppendBarrier,                       4, CommandList,     6,  0) \
     CALL(zeCommandListAppendSignalEvent,                   2, CommandList,    18,  0) \
     CALL(zeCommandListAppendWaitOnEvents,                  3, CommandList,    19,  0) \
-    CALL(zeCommandListAppendEventReset,                    2, CommandList,    20,  0) \
+    HOOK(zeCommandListAppendEventReset,                    2, CommandList,    20,  0) \
     HOOK(zeCommandListAppendLaunchKernel,                  6, CommandList,    22,  0) \
     HOOK(zeCommandListAppendLaunchCooperativeKernel,       6, CommandList,    23,  0) \
     HOOK(zeCommandListAppendLaunchKernelIndirect,          6, CommandList,    24,  0) \
@@ -47,7 +49,8 @@
     HOOK(zeEventHostSynchronize,                           2, Event,           3,  0) \
     CALL(zeEventQueryStatus,                               1, Event,           4,  0) \
     HOOK(zeEventHostReset,                                 1, Event,           5,  0) \
-    CALL(zeEventQueryKernelTimestamp,                      2, Event,           6,  0) \
+    HOOK(zeEventQueryKernelTimestamp,                      2, Event,           6,  0) \
+    HOOK(zeEventCounterBasedCreate,                        4, Event,          11, 15) \
     HOOK(zeImageDestroy,                                   1, Image,           2,  0) \
     HOOK(zeSamplerDestroy,                                 1, Sampler,         1,  0) \
     HOOK(zeModuleCreate,                                   5, Module,          0,  0) \

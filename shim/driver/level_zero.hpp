@@ -11,12 +11,15 @@ namespace zeshim {
 // Plain numbers, because old headers have no such enumerators.
 inline constexpr std::uint32_t stype_device_ip_version = 0x1000f;
 inline constexpr std::uint32_t stype_kernel_max_group = 0x10013;
+inline constexpr std::uint32_t stype_counter_based_pool = 0x20014;
 inline constexpr std::uint32_t stype_cooperative_launch = 0x20036;
 inline constexpr std::uint32_t stype_device_register_sizes = 0x30010;  // Intel's driver only
 inline constexpr std::uint32_t stype_kernel_registers = 0x30012;       // Intel's driver only
 
 inline constexpr std::uint32_t module_format_opencl_c = 3;  // Intel's driver only
 inline constexpr std::uint32_t list_flag_cloneable = 1U << 4;
+inline constexpr std::uint32_t queue_flag_in_order = 1U << 1;
+inline constexpr std::uint32_t counter_event_timestamps = 1U << 4 | 1U << 5;
 inline constexpr std::uint32_t pool_flag_mapped_timestamp = 1U << 3;
 inline constexpr std::uint32_t mutable_arguments = 1U << 0;
 inline constexpr std::uint32_t mutable_group_count = 1U << 1;
@@ -52,6 +55,13 @@ struct CooperativeLaunchExtension {
     ze_bool_t cooperative;
 };
 
+// Its first members. The driver's older extension has the same.
+struct CounterEventDescriptor {
+    std::uint32_t stype;
+    const void* next;
+    std::uint32_t flags;
+};
+
 struct GroupSize {
     std::uint32_t x = 0;
     std::uint32_t y = 0;
@@ -84,6 +94,15 @@ ze_result_t zeCommandListUpdateMutableCommandKernelsExp(ze_command_list_handle_t
                                                         ze_kernel_handle_t*);
 ze_result_t zeKernelGetAllocationPropertiesExp(ze_kernel_handle_t, std::uint32_t* count,
                                                AllocationProperties*);
+ze_result_t zeDeviceSynchronize(ze_device_handle_t);
+ze_result_t zeEventCounterBasedCreate(ze_context_handle_t, ze_device_handle_t,
+                                      const CounterEventDescriptor*, ze_event_handle_t*);
+ze_result_t zexCounterBasedEventCreate(ze_context_handle_t, ze_device_handle_t,
+                                       std::uint64_t* device_counter, std::uint64_t* host_counter,
+                                       std::uint64_t value, const ze_event_desc_t*,
+                                       ze_event_handle_t*);
+ze_result_t zexEventGetDeviceAddress(ze_event_handle_t, std::uint64_t* value,
+                                     std::uint64_t* address);
 ze_result_t zeCommandListIsGraphCaptureEnabledExp(ze_command_list_handle_t);
 ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t index, std::uint32_t* size);
 // NOLINTEND(readability-identifier-naming)

@@ -7,7 +7,7 @@
 #include "shim/driver/api.hpp"
 
 #ifdef ZE_API_VERSION_CURRENT_M
-#if ZE_API_VERSION_CURRENT_M >= ZE_MAKE_VERSION(1, 14)
+#if ZE_API_VERSION_CURRENT_M >= ZE_MAKE_VERSION(1, 15)
 namespace zeshim {
 namespace {
 
@@ -15,6 +15,11 @@ static_assert(stype_device_ip_version == ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT
 static_assert(stype_kernel_max_group == ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES);
 static_assert(stype_cooperative_launch ==
               ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC);
+static_assert(stype_counter_based_pool == ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
+static_assert(queue_flag_in_order == ZE_COMMAND_QUEUE_FLAG_IN_ORDER);
+static_assert(counter_event_timestamps == (ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP |
+                                           ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP));
+static_assert(offsetof(ze_event_counter_based_desc_t, flags) == offsetof(CounterEventDescriptor, flags));
 static_assert(list_flag_cloneable == ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE);
 static_assert(pool_flag_mapped_timestamp == ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP);
 static_assert(mutable_arguments == ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_ARGUMENTS);
@@ -41,6 +46,10 @@ struct Official<GroupSize> {
 template <>
 struct Official<const NumberExtension*> {
     using Type = const ze_mutable_command_id_exp_desc_t*;
+};
+template <>
+struct Official<const CounterEventDescriptor*> {
+    using Type = const ze_event_counter_based_desc_t*;
 };
 template <>
 struct Official<AllocationProperties*> {
@@ -70,6 +79,12 @@ ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, ImmediateAppendCommandListsExp
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, GetNextCommandIdExp);
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, GetNextCommandIdWithKernelsExp);
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, UpdateMutableCommandKernelsExp);
+static_assert(offsetof(ze_device_dditable_t, pfnGetGlobalTimestamps) ==
+              Slots::zeDeviceGetGlobalTimestamps * sizeof(void*));
+static_assert(offsetof(ze_device_dditable_t, pfnSynchronize) ==
+              Slots::zeDeviceSynchronize * sizeof(void*));
+static_assert(offsetof(ze_event_dditable_t, pfnCounterBasedCreate) ==
+              Slots::zeEventCounterBasedCreate * sizeof(void*));
 static_assert(offsetof(ze_kernel_exp_dditable_t, pfnGetAllocationPropertiesExp) ==
               Slots::zeKernelGetAllocationPropertiesExp * sizeof(void*));
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "shim/hooks/hooks.hpp"
+#include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim::hooks {
 namespace {
@@ -40,6 +41,18 @@ void* offer(ze_driver_handle_t driver, Function<ze_result_t(Parameters...)> Api:
     return real;
 }
 
+// The first form of the driver's extension, whose events have no timestamps.
+ze_result_t create_plain_counter_event(const Api& api, ze_context_handle_t context,
+                                       ze_device_handle_t device, std::uint64_t* device_counter,
+                                       std::uint64_t* host_counter, std::uint64_t value,
+                                       const ze_event_desc_t* descriptor, ze_event_handle_t* event) {
+    const ze_result_t result = api.zexCounterBasedEventCreate(context, device, device_counter,
+                                                              host_counter, value, descriptor, event);
+    if (result == ZE_RESULT_SUCCESS && !device_counter && !descriptor->pNext)
+        timing::event_created(*event, {.is_counter_based = true});
+    return result;
+}
+
 }  // namespace
 
 void* hook_by_address(ze_driver_handle_t driver, std::string_view name, void* real) noexcept {
@@ -49,6 +62,12 @@ void* hook_by_address(ze_driver_handle_t driver, std::string_view name, void* re
     ZESHIM_OFFER(zeCommandListGetNextCommandIdWithKernelsExp)
     ZESHIM_OFFER(zeCommandListUpdateMutableCommandKernelsExp)
 #undef ZESHIM_OFFER
+    // They give the driver's own handles, which a loader that wraps would not take.
+    if (!runtime().timing || raw_handles::in_use) return real;
+    if (name == "zexCounterBasedEventCreate2")
+        return offer<zeEventCounterBasedCreate>(driver, &Api::zeEventCounterBasedCreate, real);
+    if (name == "zexCounterBasedEventCreate")
+        return offer<create_plain_counter_event>(driver, &Api::zexCounterBasedEventCreate, real);
     return real;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/signal_mask.hpp"
 #include "shim/kernels/statistics.hpp"
+#include "shim/modules/kernel_race.hpp"
 #include "shim/modules/searches.hpp"
 #include "shim/runtime/runtime.hpp"
 
@@ -24,6 +25,10 @@ bool is_last_thread() {
     return stat("/proc/self/task", &threads) == 0 && threads.st_nlink <= dots_main_and_this;
 }
 
+void flush_timeline() {
+    guarded("writing the timeline", [] { runtime().timeline.flush(); });
+}
+
 void* flush_at_intervals(void* /*unused*/) {
     const std::uint32_t longest = std::max(runtime().settings.log.flush_seconds, 1U);
     for (std::uint32_t interval = 1;; interval = std::min(interval * 2, longest)) {
@@ -33,7 +38,9 @@ void* flush_at_intervals(void* /*unused*/) {
             if (runtime().log.stalled()) guarded("writing the log", [] { runtime().log.retry(); });
         }
         // While the log has no room, the counts can wait.
-        if (!runtime().log.full() && !runtime().log.stalled()) flush_launches();
+        if (runtime().log.full() || runtime().log.stalled()) continue;
+        flush_launches();
+        flush_timeline();
     }
 }
 
@@ -41,6 +48,8 @@ void flush_finally() {
     if (!has_started()) return;
     if (runtime().log.enabled()) finish_searches();
     guarded("writing the log", [] { runtime().log.retry(); });
+    break_off_races();
+    flush_timeline();
     flush_launches();
     guarded("finishing the log", [] { runtime().log.finish(); });
 }

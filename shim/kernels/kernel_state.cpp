@@ -11,9 +11,11 @@ KernelState::KernelState(std::shared_ptr<ModuleState> module, ze_kernel_handle_t
                          const engine::Decision& decision, std::string kernel_id,
                          std::uint32_t argument_count)
     : original_(original),
-      timed_(decision.kernel.settings.timing.enabled),
+      traced_(decision.kernel.settings.trace.launches),
+      timed_(decision.kernel.settings.timing.enabled || traced_),
       original_counts_as_(decision.applied() ? Ran::rebuild : Ran::original),
       state_(argument_count),
+      own_build_((decision.applied() ? decision.recipe() : Recipe{}).label()),
       statistics_(std::make_shared<LaunchStatistics>(std::move(kernel_id), decision.kernel.name)),
       shape_(&statistics_->unlisted_shape()),
       module_(std::move(module)) {}

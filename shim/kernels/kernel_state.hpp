@@ -24,6 +24,12 @@ public:
 
     ze_kernel_handle_t original() const { return original_; }
     bool timed() const { return timed_; }
+    bool traced() const { return traced_; }
+    bool is_racing() const { return rebuild_ && rebuild_->is_racing(); }
+    // The label of the build that runs.
+    std::string build_of(const Choice& launch) const {
+        return launch.trial ? launch.trial->recipe.label() : own_build_;
+    }
     Device& device() const { return module_->device; }
     ModuleState& module() const { return *module_; }
     const std::shared_ptr<LaunchStatistics>& statistics() const { return statistics_; }
@@ -108,6 +114,7 @@ private:
     std::atomic<std::atomic<std::uint64_t>*> fast_counter_ = nullptr;
 
     ze_kernel_handle_t const original_;
+    const bool traced_;
     const bool timed_;
     const Ran original_counts_as_;  // in a module that is swapped whole, it is the rebuild
     bool signature_is_sought_ = false;
@@ -115,6 +122,7 @@ private:
     std::optional<Signature> signature_;
     RecordedState state_;
 
+    const std::string own_build_;
     const std::shared_ptr<LaunchStatistics> statistics_;
     LaunchStatistics::Shape* shape_;
     const std::shared_ptr<ModuleState> module_;

@@ -6,7 +6,7 @@
 namespace zeshim {
 
 // What one search has found for one kernel handle: perhaps a build, whose kernel is created by the
-// first launch that it takes.
+// first launch that it takes, and perhaps rivals of that build.
 class Rebuild {
 public:
     // A kernel's first search has no statistics: its launches count as the handle's own.
@@ -14,7 +14,6 @@ public:
             std::shared_ptr<LaunchStatistics> statistics = nullptr);
     Rebuild(const Rebuild&) = delete;
     Rebuild& operator=(const Rebuild&) = delete;
-    ~Rebuild();
 
     const std::shared_ptr<LaunchStatistics>& statistics() const { return statistics_; }
 
@@ -26,10 +25,24 @@ public:
     const Trial* trial() const { return trial_; }
     bool takes(const LaunchShape& launch) const;
 
-    ze_kernel_handle_t kernel() const { return kernel_.get(); }
+    ze_kernel_handle_t kernel() const { return chosen_.kernel.get(); }
     // Gives the reason if it cannot. A binary from the cache that is refused starts the search
     // again, and leaves no kernel.
     std::optional<engine::Failure> create_kernel(ze_kernel_flags_t flags);
+
+    // The build for one launch.
+    struct Pick {
+        const Trial* trial = nullptr;  // these two are null for the original
+        ze_kernel_handle_t kernel = nullptr;
+        bool is_final = true;  // no race goes on
+        std::optional<log::RaceTime> turn;  // if the race wants its time
+    };
+    // For a launch that `kernel` takes. `shape` is empty if it cannot be timed.
+    Pick pick(const LaunchShape& launch, const std::optional<Race::Shape>& shape,
+              ze_kernel_flags_t flags) noexcept;
+    // The launch did not run as it was picked.
+    void forfeit(const log::RaceTime& turn) const noexcept;
+    const std::shared_ptr<KernelRace>& race() const { return race_; }
 
 private:
     // A share of the device's memory, counted against rebuild.max_memory_percent.
@@ -38,13 +51,32 @@ private:
         void operator()(Device* device) const { device->added_memory_bytes -= bytes; }
     };
 
+    // It stays as long as the handle, even if it loses a race: launches of it may be under way.
+    struct Loaded {
+        Loaded() = default;
+        Loaded(const Loaded&) = delete;
+        Loaded& operator=(const Loaded&) = delete;
+        ~Loaded();
+
+        std::unique_ptr<Device, GiveBack> memory;
+        ModuleState::Sibling sibling;
+        Owned<ze_kernel_handle_t> kernel;
+        bool has_failed = false;
+    };
+
+    // Throws DriverError.
+    std::optional<Reason> load(const Trial& trial, ze_kernel_flags_t flags, Loaded& loaded);
+    ze_kernel_handle_t rival_kernel(std::uint32_t contender, ze_kernel_flags_t flags);
+    Pick pick_in_race(const LaunchShape& launch, const std::optional<Race::Shape>& shape,
+                      ze_kernel_flags_t flags);
+
     ModuleState& module_;
     std::shared_ptr<engine::Search> search_;
     const std::shared_ptr<LaunchStatistics> statistics_;
     const Trial* trial_ = nullptr;  // in the search's decision
-    std::unique_ptr<Device, GiveBack> memory_;
-    ModuleState::Sibling sibling_;
-    Owned<ze_kernel_handle_t> kernel_;
+    Loaded chosen_;
+    std::shared_ptr<KernelRace> race_;
+    std::map<std::uint32_t, Loaded> rivals_;  // by their number in the race
 };
 
 }  // namespace zeshim

@@ -172,13 +172,31 @@ Choice RebuiltKernel::choose_original(const Selection& selection, bool is_repeat
             selection.is_settled && is_repeatable, &passed_over};
 }
 
-Choice RebuiltKernel::choose(const Api& api, const LaunchDemands& demands) noexcept {
-    if (OwnWork::in_progress()) return {original_, Ran::original};
-    const std::lock_guard guard(lock_);
-    LaunchShape launch = state_.shape();
+bool RebuiltKernel::give_state(const Api& api, ze_kernel_handle_t kernel,
+                               const LaunchDemands& demands) noexcept {
+    if (kernel == original_) {
+        state_.catch_up_original(module_.api, original_);
+        return true;
+    }
+    state_.aim_at(kernel);
+    return state_.replay_group_and_settings(api, kernel) &&
+           (demands.brings_arguments ? state_.replay_local_arguments(api, kernel)
+                                     : state_.replay_arguments(api, kernel));
+}
+
+std::optional<Race::Shape> RebuiltKernel::race_shape(const LaunchDemands& demands,
+                                                     const LaunchShape& launch) const {
+    if (!demands.may_race || !demands.groups || !demands.is_plain() || launch.needs_residency)
+        return std::nullopt;
+    const GroupSize size = state_.group_size.value.value_or(GroupSize{});
+    const auto [x, y, z] = *demands.groups;
+    return Race::Shape{{size.x, size.y, size.z}, {x, y, z}, state_.local_argument_bytes()};
+}
+
+Choice RebuiltKernel::choose_anew(const Api& api, const LaunchDemands& demands,
+                                  LaunchShape launch) noexcept {
     launch.needs_residency = demands.cooperative || residency_is_known_;
     if (demands.mutable_flags) launch.later = changes_allowed_by(*demands.mutable_flags);
-
     const bool depends_on_state_alone = demands.is_plain() && !launch.needs_residency;
     if (demands.original_only) {
         rebuilds_.front().await();
@@ -186,15 +204,39 @@ Choice RebuiltKernel::choose(const Api& api, const LaunchDemands& demands) noexc
     }
     const Selection selection = make_ready_for(launch, true);
     if (!selection.build) return choose_original(selection, !may_run() || depends_on_state_alone);
-    ze_kernel_handle_t kernel = selection.build->kernel();
-    state_.aim_at(kernel);
-    const bool has_state = state_.replay_group_and_settings(api, kernel) &&
-                           (demands.brings_arguments ? state_.replay_local_arguments(api, kernel)
-                                                     : state_.replay_arguments(api, kernel));
-    if (!has_state || (launch.needs_residency && !keeps_residency(api, kernel, demands))) {
+
+    Rebuild& build = *selection.build;
+    const Rebuild::Pick pick = build.pick(launch, race_shape(demands, launch), flags_);
+    ze_kernel_handle_t kernel = pick.trial ? pick.kernel : original_;
+    if (!give_state(api, kernel, demands) ||
+        (pick.trial && launch.needs_residency && !keeps_residency(api, kernel, demands))) {
+        if (pick.turn) build.forfeit(*pick.turn);
         return choose_original(selection, false);
     }
-    return {kernel, Ran::rebuild, selection.is_settled && depends_on_state_alone, selection.build};
+    const Ran ran = pick.trial ? Ran::rebuild : Ran::original;
+    return {.kernel = kernel,
+            .ran = pick.is_final || pick.trial == build.trial() ? ran : Ran::rival,
+            .is_repeatable = selection.is_settled && pick.is_final && depends_on_state_alone,
+            .counted_by = &build,
+            .trial = pick.trial,
+            .turn = pick.turn};
+}
+
+Choice RebuiltKernel::choose(const Api& api, const LaunchDemands& demands) noexcept {
+    if (OwnWork::in_progress()) return {original_, Ran::original};
+    const std::lock_guard guard(lock_);
+    const LaunchShape launch = state_.shape();
+    if (settled_ && settled_->group_items == launch.group_items &&
+        settled_->local_argument_bytes == launch.local_argument_bytes && demands.is_plain() &&
+        suits_fast_path() && give_state(api, settled_->choice.kernel, demands)) {
+        return settled_->choice;
+    }
+    settled_.reset();
+    const Choice choice = choose_anew(api, demands, launch);
+    is_racing_ = std::ranges::any_of(
+        rebuilds_, [](const Rebuild& each) { return each.race() && !each.race()->winner(); });
+    if (choice.is_repeatable) settled_ = {launch.group_items, launch.local_argument_bytes, choice};
+    return choice;
 }
 
 // A group of no items is one that every build takes.

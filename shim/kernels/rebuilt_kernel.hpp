@@ -14,6 +14,7 @@ struct LaunchDemands {
     bool brings_arguments = false;
     bool original_only = false;
     std::optional<std::uint32_t> mutable_flags;
+    bool may_race = false;  // it can be timed, and will run only once
 
     bool is_plain() const { return !cooperative && !original_only && !mutable_flags; }
 };
@@ -23,6 +24,8 @@ struct Choice {
     Ran ran;
     bool is_repeatable = false;  // it holds for plain launches until the kernel's state changes
     const Rebuild* counted_by = nullptr;  // whose statistics it belongs to, if that has any
+    const Trial* trial = nullptr;         // of the sibling that runs
+    std::optional<log::RaceTime> turn;    // in the race of `counted_by`, which wants its time
 };
 
 // The rebuilds behind one kernel handle, and the choice among them for each launch. The first
@@ -39,6 +42,8 @@ public:
     // False once it is certain that no launch will run it.
     bool may_run() const { return may_run_.load(std::memory_order_relaxed); }
     bool answers_queries() const { return answers_queries_; }
+    // Whether the last launch found a race going on.
+    bool is_racing() const { return is_racing_.load(std::memory_order_relaxed); }
     // For state that cannot be brought to it.
     void retire() noexcept;
     // The application knows how many groups can be resident, and may rely on it in any launch.
@@ -64,11 +69,22 @@ private:
         bool is_settled = true;  // no search is under way or to come
     };
 
+    // What a plain launch of this shape gets from now on.
+    struct Settled {
+        std::optional<std::uint64_t> group_items;
+        std::uint64_t local_argument_bytes = 0;
+        Choice choice;
+    };
+
     Selection select(const LaunchShape& launch) noexcept;
     void search_for_group(const LaunchShape& launch, Selection& selection);
     // The build has its kernel. `is_launch` lets it start a further search.
     Selection make_ready_for(const LaunchShape& launch, bool is_launch = false) noexcept;
     const Rebuild* build_for_queries(std::uint64_t local_argument_bytes) noexcept;
+    Choice choose_anew(const Api& api, const LaunchDemands& demands, LaunchShape launch) noexcept;
+    std::optional<Race::Shape> race_shape(const LaunchDemands& demands,
+                                          const LaunchShape& launch) const;
+    bool give_state(const Api& api, ze_kernel_handle_t kernel, const LaunchDemands& demands) noexcept;
     Choice choose_original(const Selection& selection, bool is_repeatable) noexcept;
     bool keeps_residency(const Api& api, ze_kernel_handle_t rebuild,
                          const LaunchDemands& demands) const noexcept;
@@ -83,6 +99,7 @@ private:
     FastTarget& fast_target_;
     std::atomic<bool> may_run_ = true;
     std::atomic<bool> residency_is_known_ = false;
+    std::atomic<bool> is_racing_ = false;
     std::atomic<std::uint32_t> exposures_checked_ = 0;
 
     // For all below, and for replaying. It is held while waiting for the search, as whoever else
@@ -91,6 +108,7 @@ private:
     std::list<Rebuild> rebuilds_;            // the first search's, then those for group sizes
     std::optional<bool> awaits_group_size_;  // kept, since finding out allocates
     std::uint32_t unserved_launches_ = 0;
+    std::optional<Settled> settled_;
 };
 
 }  // namespace zeshim

@@ -145,8 +145,25 @@ LaunchShape RecordedState::shape() const {
     return launch;
 }
 
+bool RecordedState::has_news() const noexcept {
+    return group_size.is_new || global_offset.is_new || indirect_access.is_new ||
+           cache_config.is_new || scheduling_hint.is_new ||
+           std::ranges::any_of(arguments_, &Slot::is_new);
+}
+
+// Threads may launch an unchanged kernel at once, so a build that has it all is not set again.
 void RecordedState::aim_at(ze_kernel_handle_t rebuild) noexcept {
-    if (std::exchange(aimed_at_, rebuild) == rebuild) return;
+    if (aimed_at_ == rebuild && !up_to_date_.front()) return;
+    const auto is_up_to_date = [&](ze_kernel_handle_t kernel) {
+        return std::ranges::count(up_to_date_, kernel) != 0;
+    };
+    if (has_news()) {
+        up_to_date_ = {};
+    } else if (!is_up_to_date(aimed_at_)) {
+        std::shift_right(up_to_date_.begin(), up_to_date_.end(), 1);
+        up_to_date_.front() = aimed_at_;
+    }
+    if (std::exchange(aimed_at_, rebuild) == rebuild || is_up_to_date(rebuild)) return;
     const auto renew = [](auto&... settings) {
         ((settings.is_new = settings.value.has_value()), ...);
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <optional>
 #include <vector>
@@ -57,7 +58,7 @@ public:
     LaunchShape shape() const;
 
     void catch_up_original(const Api& api, ze_kernel_handle_t original) noexcept;
-    // Before replaying: all is new to another kernel than the last.
+    // Before replaying: all is new to a kernel that may lack any of it.
     void aim_at(ze_kernel_handle_t rebuild) noexcept;
     // Onto the rebuild. Each is false if it may not be launched with what it has then.
     bool replay_group_and_settings(const Api& api, ze_kernel_handle_t kernel) noexcept;
@@ -85,6 +86,7 @@ private:
         std::uint32_t handles_destroyed_before = 0;
     };
 
+    bool has_news() const noexcept;
     Slot* slot(std::uint32_t index) noexcept;
     static bool replay(const Api& api, ze_kernel_handle_t kernel, std::uint32_t index,
                        Slot& argument) noexcept;
@@ -92,6 +94,7 @@ private:
     std::uint32_t argument_count_;
     std::vector<Slot> arguments_;  // empty until one is recorded
     ze_kernel_handle_t aimed_at_ = nullptr;
+    std::array<ze_kernel_handle_t, 6> up_to_date_{};  // aimed at since the last change
     bool original_is_behind_ = false;
     std::uint32_t local_bytes_ = 0;
     std::uint64_t local_room_ = 0;

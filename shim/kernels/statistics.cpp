@@ -102,17 +102,21 @@ LaunchStatistics::Shape& LaunchStatistics::shape(GroupSize size) noexcept {
     return shapes_[used];
 }
 
-void LaunchStatistics::add_time(std::uint64_t nanoseconds) noexcept {
+void LaunchStatistics::add_time(Ran ran, std::uint64_t nanoseconds) noexcept {
+    const auto add_to = [&](Time& time) {
+        ++time.launches;
+        time.nanoseconds += nanoseconds;
+    };
     const std::lock_guard guard(tables_lock);
-    ++timed_;
-    device_time_ns_ += nanoseconds;
+    add_to(times_.all);
+    if (ran != Ran::rival) add_to(ran == Ran::rebuild ? times_.rebuild : times_.original);
 }
 
 bool LaunchStatistics::idle() const noexcept {
     const auto unused = [](const Shape& each) {
         return std::ranges::all_of(each.counts, [](const auto& count) { return count == 0; });
     };
-    return timed_ == 0 && emulated == 0 &&
+    return times_.all.launches == 0 && emulated == 0 &&
            std::all_of(shapes_.begin(), shapes_.begin() + shapes_used_, unused);
 }
 
@@ -120,11 +124,13 @@ void LaunchStatistics::drain_into(log::Launches& totals) {
     for (Shape& each : std::span(shapes_).first(shapes_used_)) {
         const std::uint64_t rebuilt = each.count(Ran::rebuild).exchange(0);
         const std::uint64_t fallbacks = each.count(Ran::fallback).exchange(0);
-        const std::uint64_t all = each.count(Ran::original).exchange(0) + rebuilt + fallbacks;
+        const std::uint64_t raced = each.count(Ran::rival).exchange(0);
+        const std::uint64_t all = each.count(Ran::original).exchange(0) + rebuilt + fallbacks + raced;
         if (all == 0) continue;
         totals.launches += all;
         totals.rebuilt_launches += rebuilt;
         totals.fallback_launches += fallbacks;
+        totals.raced_launches += raced;
         totals.max_group_items =
             std::max({totals.max_group_items, items(each.size), max_unlisted_items_.load()});
         // Needs no memory: the list has its room from the start.
@@ -136,14 +142,20 @@ void LaunchStatistics::drain_into(log::Launches& totals) {
         std::max(totals.max_local_argument_bytes, max_local_argument_bytes.load());
     totals.asked_group_limit |= asked_original_limit;
     totals.asked_group_count |= asked_original_residency;
-    totals.timed_launches += std::exchange(timed_, 0);
-    totals.device_time_ns += std::exchange(device_time_ns_, 0);
+    const Times times = std::exchange(times_, {});
+    totals.timed_launches += times.all.launches;
+    totals.device_time_ns += times.all.nanoseconds;
+    totals.original_timed_launches += times.original.launches;
+    totals.original_device_time_ns += times.original.nanoseconds;
+    totals.rebuilt_timed_launches += times.rebuild.launches;
+    totals.rebuilt_device_time_ns += times.rebuild.nanoseconds;
 }
 
 void LaunchStatistics::clear() noexcept {
     if (idle()) return;  // spares the child a copy of the page
     for (Shape& each : shapes_) std::ranges::fill(each.counts, 0);
-    emulated = timed_ = device_time_ns_ = 0;
+    emulated = 0;
+    times_ = {};
 }
 
 void flush_launches() noexcept {

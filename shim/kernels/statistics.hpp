@@ -14,6 +14,7 @@ enum class Ran : std::uint8_t {
     original,
     rebuild,
     fallback,  // the original, although there is a rebuild
+    rival,     // of the static choice, in a race that goes on
 };
 
 // The counts of one kernel handle. Launches add to them with no lock and no allocation; a flush
@@ -22,7 +23,7 @@ class LaunchStatistics {
 public:
     struct Shape {
         GroupSize size;  // written once, before `shapes_used_` covers it
-        std::array<std::atomic<std::uint64_t>, 3> counts{};
+        std::array<std::atomic<std::uint64_t>, 4> counts{};
 
         std::atomic<std::uint64_t>& count(Ran ran) { return counts[static_cast<std::size_t>(ran)]; }
     };
@@ -34,6 +35,7 @@ public:
     LaunchStatistics& operator=(const LaunchStatistics&) = delete;
     ~LaunchStatistics();
 
+    const std::string& kernel_id() const { return kernel_id_; }
     const std::string& name() const { return name_; }
 
     // For one thread at a time, as is setting a kernel's group size.
@@ -45,10 +47,20 @@ public:
     std::atomic<bool> asked_original_limit = false;
     std::atomic<bool> asked_original_residency = false;
 
-    void add_time(std::uint64_t nanoseconds) noexcept;
+    void add_time(Ran ran, std::uint64_t nanoseconds) noexcept;
 
 private:
     friend class LaunchTotals;
+
+    struct Time {
+        std::uint64_t launches = 0;
+        std::uint64_t nanoseconds = 0;
+    };
+    struct Times {
+        Time all;
+        Time original;
+        Time rebuild;
+    };
 
     bool idle() const noexcept;
     void drain_into(log::Launches& totals);
@@ -57,8 +69,7 @@ private:
     std::array<Shape, 9> shapes_;
     std::atomic<std::uint32_t> shapes_used_ = 1;
     std::atomic<std::uint32_t> max_unlisted_items_ = 0;
-    std::uint64_t timed_ = 0;  // these two under tables_lock, so that they stay a pair
-    std::uint64_t device_time_ns_ = 0;
+    Times times_;  // under tables_lock, so that counts and sums stay in step
 
     std::string kernel_id_;
     std::string name_;

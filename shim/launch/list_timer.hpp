@@ -4,70 +4,76 @@
 #include <memory>
 #include <vector>
 
-#include "shim/kernels/statistics.hpp"
-#include "shim/runtime/devices.hpp"
+#include "shim/launch/application_events.hpp"
 
 namespace zeshim::timing {
 
-// A timestamp event, the shim's own or the application's, and whose time it holds.
-struct Stopwatch {
-    // Adds a new result to the kernel's statistics. True if none is outstanding any more.
-    bool read() noexcept;
-
-    const Api* api = nullptr;
-    ze_event_handle_t event = nullptr;      // null once the application has destroyed its own
-    ze_event_pool_handle_t pool = nullptr;  // of the application's event
-    Owned<ze_event_handle_t> owned;
-
-    const Device* device = nullptr;
-    std::shared_ptr<LaunchStatistics> kernel;
-    // Executions not yet read. An event stays signalled until the device resets it, so a result is
-    // new only if it differs from the last.
-    unsigned outstanding = 0;
-    ze_kernel_timestamp_data_t last{};
+struct ListKind {
+    bool is_immediate = false;
+    bool is_in_order = false;
 };
 
-// The timed launches of one command list, and the events for them.
+// A timestamp event of the shim's own. It is never counter-based, so it can be read at any time.
+struct OwnEvent {
+    Stopwatch stopwatch;
+    Owned<ze_event_handle_t> event;
+    Ticket last_use = 0;
+};
+
+// The timed launches of one command list, and the shim's events for them.
 class ListTimer {
 public:
-    ListTimer(const Api& api, ze_context_handle_t context, Device& device, bool immediate);
+    ListTimer(const Api& api, ze_context_handle_t context, Device& device, ListKind kind,
+              std::uint32_t number);
     ListTimer(const ListTimer&) = delete;
     ListTimer& operator=(const ListTimer&) = delete;
     ~ListTimer();
 
-    const Api& api() const { return api_; }
     ze_context_handle_t context() const { return context_; }
-    // Whether appends go into a command graph, which could outlive the list's events.
-    bool is_capturing(ze_command_list_handle_t list) const;
+    ze_device_handle_t device() const { return device_.handle; }
+    // Whether a launch that signals such an event can be timed. Null stands for no event.
+    bool can_time(ze_command_list_handle_t list, const EventKind* signal) const;
+    // A list that is replayed would keep a race's loser for ever.
+    bool runs_launches_once() const { return kind_.is_immediate || ran_once_before_reset_; }
 
-    // One of the shim's own. Null if too many launches are waiting. Throws DriverError.
-    std::shared_ptr<Stopwatch> take();
-    void give_back(const std::shared_ptr<Stopwatch>& stopwatch) noexcept;
+    // Null if too many launches are waiting. Throws DriverError.
+    OwnEvent* take();
+    void give_back(OwnEvent& event) { idle_.push_back(&event); }
 
-    void add(std::shared_ptr<Stopwatch> stopwatch, std::shared_ptr<LaunchStatistics> kernel);
-    void submit() noexcept;
-    void collect() noexcept;
-    void reset() noexcept;
+    // An appended launch, with the event that it signals or with none.
+    struct Launch {
+        Audience audience;
+        OwnEvent* own = nullptr;
+        std::weak_ptr<BorrowedEvent> borrowed;
+    };
+    void add(Launch launch, Ticket ticket, Readings& readings);
+    void submit(Readings& readings);
+    // All that was appended before this ticket is over.
+    void reach(Ticket ticket) { *reached_ = std::max(*reached_, ticket); }
+    void collect(Readings& readings);
+    void reset(Readings& readings);
 
 private:
-    struct Sample {
-        std::shared_ptr<Stopwatch> stopwatch;
-        std::shared_ptr<LaunchStatistics> kernel;
-    };
-
-    void arm(const Sample& sample) noexcept;
+    void arm(Launch& launch, Ticket ticket, Readings& readings);
 
     const Api& api_;
     ze_context_handle_t context_;
     Device& device_;
-    bool immediate_;
-    bool in_flight_ = false;
+    const ListKind kind_;
+    const std::uint32_t number_;
     Function<decltype(zeCommandListIsGraphCaptureEnabledExp)> query_capture_;
+    Function<decltype(zexEventGetDeviceAddress)> query_counter_;
+
+    // A launch with this ticket has ended, or a wait that began with it.
+    const std::shared_ptr<Ticket> reached_ = std::make_shared<Ticket>(1);
+    std::uint64_t submissions_ = 0;
+    bool ran_once_before_reset_ = false;
 
     std::vector<Owned<ze_event_pool_handle_t>> pools_;
-    std::vector<std::shared_ptr<Stopwatch>> own_;
-    std::vector<std::shared_ptr<Stopwatch>> idle_;  // with room for all of `own_`
-    std::deque<Sample> samples_;
+    std::deque<OwnEvent> own_;
+    std::deque<OwnEvent*> idle_;
+    std::deque<OwnEvent*> running_;  // those that are armed, oldest first
+    std::vector<Launch> recorded_;   // of a regular list
 };
 
 }  // namespace zeshim::timing

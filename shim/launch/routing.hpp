@@ -4,6 +4,7 @@
 #include "shim/launch/immediate_lists.hpp"
 #include "shim/launch/mutable_commands.hpp"
 #include "shim/launch/timing.hpp"
+#include "shim/runtime/runtime.hpp"
 
 namespace zeshim {
 
@@ -17,24 +18,39 @@ inline bool may_try_again(ze_result_t result, ze_command_list_handle_t list) {
     return result != ZE_RESULT_SUCCESS && result != ZE_RESULT_ERROR_DEVICE_LOST;
 }
 
+inline timing::Audience audience_of(const KernelState& kernel, const Choice& launched) noexcept {
+    timing::Audience audience{kernel.statistics_for(launched), launched.ran, kernel.timed()};
+    if (launched.turn) {
+        audience.race = launched.counted_by->race();
+        audience.turn = *launched.turn;
+    }
+    if (kernel.traced())
+        guarded("naming a build", [&] { audience.traced_build = kernel.build_of(launched); });
+    return audience;
+}
+
 // The general path, for one launch of any kind: on the build that fits, timed if asked, and
 // counted. `append(kernel, signal_event)` makes the driver's call.
 template <typename Append>
 ze_result_t route_launch(const Api& api, KernelState& kernel, ze_command_list_handle_t list,
                          ze_event_handle_t signal, LaunchDemands demands, Append append) {
     demands.mutable_flags = mutable_commands::take(list);
+    demands.may_race = kernel.is_racing() && timing::can_race(list, signal);
     Choice chosen = kernel.choose(api, demands);
+    std::optional<timing::Launch> timed;
     // An update of a mutable command could take the timing event away.
-    const bool timed = kernel.timed() && !demands.mutable_flags;
-    timing::Launch stopwatch(timed ? list : nullptr, kernel.statistics_for(chosen), signal);
+    if ((kernel.timed() || chosen.turn) && !demands.mutable_flags) timed.emplace(api, list, signal);
+    ze_event_handle_t event = timed ? timed->signal() : signal;
 
-    ze_result_t result = append(chosen.kernel, stopwatch.signal());
+    ze_result_t result = append(chosen.kernel, event);
+    if (result != ZE_RESULT_SUCCESS && chosen.turn)
+        chosen.counted_by->forfeit(*std::exchange(chosen.turn, std::nullopt));
     if (may_try_again(result, list) && chosen.kernel != kernel.original()) {
         chosen = {kernel.complete_original(), Ran::fallback, false, chosen.counted_by};
-        result = append(chosen.kernel, stopwatch.signal());
+        result = append(chosen.kernel, event);
     }
-    if (may_try_again(result, list) && stopwatch.signal() != signal) {
-        stopwatch.cancel();
+    if (may_try_again(result, list) && timed && event != signal) {
+        timed->cancel();
         result = append(chosen.kernel, signal);
     }
     if (result != ZE_RESULT_SUCCESS) {
@@ -42,7 +58,7 @@ ze_result_t route_launch(const Api& api, KernelState& kernel, ze_command_list_ha
         return result;
     }
     kernel.count(chosen);
-    return stopwatch.finish();
+    return timed ? timed->finish(audience_of(kernel, chosen)) : ZE_RESULT_SUCCESS;
 }
 
 }  // namespace zeshim

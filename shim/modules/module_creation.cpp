@@ -10,6 +10,7 @@
 #include "engine/module_rules.hpp"
 #include "engine/module_swap.hpp"
 #include "engine/retry.hpp"
+#include "engine/spans.hpp"
 #include "policies/rebuild/proposals.hpp"
 #include "shim/modules/module_state.hpp"
 #include "shim/modules/surroundings.hpp"
@@ -84,17 +85,19 @@ public:
         state->open(given, std::move(origin_));
         modules.insert(given, std::make_unique<std::shared_ptr<ModuleState>>(state));
         if (swapped) api_.zeModuleDestroy(std::exchange(handle, swapped.release()));
-        log_module(handle);
+        const bool is_new = runtime().log.is_news(module_.input);
+        if (is_new) log_module(handle);
+        // A program that loads one binary over and over must not fill the log by that.
+        constexpr std::uint64_t worth_showing_ns = 10'000'000;
+        const log::Span span = engine::span_since(start_ns_, "module", module_.hash);
+        if (is_new || span.duration_ns >= worth_showing_ns || runtime().traces_launches)
+            runtime().timeline.add(span);
     }
 
 private:
     void log_module(ze_module_handle_t handle) const {
-        LogFile& log = runtime().log;
         std::uint32_t count = 0;
-        if (!log.is_news(module_.input) ||
-            api_.zeModuleGetKernelNames(handle, &count, nullptr) != ZE_RESULT_SUCCESS) {
-            return;
-        }
+        if (api_.zeModuleGetKernelNames(handle, &count, nullptr) != ZE_RESULT_SUCCESS) return;
         std::vector<const char*> names(count);
         if (count == 0 ||
             api_.zeModuleGetKernelNames(handle, &count, names.data()) != ZE_RESULT_SUCCESS)
@@ -102,7 +105,7 @@ private:
         const auto kernels = std::ranges::count_if(names, [](const char* name) {
             return name && name != native::symbol_table_name && !is_rounded_twin(name);
         });
-        log.write(log::Module{module_.hash, static_cast<std::uint32_t>(kernels)});
+        runtime().log.write(log::Module{module_.hash, static_cast<std::uint32_t>(kernels)});
     }
 
     engine::ModuleRequest with_known_source(engine::ModuleRequest request) {
@@ -159,6 +162,7 @@ private:
         return swapped;
     }
 
+    const std::uint64_t start_ns_ = nanoseconds_since_epoch();
     const Api& api_;
     ze_context_handle_t context_;
     Device& device_;

@@ -6,6 +6,7 @@
 #include "engine/code_figures.hpp"
 #include "engine/kept_builds.hpp"
 #include "engine/known_binaries.hpp"
+#include "engine/spans.hpp"
 #include "formats/native/linking.hpp"
 #include "shim/modules/searches.hpp"
 #include "shim/modules/toolchain.hpp"
@@ -52,6 +53,7 @@ void ModuleState::release() {
     built_.reset();
     swap_decisions_.clear();
     searches_.clear();
+    races_.clear();
     siblings_.clear();
 }
 
@@ -159,7 +161,9 @@ std::shared_ptr<engine::Search> ModuleState::search_again(
     const std::shared_ptr<engine::Search>& refused) {
     engine::Decision fresh = *refused->decision();
     fresh.kernel.trials.clear();
+    fresh.kernel.race_trials.clear();
     fresh.binary.reset();
+    fresh.race_binaries.clear();
     fresh.cache.reset();
     const std::lock_guard guard(lock_);
     std::shared_ptr<engine::Search>& known = searches_.at(key_of(fresh));
@@ -171,7 +175,20 @@ std::shared_ptr<engine::Search> ModuleState::search_again(
 void ModuleState::wait_for(const std::shared_ptr<engine::Search>& search) {
     if (search->decision() || !scheduler().owns(*search)) return;
     LevelZeroBackend own(api, context, device.handle, device.info);
+    const std::uint64_t start_ns = nanoseconds_since_epoch();
     scheduler().wait(search, own);
+    if (const std::shared_ptr<engine::Module> known = module()) {
+        runtime().timeline.add(engine::span_since(
+            start_ns, "wait", known->kernel_id(search->decision()->kernel.name)));
+    }
+}
+
+std::shared_ptr<KernelRace> ModuleState::race_of(const std::shared_ptr<engine::Search>& search) {
+    const std::lock_guard guard(lock_);
+    if (!module_) return nullptr;
+    std::shared_ptr<KernelRace>& race = races_[search];
+    if (!race) race = KernelRace::start(module_, search);
+    return race;
 }
 
 // zeModuleDynamicLink would change the application's module under its other threads, and drivers

@@ -12,6 +12,7 @@
 #include "shim/driver/backend.hpp"
 #include "shim/driver/built_module.hpp"
 #include "shim/driver/module_build.hpp"
+#include "shim/modules/kernel_race.hpp"
 #include "shim/runtime/devices.hpp"
 
 namespace zeshim {
@@ -62,6 +63,9 @@ public:
     // Returns at once in a forked child, for a search of its parent's.
     void wait_for(const std::shared_ptr<engine::Search>& search);
 
+    // For a search that is over. Null if it has none.
+    std::shared_ptr<KernelRace> race_of(const std::shared_ptr<engine::Search>& search);
+
     // A module of the shim's own, which lasts as long as this one: recorded launches outlive their
     // kernel. Throws DriverError.
     using Sibling = std::shared_ptr<const Owned<ze_module_handle_t>>;
@@ -111,6 +115,7 @@ private:
     bool has_lost_an_exposure_ = false;
     std::unordered_map<std::string, engine::Decision> swap_decisions_;
     std::map<SearchKey, std::shared_ptr<engine::Search>> searches_;
+    std::map<std::shared_ptr<engine::Search>, std::shared_ptr<KernelRace>> races_;
     std::optional<Hash> own_hash_;                       // from the first search on
     std::weak_ptr<const engine::Binary> own_binary_;     // as long as a search needs it
     std::unordered_map<std::string, Sibling> siblings_;  // by their binary's hash

@@ -30,11 +30,18 @@ struct Driver {
     void* extension(const Api& api, const char* name) const;
 };
 
+// One moment, on both clocks.
+struct ClockPair {
+    std::uint64_t host_ns = 0;  // since the Unix epoch
+    std::uint64_t device_ticks = 0;
+};
+
 struct Device : DeviceFacts {
     ze_device_handle_t handle = nullptr;
     Driver* driver = nullptr;
     std::atomic<engine::Toolchain*> toolchain = nullptr;  // from the first search on
     std::atomic<std::uint64_t> added_memory_bytes = 0;    // by all kernels of the shim's own
+    std::atomic<ClockPair*> clocks = nullptr;  // from the first traced launch on
 };
 
 Driver& find_driver(const Api& api, ze_driver_handle_t handle);

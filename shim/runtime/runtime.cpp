@@ -35,7 +35,9 @@ std::unique_ptr<Runtime> make_runtime() {
     }
     made->app = process.app;
     made->settings = made->config.resolve({.app = made->app}).settings;
-    made->timing = made->config.may_enable_timing();
+    made->traces_launches = made->config.may_change("trace.launches");
+    made->timing = made->traces_launches || made->config.may_change("timing.enabled") ||
+                   made->config.may_change("rebuild.select");
     made->simulated = process.simulated;
     made->dump_dir = environment::dump_dir();
     made->cache_dir = environment::cache_dir();
@@ -46,13 +48,17 @@ std::unique_ptr<Runtime> make_runtime() {
     if (made->settings.log.enabled) {
         made->log.open(environment::log_dir(), std::uint64_t{made->settings.log.max_size_mb} << 20,
                        std::move(process));
+        made->timeline.open(made->settings);
     }
     return made;
 }
 
 void continue_in_child() {
     tables_lock.unlock();
-    if (has_started()) runtime().log.forget_file();
+    if (has_started()) {
+        runtime().log.forget_file();
+        runtime().timeline.forget();
+    }
     Lock::free_all_after_fork();
 }
 

@@ -7,6 +7,7 @@
 #include "engine/host.hpp"
 #include "shim/driver/own_work.hpp"
 #include "shim/runtime/log_file.hpp"
+#include "shim/runtime/timeline.hpp"
 
 namespace zeshim {
 
@@ -15,10 +16,13 @@ namespace zeshim {
 struct Runtime final : engine::Host {
     void log_note(const log::Note& note) override { log.write(note); }
     void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) override;
+    void log_span(const log::Span& span) override { timeline.add(span); }
 
-    bool timing = false;
+    bool timing = false;  // some launch may be timed, so lists and events are tracked
+    bool traces_launches = false;
     bool simulated = false;  // the driver is in its no-GPU mode
     LogFile log;
+    Timeline timeline{log};
 };
 
 // ZESHIM_DISABLE, as it was at the first call.

@@ -44,11 +44,11 @@ double instructions(StackKind kind, const Arguments& work, const Environment& en
 }
 
 void compare_launch(const char* what, StackKind kind, const Arguments& bare_work,
-                    const Arguments& shim_work, const char* target) {
+                    const Arguments& shim_work, const char* target, const std::string& settings = "") {
     const TempDir dir;
     const double bare = instructions(kind, bare_work, {});
     const double traced = instructions(kind, bare_work, {{"ZE_ENABLE_TRACING_LAYER", "1"}});
-    const double shim = instructions(kind, shim_work, shim_environment(dir));
+    const double shim = instructions(kind, shim_work, shim_environment(dir, settings));
     std::printf("%-44s %6.0f %+8.0f %+6.0f %7.3f  %s\n", what, bare, traced - bare, shim - bare,
                 shim / bare, target);
 }
@@ -118,13 +118,18 @@ TEST_CASE("launch") {
                        {kernel, "by-hand"}, {kernel, "with-arguments"}, "1.10");
     }
     same("current driver", StackKind::current, {"healthy", "plain"});
+    // The no-GPU mode ends a race at the first launch, and leaves the state of one that is settled.
+    for (const std::string work : {"plain", "by-hand"}) {
+        for (const std::string select : {"static", "measure"}) {
+            compare_launch(("rebuilt, " + work + ", select = " + select).c_str(), StackKind::current,
+                           {"spilling", work}, {"spilling", work}, "", "rebuild.select=" + select);
+        }
+    }
     same("current driver, with arguments", StackKind::current, {"healthy", "with-arguments"},
          "1.10");
     same("current driver, with arguments, rebuilt", StackKind::current,
          {"spilling", "with-arguments"}, "1.10");
     same("current driver, setters and launch", StackKind::current, {"healthy", "by-hand"}, "");
-    same("current driver, setters and launch, rebuilt", StackKind::current, {"spilling", "by-hand"},
-         "");
 
     const TempDir dir;
     const auto figures = [&](StackKind kind, const char* work) {

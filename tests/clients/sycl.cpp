@@ -2,6 +2,7 @@
 
 #include <cassert>
 #include <cstdio>
+#include <cstdlib>
 #include <string_view>
 #include <sycl/ext/intel/experimental/grf_size_properties.hpp>
 #include <sycl/sycl.hpp>
@@ -89,6 +90,16 @@ int main(int argc, char** argv) try {
         for (size_t items : {64, 1024, 64, 1024}) {
             queue.parallel_for(sycl::nd_range<1>{1024, items}, Spilling{work});
         }
+    } else if (mode == "profiled") {
+        sycl::queue profiled{sycl::gpu_selector_v,
+                             {sycl::property::queue::in_order{}, sycl::property::queue::enable_profiling{}}};
+        std::vector<sycl::event> events;
+        events.reserve(6);
+        for (int i = 0; i < 6; ++i) events.push_back(profiled.parallel_for(small, Spilling{work}));
+        std::puts("done");
+        std::fflush(stdout);
+        // No kernel writes its timestamps here, and the driver would wait 5 s for each.
+        std::_Exit(0);
     } else if (mode == "device_global") {
         const float two = 2;
         queue.copy(&two, factor).wait();

@@ -223,6 +223,34 @@ Words checked(sycl::queue& queue, Word failing_round) {
     return data.read();
 }
 
+// Often enough for a race, in two shapes. A queue that profiles adds the least time that it saw.
+template <typename Name>
+Words often(sycl::queue& queue) {
+    const Data data(queue);
+    std::uint64_t least_ns = UINT64_MAX;
+    for (Word round = 0; round < 61; ++round) {
+        const sycl::nd_range<1> range{round % 3 == 0 ? items : items / 2, 64};
+        const sycl::event done = queue.parallel_for<Name>(range, [=, words = data.get()](Item item) {
+            words[item.get_global_id(0)] = mix(words[item.get_global_id(0)], round);
+        });
+        if (!queue.has_property<sycl::property::queue::enable_profiling>()) continue;
+        using namespace sycl::info::event_profiling;
+        least_ns = std::min(least_ns, done.get_profiling_info<command_end>() - done.get_profiling_info<command_start>());
+    }
+    if (least_ns != UINT64_MAX) std::printf("profiled %lu\n", least_ns);
+    return data.read();
+}
+
+template <typename Name>
+Words often_profiled(sycl::queue& plain) {
+    sycl::queue queue(plain.get_context(), plain.get_device(),
+                      {sycl::property::queue::in_order{}, sycl::property::queue::enable_profiling{}});
+    return often<Name>(queue);
+}
+
+class Slowed;
+class Unmoved;
+
 int main(int argc, char** argv) try {
     const std::map<std::string, Words (*)(sycl::queue&)> programs{
         {"usm", usm},
@@ -235,6 +263,9 @@ int main(int argc, char** argv) try {
         {"reductions", reductions},
         {"constants", constants},
         {"globals", globals},
+        {"slowed", often<Slowed>},
+        {"slowed_profiled", often_profiled<Slowed>},
+        {"unmoved", often<Unmoved>},
         {"assert", [](sycl::queue& queue) { return checked(queue, 0); }},
         {"failing_assert", [](sycl::queue& queue) { return checked(queue, rounds); }}};
     sycl::queue queue{sycl::gpu_selector_v, sycl::property::queue::in_order{}};

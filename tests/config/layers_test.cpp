@@ -163,14 +163,14 @@ TEST_CASE("a rule beats its own layer's plain key, and loses to a later layer's"
     CHECK(settings_of(Config::load(sources)).large_grf.spill_threshold == 2);
     CHECK(settings_of(Config::load(sources), "other").large_grf.spill_threshold == 1);
     CHECK(settings_of(Config::load(sources)).max_group_size == 3);
-    CHECK(Config::load(sources).may_enable_timing());
+    CHECK(Config::load(sources).may_change("timing.enabled"));
 
     sources.user_file = dir.write("user.toml", "max_group_size = 4\ntiming.enabled = false\n");
     sources.assignments = {"mode=observe"};
     const Config config = Config::load(sources);
     CHECK(settings_of(config).max_group_size == 4);
     CHECK(settings_of(config).mode == Mode::observe);
-    CHECK_FALSE(config.may_enable_timing());
+    CHECK_FALSE(config.may_change("timing.enabled"));
     CHECK(config.resolve({.app = "app"}).rules ==
           std::vector{dir / "site.toml:2", dir / "site.toml:9"});
 }

@@ -155,10 +155,10 @@ TEST_CASE("the shim learns what it must track") {
               .module_options_need_kernel_names());
     CHECK_FALSE(rule("match.app = 'a'\ndump.enabled = true").module_options_need_kernel_names());
     CHECK_FALSE(rule("match.kernel = 'k'\nmax_group_size = 1").module_options_need_kernel_names());
-    CHECK(rule("match.kernel = 'k'\ntiming.enabled = true").may_enable_timing());
+    CHECK(rule("match.kernel = 'k'\ntiming.enabled = true").may_change("timing.enabled"));
     CHECK(parsed("timing.enabled = true\n[[rule]]\nmatch.app = 'a'\ntiming.enabled = false")
-              .may_enable_timing());
-    CHECK_FALSE(Config().may_enable_timing());
+              .may_change("timing.enabled"));
+    CHECK_FALSE(Config().may_change("timing.enabled"));
 }
 
 TEST_CASE("only mangled names are demangled") {

@@ -2,6 +2,7 @@
 //
 //   CPU_DRIVER_CHANGEOVER=N  workers are held until a kernel has spilled in N launches
 //   CPU_DRIVER_DROPS=1       large builds lose their last value argument
+//   CPU_DRIVER_SEED=N        the clock is noisy
 
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <cstdlib>
 
 #include "tests/cpu_driver/cpu_driver.hpp"
+#include "tests/fake_driver/noisy_clock.hpp"
 #include "tests/fake_driver/workers.hpp"
 
 namespace zeshim::fake {
@@ -31,6 +33,16 @@ public:
                                    {.registers = 256, .required_simd = 16}};
         script.kernels["*Array"] = {
             {.spill = 4096}, {.registers = 256, .spill = 2048}, {.with_local_memory = true}};
+        const auto large_takes = [](std::uint64_t ns) -> std::vector<Variant> {
+            return {{.spill = 4096, .group_time_ns = 9000}, {.registers = 256, .group_time_ns = ns}};
+        };
+        script.kernels["*Slowed"] = large_takes(10'000);
+        script.kernels["*Unmoved"] = large_takes(9000);
+        script.kernels["*self_test"] = {{.spill = 4096, .simd = 32, .time_ns = 100'000},
+                                        {.registers = 256, .simd = 32, .time_ns = 50'000},
+                                        {.required_simd = 16, .time_ns = 80'000},
+                                        {.with_local_memory = true, .simd = 32, .time_ns = 150'000}};
+        if (const unsigned seed = number_in("CPU_DRIVER_SEED")) script.noise = NoisyClock(seed);
         const bool is_worker = std::string_view(program_invocation_short_name) == "zeshim-worker";
         if (changeover_ != 0 && !is_worker) shared_workers().hold = true;
     }

@@ -39,6 +39,9 @@ namespace may_change {
 enum : std::uint32_t { arguments = 1, group_count = 2, group_size = 4, kernel = 64 };
 }  // namespace may_change
 
+inline constexpr std::uint32_t in_order_queue = 2;
+inline constexpr std::uint32_t counter_event_with_timestamps = 16;
+
 // The layout of every extension structure whose payload is one word.
 struct ChainedWord {
     Chained head;
@@ -103,6 +106,10 @@ ze_result_t zeCommandListUpdateMutableCommandsExp(ze_command_list_handle_t, cons
 ze_result_t zeCommandListUpdateMutableCommandKernelsExp(ze_command_list_handle_t, std::uint32_t,
                                                         std::uint64_t*, ze_kernel_handle_t*);
 ze_result_t zeKernelGetAllocationPropertiesExp(ze_kernel_handle_t, std::uint32_t*, Allocation*);
+ze_result_t zeDeviceSynchronize(ze_device_handle_t);
+ze_result_t zexCounterBasedEventCreate2(ze_context_handle_t, ze_device_handle_t, const ChainedWord*,
+                                        ze_event_handle_t*);
+ze_result_t zexEventGetDeviceAddress(ze_event_handle_t, std::uint64_t*, std::uint64_t*);
 ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uint32_t*);
 // NOLINTEND(readability-identifier-naming)
 
@@ -122,6 +129,7 @@ ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uin
     X(zeDeviceGetModuleProperties, device_module_properties, Device, 4, 0)                         \
     X(zeDeviceGetCommandQueueGroupProperties, queue_groups, Device, 5, 0)                          \
     X(zeDeviceGetMemoryProperties, memory_properties, Device, 6, 0)                                \
+    X(zeDeviceGetGlobalTimestamps, device_clocks, Device, 14, 1)                                   \
     X(zeContextCreate, context_create, Context, 0, 0)                                              \
     X(zeContextDestroy, context_destroy, Context, 1, 0)                                            \
     X(zeContextMakeMemoryResident, make_resident, Context, 4, 0)                                   \
@@ -178,6 +186,7 @@ ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uin
     X(zeKernelSchedulingHintExp, set_scheduling_hint, KernelExp, 1, 2)
 
 #define ZESHIM_FAKE_CALLS_NEWER(X)                                                                 \
+    X(zeDeviceSynchronize, device_synchronize, Device, 22, 14)                                     \
     X(zeCommandListHostSynchronize, list_synchronize, CommandList, 28, 6)                          \
     X(zeCommandListAppendLaunchKernelWithParameters, launch_with_parameters, CommandList, 36, 14)  \
     X(zeCommandListAppendLaunchKernelWithArguments, launch_with_arguments, CommandList, 37, 14)    \

@@ -11,13 +11,19 @@ namespace zeshim::fake {
 struct Event : Object {
     bool has_timestamps = false;
     bool is_counter_based = false;  // and so needs no reset
+    // As in Intel's driver, an in-order immediate list counts any event that no command has reset.
+    bool was_reset_by_command = false;
+    std::uint64_t counter = 0;  // of its latest command, if that counts it
     bool signalled = false;
+    bool is_on_immediate_list = false;
+    bool seen_signalled = false;  // which the driver believes until the next append or host reset
     ze_kernel_timestamp_data_t time{};
 };
 
 struct Command {
     std::vector<std::shared_ptr<Event>> waits;
     std::shared_ptr<Event> signal;
+    std::uint64_t counter = 0;
     std::shared_ptr<Event> reset;
     std::function<void()> action;  // an executor's copy or fill
 
@@ -42,6 +48,7 @@ struct List : Stream {
     };
 
     bool immediate = false;
+    bool in_order = false;
     bool is_mutable = false;
     bool closed = false;
     std::vector<Command> commands;

@@ -146,16 +146,16 @@ ze_result_t enter_driver(std::string_view call, const std::function<ze_result_t(
 
 void* extension_function(std::string_view name) {
     if (is_old()) return nullptr;
-    if (name == "zexKernelGetArgumentSize") {
-        return ZESHIM_ENTRY(zexKernelGetArgumentSize, argument_size);
-    }
+#define ZESHIM_OFFER(api, function) \
+    if (name == #api) return ZESHIM_ENTRY(api, function);
+    ZESHIM_OFFER(zexKernelGetArgumentSize, argument_size)
+    ZESHIM_OFFER(zexCounterBasedEventCreate2, counter_event_create)
+    ZESHIM_OFFER(zexEventGetDeviceAddress, event_counter)
     if (name == "zeCommandListIsGraphCaptureEnabledExp") {
         return reinterpret_cast<void*>(
             +[](ze_command_list_handle_t) { return script().capturing ? 0x7fff0000 : 0x7fff0001; });
     }
     if (script().profile != Profile::extension_only) return nullptr;
-#define ZESHIM_OFFER(api, function) \
-    if (name == #api) return ZESHIM_ENTRY(api, function);
     ZESHIM_OFFER(zeCommandListAppendLaunchKernelWithArguments, launch_with_arguments)
     ZESHIM_OFFER(zeCommandListGetNextCommandIdExp, next_command_id)
     ZESHIM_OFFER(zeCommandListGetNextCommandIdWithKernelsExp, next_command_id_for)

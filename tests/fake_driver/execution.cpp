@@ -45,7 +45,7 @@ void run_kernel(const Command& command) {
         }
     }
     if (executor()) executor()->run(command);
-    const std::uint64_t time_ns = code.variant.time_ns;
+    const std::uint64_t time_ns = code.variant.time_ns + code.variant.group_time_ns * items_in(group_count(command));
     script().clock += (script().noise ? script().noise(time_ns) : time_ns) / ns_per_tick;
     if (!script().keep_history) return;
     record().timeline.push_back({.kernel = code.name});
@@ -62,10 +62,10 @@ void run(const Command& command) {
     if (command.code != nullptr) run_kernel(command);
     if (command.action) command.action();
     for (const auto& event : {command.reset, command.signal}) {
-        if (event && event->handle == nullptr) report_misuse("a command uses a destroyed event");
+        if (event && event->handle == nullptr && !event->is_counter_based) report_misuse("a command uses a destroyed event");
     }
     if (command.reset) command.reset->signalled = false;
-    if (const auto& event = command.signal) {
+    if (const auto& event = command.signal; event && command.counter == event->counter) {
         if (event->signalled && !event->is_counter_based)
             report_misuse("an event is signalled again without a reset");
         event->signalled = true;
@@ -200,19 +200,54 @@ ze_result_t event_signal(ze_event_handle_t event) {
 
 ze_result_t event_synchronize(ze_event_handle_t handle, std::uint64_t timeout) {
     const auto event = get<Event>(handle);
-    return wait(timeout, [&] { return event->signalled; });
+    const ze_result_t result = wait(timeout, [&] { return event->signalled; });
+    event->seen_signalled |= event->signalled && event->is_on_immediate_list;
+    return result;
 }
 
-ze_result_t event_status(ze_event_handle_t event) { return event_synchronize(event, 0); }
+ze_result_t event_status(ze_event_handle_t handle) {
+    const auto event = get<Event>(handle);
+    if (event->seen_signalled) return ZE_RESULT_SUCCESS;
+    const ze_result_t result = event_synchronize(handle, 0);
+    if (result != ZE_RESULT_SUCCESS && event->counter != 0 && event->has_timestamps)
+        report_misuse("a query that waits for the kernel");
+    return result;
+}
+
+ze_result_t counter_event_create(ze_context_handle_t, ze_device_handle_t, const ChainedWord* desc,
+                                 ze_event_handle_t* handle) {
+    const auto event = std::make_shared<Event>();
+    event->is_counter_based = true;
+    event->has_timestamps = (desc->value & counter_event_with_timestamps) != 0;
+    return hand_out(event, handle);
+}
+
+ze_result_t event_counter(ze_event_handle_t event, std::uint64_t* value, std::uint64_t* address) {
+    require(get<Event>(event)->counter != 0, ZE_RESULT_ERROR_INVALID_ARGUMENT);
+    *value = get<Event>(event)->counter;
+    *address = 1;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t device_synchronize(ze_device_handle_t) {
+    return wait(UINT64_MAX, [] { return busy_streams().empty(); });
+}
+
+ze_result_t device_clocks(ze_device_handle_t, std::uint64_t* host, std::uint64_t* device) {
+    *host = *device = script().clock;
+    return ZE_RESULT_SUCCESS;
+}
 
 ze_result_t event_reset(ze_event_handle_t event) {
-    get<Event>(event)->signalled = false;
+    get<Event>(event)->signalled = get<Event>(event)->seen_signalled = false;
     return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t event_timestamp(ze_event_handle_t handle, ze_kernel_timestamp_result_t* result) {
     const auto event = get<Event>(handle);
     if (!event->has_timestamps) report_misuse("a timestamp of an event that has none");
+    if (!event->signalled && (event->seen_signalled || event->counter != 0))
+        report_misuse("a query that waits for the kernel");
     if (event->signalled) *result = {event->time, event->time};
     return ready_if(event->signalled);
 }

@@ -2,12 +2,30 @@
 
 // Recording commands, and changing them in mutable lists.
 namespace zeshim::fake {
+namespace {
+
+Command with_counter(const List& list, Command command) {
+    static std::uint64_t last_counter = 0;
+    Event* const event = command.signal.get();
+    if (event == nullptr) return command;
+    event->is_on_immediate_list = true;
+    event->seen_signalled = false;
+    event->counter = 0;
+    if (!list.in_order || (event->was_reset_by_command && !event->is_counter_based)) return command;
+    std::erase_if(command.waits, [](const auto& each) { return each->signalled; });
+    event->signalled = false;
+    command.counter = event->counter = ++last_counter;
+    return command;
+}
+
+}  // namespace
 
 ze_result_t append(ze_command_list_handle_t handle, const Command& command) {
     const auto list = get<List>(handle);
     require(!list->closed, ZE_RESULT_ERROR_INVALID_ARGUMENT);
     if (list->immediate) {
-        submit(list, {&command, 1});
+        const Command counted = with_counter(*list, command);
+        submit(list, {&counted, 1});
         return ZE_RESULT_SUCCESS;
     }
     // A command id belongs to the next launch.
@@ -92,11 +110,12 @@ ze_result_t list_create(ze_context_handle_t context, ze_device_handle_t,
 }
 
 ze_result_t list_create_immediate(ze_context_handle_t context, ze_device_handle_t,
-                                  const ze_command_queue_desc_t*,
+                                  const ze_command_queue_desc_t* desc,
                                   ze_command_list_handle_t* handle) {
     get<Context>(context);
     const auto list = std::make_shared<List>();
     list->immediate = true;
+    list->in_order = (desc->flags & in_order_queue) != 0;
     return hand_out(list, handle);
 }
 
@@ -131,6 +150,7 @@ ze_result_t append_wait(ze_command_list_handle_t list, std::uint32_t count,
 }
 
 ze_result_t append_reset(ze_command_list_handle_t list, ze_event_handle_t event) {
+    get<Event>(event)->was_reset_by_command = true;
     return append(list, {.reset = get<Event>(event)});
 }
 

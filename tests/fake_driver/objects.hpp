@@ -16,6 +16,8 @@ namespace impl {
 #define ZESHIM_DECLARE(api, name, ...) decltype(api) name;
 ZESHIM_FAKE_CALLS(ZESHIM_DECLARE)
 ZESHIM_DECLARE(zexKernelGetArgumentSize, argument_size, )
+ZESHIM_DECLARE(zexCounterBasedEventCreate2, counter_event_create, )
+ZESHIM_DECLARE(zexEventGetDeviceAddress, event_counter, )
 #undef ZESHIM_DECLARE
 }  // namespace impl
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tests/real/rig.hpp"
+#include "tests/tools/user.hpp"
 
 using namespace zeshim::test;
 
@@ -67,6 +68,7 @@ TEST_CASE("SYCL programs compute the same under each policy") {
              {"build.add_options=-DUNUSED", "HeavyStep", "256/16"},
              {"launch_fallback.mode=always", "HeavyStep", "256/16"},
              {"timing.enabled=true", "HeavyStep", "256/16"},
+             {"rebuild.select=measure\nlarge_grf.narrow_simd=true", "HeavyStep", "256/16"},
              {"mode=observe", "HeavyStep", "128/16 spilling"}}) {
         CAPTURE(rig.env["SYCL_UR_USE_LEVEL_ZERO_V2"], settings);
         const Trial trial = rig.shimmed(all_programs(), settings);
@@ -89,6 +91,49 @@ TEST_CASE("SYCL programs compute the same when launches change over in mid-run")
         CHECK(registers.at(1) == 128);
         CHECK(std::ranges::count(registers, 256) >= 2);
     }
+}
+
+TEST_CASE("a SYCL program's builds race, with and without its own profiling, and it computes the same") {
+    CpuRig rig;
+    rig.env["CPU_DRIVER_SEED"] = "1";
+    for (const std::string program : {"slowed", "slowed_profiled", "unmoved"}) {
+        CAPTURE(rig.env["SYCL_UR_USE_LEVEL_ZERO_V2"], program);
+        const Trial trial = rig.shimmed({program}, "rebuild.select=remeasure");
+        CHECK(results_of(trial) == results_of(rig.bare({program})));
+        CHECK(trial.launches().size() == 61);
+        CHECK(trial.registers().back() == (program == "unmoved" ? 256 : 128));
+        CHECK(trial.log.of_type("race").only().text("outcome") == (program == "unmoved" ? "inconclusive" : "measured"));
+        // A barrier would take no time, and the kernel takes about 145 us.
+        const std::vector<std::string> profiled = trial.lines_starting("profiled ");
+        CHECK(profiled.size() == (program.ends_with("profiled") ? 1 : 0));
+        for (const std::string& line : profiled) CHECK(std::stoul(line.substr(line.rfind(' ') + 1)) > 70'000);
+    }
+}
+
+TEST_CASE("doctor's self-test runs each cure, and finds a wrong result") {
+    const std::string driver = build_path("lib/libzeshim_cpu_driver.so");
+    require_that(exists(driver), "OpenCL's headers");
+    const TempDir dir;
+    const auto self_test = [&](const char* drops) {
+        const Environment env{{"ZE_ENABLE_ALT_DRIVERS", driver}, {"CPU_DRIVER_DROPS", drops},
+                              {"HOME", dir.path()}, {"ZESHIM_SITE_CONFIG", "/dev/null"}};
+        Stack stack = require_stack(StackKind::new_loader);
+        stack.library_path.push_back(require_stack_file("sycl/lib"));
+        return run(stack.command({zeshim_command(), "doctor", "--self-test"}, merged(require_cpu_opencl(), env)));
+    };
+    const Outcome sound = self_test("0");
+    CHECK(has_line(sound, {"none", "original", "4,096", "correct", "100.0 us", "1.00"}));
+    CHECK(has_line(sound, {"large GRF", "grf256", "correct", "0.50"}));
+    CHECK(has_line(sound, {"other spill cost", "correct"}));
+    CHECK(has_line(sound, {"schedule for pressure", "correct"}));
+    CHECK(has_line(sound, {"narrow SIMD", "simd16", "correct", "0.80"}));
+    CHECK(has_line(sound, {"local memory", "slm", "correct", "1.50"}));
+    CHECK(sound.status == 0);
+
+    const Outcome faulty = self_test("1");
+    CHECK(has_line(faulty, {"PROBLEM", "large GRF", "wrong results"}));
+    CHECK(has_line(faulty, {"local memory", "correct"}));
+    CHECK(faulty.status == 1);
 }
 
 TEST_CASE("a SYCL assert that fails in a rebuild is reported as without zeshim") {

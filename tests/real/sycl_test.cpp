@@ -146,6 +146,17 @@ TEST_CASE("SYCL: timing leaves the program running") {
     CHECK(trial.log.of_type("note").where("reason", "timing_failed").empty());
 }
 
+TEST_CASE("SYCL: with profiling, a timed launch asks the driver about no event") {
+    SyclRig rig;
+    rig.device = GENERATE("bmg", "pvc");
+    rig.env["UR_L0_USE_IMMEDIATE_COMMANDLISTS"] = "1";
+    const Trial bare = rig.bare({"profiled"});
+    const Trial timed = rig.shimmed({"profiled"}, "timing.enabled=true\nrebuild.select=measure");
+    CHECK(timed.registers() == Sizes(6, 256));
+    CHECK(timed.lines_starting("queried") == bare.lines_starting("queried"));
+    CHECK(timed.log.of_type("race").only().text("outcome") == "untimed");
+}
+
 TEST_CASE("SYCL: run --simulate needs no variable of the user's") {
     Rig rig(StackKind::current, "");
     rig.stack.library_path.push_back(require_stack_file("sycl/lib"));

@@ -55,8 +55,10 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   module_kinds_test.cpp
   overrides_test.cpp
   queries_test.cpp
+  race_test.cpp
   rebuild_test.cpp
   routes_test.cpp
+  timeline_test.cpp
   timing_test.cpp
   transparency_test.cpp
   variables_test.cpp

@@ -21,6 +21,24 @@ void expect_time(const Run& run, std::uint64_t launches, std::uint64_t total_ns)
     CHECK(run.log.launches("spilling").sum("device_time_ns") == total_ns);
 }
 
+// The driver reports any query that would wait for a kernel.
+Setup timed_in_order() {
+    Setup setup = timed();
+    setup.loader = Loader::current;
+    return setup;
+}
+
+ze_kernel_handle_t begin_in_order(App& app) {
+    app.list = app.immediate_list(ZE_COMMAND_QUEUE_MODE_DEFAULT, in_order_queue);
+    return app.mixed_kernel();
+}
+
+std::uint64_t profiled_ns(App& app, ze_event_handle_t event) {
+    ze_kernel_timestamp_result_t time{};
+    check(app.ze.event_timestamp(event, &time));
+    return (time.global.kernelEnd - time.global.kernelStart) * ns_per_tick;
+}
+
 }  // namespace
 
 TEST_CASE("timing is off by default") {
@@ -38,6 +56,11 @@ TEST_CASE("launches on an immediate list are timed, each as the build that ran")
         app.finish();
     });
     expect_time(run, 300, 200 * large_ns + 100 * original_ns);
+    const Records launches = run.log.launches("spilling");
+    CHECK(launches.sum("rebuilt_timed_launches") == 200);
+    CHECK(launches.sum("rebuilt_device_time_ns") == 200 * large_ns);
+    CHECK(launches.sum("original_timed_launches") == 100);
+    CHECK(launches.sum("original_device_time_ns") == 100 * original_ns);
 }
 
 TEST_CASE("every submission of a regular list is timed") {
@@ -136,6 +159,91 @@ TEST_CASE("the application's timestamp event still times its kernel, and can be 
         app.destroy(event);
     });
     expect_time(run, 3, 3 * large_ns);
+}
+
+TEST_CASE("on an in-order list no launch waits, and the application's profiling is of its kernel") {
+    const bool has_pool = GENERATE(false, true);
+    const Run run = scenario(timed_in_order(), [&](App& app) {
+        ze_kernel_handle_t kernel = begin_in_order(app);
+        std::vector<ze_event_handle_t> events;
+        for (int i = 0; i < 20; ++i) {
+            events.push_back(has_pool ? app.event(ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP)
+                                      : app.counter_event(counter_event_with_timestamps));
+            check(app.ze.launch(app.list, kernel, &one_group, events.back(), 0, nullptr));
+            check(app.ze.launch(app.list, kernel, &one_group, nullptr, 0, nullptr));
+            check(app.ze.launch(app.list, kernel, &one_group, app.counter_event(), 0, nullptr));
+        }
+        check(app.ze.list_synchronize(app.list, UINT64_MAX));
+        for (std::size_t i = 0; i < events.size(); i += 2) CHECK(profiled_ns(app, events[i]) == large_ns);
+    });
+    expect_time(run, 60, 60 * large_ns);
+}
+
+TEST_CASE("an event of the shim's that is used again does not make a later launch wait") {
+    const Run run = scenario(timed_in_order(), [](App& app) {
+        ze_kernel_handle_t kernel = begin_in_order(app);
+        for (int round = 0; round < 4; ++round) {
+            app.launch(kernel);
+            app.launch(kernel);
+            check(app.ze.list_synchronize(app.list, UINT64_MAX));
+        }
+        // The device has reset the event for this launch, which then stalls before its kernel.
+        ze_event_handle_t gate = app.event();
+        check(app.ze.launch(app.list, kernel, &one_group, nullptr, 1, &gate));
+        app.launch(kernel);
+        CHECK(app.ze.list_synchronize(app.list, 1) == ZE_RESULT_NOT_READY);
+        app.launch(kernel);
+        check(app.ze.event_signal(gate));
+        check(app.ze.list_synchronize(app.list, UINT64_MAX));
+        CHECK(app.record.calls["zeEventCreate"] <= 5);
+    });
+    expect_time(run, 11, 11 * large_ns);
+}
+
+TEST_CASE("a counter-based event that is reused gives no other command's time to a kernel") {
+    Setup setup = timed_in_order();
+    const Run run = scenario(setup, [](App& app) {
+        app.script.lazy = true;
+        ze_kernel_handle_t kernel = begin_in_order(app);
+        ze_event_handle_t event = app.counter_event(counter_event_with_timestamps);
+        const auto launch = [&] { check(app.ze.launch(app.list, kernel, &one_group, event, 0, nullptr)); };
+        launch();  // lost: reused while it runs
+        launch();
+        check(app.ze.list_synchronize(app.list, UINT64_MAX));
+        launch();  // lost: the barrier takes the event
+        check(app.ze.append_barrier(app.list, event, 0, nullptr));
+        check(app.ze.event_synchronize(event, UINT64_MAX));
+        launch();  // lost: destroyed while it runs
+        app.destroy(event);
+        check(app.ze.list_synchronize(app.list, UINT64_MAX));
+    });
+    expect_time(run, 1, large_ns);
+}
+
+TEST_CASE("an event that the shim did not see being made stays on its kernel") {
+    const Run run = scenario(timed_in_order(), [](App& app) {
+        ze_kernel_handle_t kernel = begin_in_order(app);
+        void* create = nullptr;
+        check(app.ze.extension_address(app.driver, "zexCounterBasedEventCreate2", &create));
+        const Chained unknown;
+        const ChainedWord desc{{0, &unknown}, counter_event_with_timestamps};
+        ze_event_handle_t event = nullptr;
+        check(reinterpret_cast<decltype(&zexCounterBasedEventCreate2)>(create)(app.context, app.device, &desc, &event));
+        check(app.ze.launch(app.list, kernel, &one_group, event, 0, nullptr));
+        check(app.ze.event_synchronize(event, UINT64_MAX));
+        CHECK(profiled_ns(app, event) == large_ns);
+        check(app.ze.event_destroy(event));
+    });
+    expect_time(run, 0, 0);
+}
+
+TEST_CASE("zeDeviceSynchronize collects the times") {
+    const Run run = scenario(timed_in_order(), [](App& app) {
+        app.launch(begin_in_order(app));
+        check(app.ze.device_synchronize(app.device));
+        std::exit(0);  // with the list alive
+    });
+    expect_time(run, 1, large_ns);
 }
 
 TEST_CASE("an application that never waits does not pile up timing events") {

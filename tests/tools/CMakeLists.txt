@@ -4,7 +4,8 @@ target_link_libraries(tuned_app PRIVATE zeshim_fake_client)
 add_library(broken_driver MODULE broken_driver.cpp)
 
 zeshim_add_test(tools_tests LABELS cli
-  SOURCES doctor_test.cpp layers_test.cpp manual_test.cpp tune_test.cpp
+  SOURCES doctor_test.cpp layers_test.cpp manual_test.cpp race_report_test.cpp trace_test.cpp
+    tune_test.cpp
   LIBRARIES zeshim_commands zeshim_fake_client zeshim_manual_writers
   DEPENDS zeshim_cli zeshim_manual tuned_app broken_driver zeshim_fake_app)
 

@@ -29,6 +29,13 @@ TEST_CASE_METHOD(Patient, "doctor describes a healthy machine, and writes nothin
     CHECK(has_line(doctor({{"ZE_ENABLE_ALT_DRIVERS", two}}), {"GPUs", "2 in all"}));
 }
 
+TEST_CASE_METHOD(Patient, "without a GPU the self-test says so, and claims nothing") {
+    const Outcome outcome = doctor({{"ZE_ENABLE_ALT_DRIVERS", dir / "none.so"}}, {"--self-test"});
+    CHECK(has_line(outcome, {"Self-test", "not run"}));
+    CHECK_FALSE(contains(outcome.out, "correct"));
+    CHECK(outcome.status == 1);
+}
+
 TEST_CASE_METHOD(Patient, "doctor says where candidates are built") {
     CHECK(has_line(doctor(), {"Builds", "in a worker process", "zeshim-worker"}));
     const Outcome without = doctor({{"ZESHIM_WORKER", "/bin/false"}});

@@ -258,4 +258,14 @@ TEST_CASE_METHOD(Inspector, "doctor tells the stacks' launch paths and large GRF
     CHECK(has_line(mixed, {"Large GRF", "works"}));
 }
 
+TEST_CASE_METHOD(Inspector, "simulated, the self-test builds each cure and claims no result") {
+    const Outcome outcome = on(StackKind::current, {"doctor", "--self-test", "--simulate", "pvc"});
+    CHECK(has_line(outcome, {"Self-test", "no kernel executed"}));
+    CHECK(has_line(outcome, {"large GRF", "grf256", "256"}));
+    CHECK(has_line(outcome, {"narrow SIMD", "simd16"}));
+    CHECK(has_line(outcome, {"local memory", "slm"}));
+    CHECK_FALSE((contains(outcome.out, "correct") || contains(outcome.out, "TIME")));
+    CHECK(outcome.status == 0);
+}
+
 }  // namespace zeshim::test

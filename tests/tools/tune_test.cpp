@@ -44,13 +44,20 @@ cli::TunedKernel timed(const std::vector<std::vector<double>>& times) {
 
 TEST_CASE("the chance of luck agrees with the published Mann-Whitney tables") {
     const auto one_in = [](std::vector<double> fast, std::vector<double> slow) {
-        return std::round(100 / cli::chance_of_luck(fast, slow)) / 100;
+        return std::round(100 / chance_of_luck(std::vector{Stratum{fast, slow}})) / 100;
     };
     CHECK(one_in({1, 2, 3, 4, 5}, {6, 7, 8, 9, 10}) == 252);
     CHECK(one_in({1, 2, 3, 4, 8.5}, {6, 7, 8, 9, 10}) == 36);  // U = 3: 7 of 252 orders
     CHECK(one_in({1, 2, 5}, {3, 4, 6, 7}) == 8.75);            // U = 2: 4 of 35
     CHECK(one_in({5, 5, 5}, {5, 5, 5}) == 1);
     CHECK(one_in({}, {1, 2}) == 1);
+}
+
+TEST_CASE("times are ranked only within their stratum") {
+    // Each stratum has 6 orders, and 3 of their 36 pairs have one upset or none.
+    const std::vector<Stratum> drifting{{{1, 2}, {3, 4}}, {{11, 13}, {12, 14}}};
+    CHECK(std::round(36 * chance_of_luck(drifting)) == 3);
+    CHECK(std::round(gain_percent(std::vector<Stratum>{{{1}, {2}}, {{98}, {98}}})) == 1);
 }
 
 TEST_CASE("a tie goes to the simpler build, and a win over a third one makes no rule") {
@@ -79,6 +86,34 @@ TEST_CASE_METHOD(Tuner, "tune finds each kernel's fastest build, and its file br
           "wide: 256 registers, SIMD16, private memory\n"
           "tiled: 128 registers, SIMD16, local memory\n"
           "healthy: 128 registers, SIMD16, private memory\n");
+}
+
+TEST_CASE_METHOD(Tuner, "one run is enough for kernels that are launched often") {
+    const Arguments all = app({"0", "helped", "slowed", "indifferent", "wide", "tiled", "healthy"});
+    const Arguments often = joined({"env", "LAUNCHES=400"}, all);
+    for (int again = 0; again < 2; ++again) {
+        const Outcome outcome = tune(often);
+        CHECK(lines(outcome.err).size() == 1);
+        CHECK(has_line(outcome, {"slowed", "original", "33% less time than grf256"}));
+        CHECK(has_line(outcome, {"indifferent", "inconclusive"}));
+        CHECK(has_line(outcome, {"Wrote 4 rules"}));
+    }
+    CHECK(contains(rules(), "grf256: spill 0, 500.0 us a launch (500.0 us - 500.0 us over "));
+    CHECK(run_tuned(all).out ==
+          "helped: 256 registers, SIMD16, private memory\n"
+          "slowed: 128 registers, SIMD16, private memory\n"
+          "indifferent: 256 registers, SIMD16, private memory\n"
+          "wide: 256 registers, SIMD16, private memory\n"
+          "tiled: 128 registers, SIMD16, local memory\n"
+          "healthy: 128 registers, SIMD16, private memory\n");
+    CHECK(tune(joined({"env", "LAUNCHES=100"}, app({"0", "slightly_helped"})), {"--min-gain", "6"}).status == 1);
+}
+
+TEST_CASE_METHOD(Tuner, "beside a kernel that is launched often, a rare one gets repeated runs") {
+    const Outcome outcome = tune(through_shell(R"(LAUNCHES=100 "$@" slowed && "$@" helped)", {"0"}));
+    CHECK(has_line(outcome, {"Wrote 2 rules"}));
+    CHECK(contains(rules(), " over 5 runs)"));
+    CHECK(contains(rules(), " launches)"));
 }
 
 TEST_CASE_METHOD(Tuner, "tune interleaves the policies, and repeats only those that differ") {

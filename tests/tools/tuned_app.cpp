@@ -1,5 +1,6 @@
 // An application on the fake driver, whose kernels each favour another policy.
 // Usage: tuned_app NOISE_PERCENT KIND[=NAME]...      Each kernel has a module of its own.
+// It launches each twice, or as often as LAUNCHES says.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -56,6 +57,8 @@ void run(const std::vector<std::string>& arguments) {
     select_drivers(1);
     Client client(api_by_symbol(dlopen("libze_loader.so.1", RTLD_NOW)));
 
+    const char* const wanted = std::getenv("LAUNCHES");
+    const int launches = wanted != nullptr ? std::stoi(wanted) : 2;
     for (const std::string& argument : std::span(arguments).subspan(2)) {
         const std::string kind = argument.substr(0, argument.find('='));
         const std::string name = argument.substr(argument.find('=') + 1);
@@ -65,8 +68,7 @@ void run(const std::vector<std::string>& arguments) {
         const ConstantSpec constant{.id = static_cast<std::uint32_t>(kind.size())};
         const Bytes code = build_spirv({.kernels = {spec}, .constants = {constant}});
         ze_kernel_handle_t kernel = client.kernel(client.build(code), name);
-        client.launch(kernel, 32);
-        client.launch(kernel, 64);
+        for (int i = 0; i < launches; ++i) client.launch(kernel, i % 2 == 0 ? 32 : 64);
         client.finish();
         const Launch& last = driver.record.launches.back();
         std::printf("%s: %u registers, SIMD%u, %s\n", kind.c_str(), last.registers, last.simd,

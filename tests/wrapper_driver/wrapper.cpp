@@ -1,5 +1,5 @@
-// A driver that is Intel's but for a few slots. It prints what reaches the driver in each launch,
-// and lets memory be made resident, which the no-GPU mode refuses and DPC++'s v2 adapter needs.
+// A driver that is Intel's but for a few slots. It prints what reaches the driver in each launch
+// and each query of an event, and lets memory be made resident, which the no-GPU mode refuses and DPC++'s v2 adapter needs.
 // With WRAPPER_CODE_DIR it saves each launch's machine code there, as 0.bin, 1.bin...
 
 #include <dlfcn.h>
@@ -69,6 +69,11 @@ void watch(void** slots, ze_result_t (*)(ze_command_list_handle_t, ze_kernel_han
     if (slots[Slot] != nullptr) slots[Slot] = reinterpret_cast<void*>(launch<Slot, Rest...>);
 }
 
+ze_result_t query_status(ze_event_handle_t event) {
+    std::puts("queried");
+    return intel_function<decltype(zeEventQueryStatus)>("Event", 4)(event);
+}
+
 ze_result_t make_resident(ze_context_handle_t, ze_device_handle_t, void*, std::size_t) {
     return ZE_RESULT_SUCCESS;
 }
@@ -82,6 +87,12 @@ extern "C" {
 ze_result_t zeGetContextProcAddrTable(std::uint32_t version, void** slots) {
     const ze_result_t result = intel_table("Context", version, slots);
     slots[4] = reinterpret_cast<void*>(make_resident);
+    return result;
+}
+
+ze_result_t zeGetEventProcAddrTable(std::uint32_t version, void** slots) {
+    const ze_result_t result = intel_table("Event", version, slots);
+    slots[4] = reinterpret_cast<void*>(query_status);
     return result;
 }
 

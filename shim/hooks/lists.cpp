@@ -1,4 +1,4 @@
-// Hooks that only keep the books: for timing, kinds of list, mutable commands and wrapped handles.
+// Hooks that only keep the books on lists: for timing, mutable commands and wrapped handles.
 #include "shim/hooks/hooks.hpp"
 #include "shim/launch/immediate_lists.hpp"
 #include "shim/launch/mutable_commands.hpp"
@@ -6,14 +6,6 @@
 #include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim::hooks {
-namespace {
-
-ze_result_t after_waiting(ze_result_t result) {
-    if (result == ZE_RESULT_SUCCESS) timing::collect();
-    return result;
-}
-
-}  // namespace
 
 ze_result_t zeContextDestroy(const Api& api, ze_context_handle_t context) {
     timing::context_ending(context);
@@ -28,7 +20,7 @@ ze_result_t zeCommandListCreate(const Api& api, ze_context_handle_t context,
     raw_handles::note(api, ZEL_HANDLE_COMMAND_LIST, *list);
     // A clone would use this list's timing events, and could outlive them.
     if ((descriptor->flags & list_flag_cloneable) == 0) {
-        timing::list_created(api, *list, context, device, false);
+        timing::list_created(api, *list, context, device, {});
     }
     return result;
 }
@@ -41,7 +33,7 @@ ze_result_t zeCommandListCreateImmediate(const Api& api, ze_context_handle_t con
     if (result != ZE_RESULT_SUCCESS) return result;
     raw_handles::note(api, ZEL_HANDLE_COMMAND_LIST, *list);
     immediate_lists::note(*list, descriptor->mode);
-    timing::list_created(api, *list, context, device, true);
+    timing::list_created(api, *list, context, device, {.is_immediate = true, .is_in_order = (descriptor->flags & queue_flag_in_order) != 0});
     return result;
 }
 
@@ -74,62 +66,6 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(
     if (lists) timing::lists_submitted({lists, count});
     return api.zeCommandListImmediateAppendCommandListsExp(immediate, count, lists, signal,
                                                            wait_count, waits);
-}
-
-ze_result_t zeCommandQueueSynchronize(const Api& api, ze_command_queue_handle_t queue,
-                                      std::uint64_t timeout) {
-    return after_waiting(api.zeCommandQueueSynchronize(queue, timeout));
-}
-
-ze_result_t zeCommandListHostSynchronize(const Api& api, ze_command_list_handle_t list,
-                                         std::uint64_t timeout) {
-    return after_waiting(api.zeCommandListHostSynchronize(list, timeout));
-}
-
-ze_result_t zeFenceHostSynchronize(const Api& api, ze_fence_handle_t fence, std::uint64_t timeout) {
-    return after_waiting(api.zeFenceHostSynchronize(fence, timeout));
-}
-
-ze_result_t zeEventHostSynchronize(const Api& api, ze_event_handle_t event, std::uint64_t timeout) {
-    return after_waiting(api.zeEventHostSynchronize(event, timeout));
-}
-
-ze_result_t zeEventPoolCreate(const Api& api, ze_context_handle_t context,
-                              const ze_event_pool_desc_t* descriptor, std::uint32_t device_count,
-                              ze_device_handle_t* devices, ze_event_pool_handle_t* pool) {
-    const ze_result_t result =
-        api.zeEventPoolCreate(context, descriptor, device_count, devices, pool);
-    constexpr std::uint32_t timestamps =
-        ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | pool_flag_mapped_timestamp;
-    if (result == ZE_RESULT_SUCCESS && (descriptor->flags & timestamps) != 0) {
-        timing::timestamp_pool_created(*pool);
-    }
-    return result;
-}
-
-ze_result_t zeEventPoolDestroy(const Api& api, ze_event_pool_handle_t pool) {
-    timing::pool_ending(pool);
-    return api.zeEventPoolDestroy(pool);
-}
-
-ze_result_t zeEventCreate(const Api& api, ze_event_pool_handle_t pool,
-                          const ze_event_desc_t* descriptor, ze_event_handle_t* event) {
-    const ze_result_t result = api.zeEventCreate(pool, descriptor, event);
-    if (result != ZE_RESULT_SUCCESS) return result;
-    raw_handles::note(api, ZEL_HANDLE_EVENT, *event);
-    timing::event_created(api, pool, *event);
-    return result;
-}
-
-ze_result_t zeEventHostReset(const Api& api, ze_event_handle_t event) {
-    timing::event_resetting(event);
-    return api.zeEventHostReset(event);
-}
-
-ze_result_t zeEventDestroy(const Api& api, ze_event_handle_t event) {
-    timing::event_ending(event);
-    raw_handles::forget(event);
-    return api.zeEventDestroy(event);
 }
 
 }  // namespace zeshim::hooks

@@ -1,0 +1,54 @@
+// What the commands show of a race that an application on the fake driver has run.
+#include "tests/support/log.hpp"
+#include "tests/tools/user.hpp"
+
+namespace zeshim::test {
+namespace {
+
+struct Racer : User {
+    void race(const Arguments& kinds, const Environment& env = {}) const {
+        run_ok(command(joined({"run", "--log-dir", "logs", "--set", "rebuild.select=measure", "--set",
+                               "private_to_slm.enabled=true", "--set", "max_group_size=64", "--",
+                               build_path("bin/tuned_app"), "0"}, kinds),
+                       merged({{"LAUNCHES", "200"}}, env)));
+    }
+
+    Records rows() const {
+        return {Json::parse(zeshim({"report", "logs", "--format", "json"}).out)["kernels"].items()};
+    }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Racer, "a report's row is of the race's winner, with the times and their spread") {
+    race({"slowed", "helped", "indifferent", "tiled"});
+    const Outcome table = zeshim({"report", "logs"});
+    CHECK(has_line(table, {"slowed", "4,096", "kept: measured_slower"}));
+    CHECK(has_line(table, {"slowed on bmg: original won"}));
+    CHECK(has_line(table, {"grf256: 1.50 ms a launch (1.50 ms - 1.50 ms over"}));
+    CHECK(has_line(table, {"original took 33% less time than grf256"}));
+    CHECK(has_line(table, {"indifferent on bmg: no build was clearly faster, so grf256 stands"}));
+    CHECK(has_line(table, {"tiled", "8,192 -> 1,024", "rebuilt: slm"}));
+
+    const Records kernels = rows();
+    CHECK(kernels.size() == 4);
+    const Json helped = kernels.where("name", "helped").only();
+    CHECK(helped.text("launched_build") == "grf256");
+    CHECK(helped.number("launches") == 200);
+    CHECK(helped["race"]["builds"].items().at(1).real("median_ns") == 500'000);
+    CHECK(zeshim({"check", "logs", "--kernel", "helped", "--max-spill", "0"}).status == 0);
+    CHECK(zeshim({"check", "logs", "--kernel", "slowed", "--max-spill", "0"}).status == 1);
+}
+
+TEST_CASE_METHOD(Racer, "ranks share a row if they share a winner, wherever that came from") {
+    race({"slowed"}, {{"PMI_RANK", "0"}});
+    race({"slowed"}, {{"PMI_RANK", "1"}});
+    CHECK(rows().only().number("launches") == 400);
+    CHECK_FALSE(rows().only()["race"].flag("cached"));
+
+    race({"slowed"}, {{"PMI_RANK", "2"}, {"LAUNCHES", "4"}, {"ZESHIM_CACHE_DIR", dir / "other"}});
+    CHECK(rows().where("race_outcome", "unfinished").only().text("ranks") == "2");
+    CHECK(has_line(zeshim({"report", "logs"}), {"Ranks that disagree"}));
+}
+
+}  // namespace zeshim::test
