@@ -14,8 +14,8 @@
 #include "cli/config_command.hpp"
 #include "cli/launch/preload.hpp"
 #include "cli/output/prose.hpp"
-#include "cli/probe/test_kernels.hpp"
 #include "cli/probe/self_test.hpp"
+#include "cli/probe/test_kernels.hpp"
 #include "cli/terminal.hpp"
 #include "engine/worker.hpp"
 #include "policies/environment.hpp"
@@ -221,8 +221,8 @@ bool examine_driver(Findings& findings, const Probe::Plan& plan) {
     const std::vector<std::string> failure = probe.failure();
     if (trace.loader.get().empty()) {
         findings.problem("Loader", failure,
-                                "Install the Level Zero loader (libze1 or level-zero), or add its "
-                                "folder to LD_LIBRARY_PATH.");
+                         "Install the Level Zero loader (libze1 or level-zero), or add its "
+                         "folder to LD_LIBRARY_PATH.");
         return false;
     }
     Findings::fact("Loader", trace.loader.get());
@@ -249,8 +249,15 @@ bool examine_driver(Findings& findings, const Probe::Plan& plan) {
 
 std::string self_test_table(const std::vector<SelfTestRun>& runs) {
     constexpr auto right = Table::Align::right;
-    Table table({{"CURE"}, {"BUILD"}, {"REGISTERS", right}, {"SIMD", right}, {"SPILL", right},
-                 {"RESULTS"}, {"TIME", right}, {"RANGE", right}, {"RATIO", right}});
+    Table table({{"CURE"},
+                 {"BUILD"},
+                 {"REGISTERS", right},
+                 {"SIMD", right},
+                 {"SPILL", right},
+                 {"RESULTS"},
+                 {"TIME", right},
+                 {"RANGE", right},
+                 {"RATIO", right}});
     const std::vector<double>& uncured = runs.front().times_ns;
     for (const SelfTestRun& run : runs) {
         if (!run.row || !run.not_applied.empty()) continue;
@@ -259,7 +266,8 @@ std::string self_test_table(const std::vector<SelfTestRun>& runs) {
         const bool has_ratio = !run.times_ns.empty() && !uncured.empty();
         table.add({run.cure, run.build, figure_text(figures.registers), figure_text(figures.simd),
                    spill_text(figures, run.row->record.spill_rounded),
-                   run.results > 0 ? results : "", median_text(run.times_ns), range_text(run.times_ns),
+                   run.results > 0 ? results : "", median_text(run.times_ns),
+                   range_text(run.times_ns),
                    has_ratio ? fmt::format("{:.2f}", median(run.times_ns) / median(uncured)) : ""});
     }
     return table.render("  ");
@@ -268,12 +276,13 @@ std::string self_test_table(const std::vector<SelfTestRun>& runs) {
 void self_test(Findings& findings, const Probe::Plan& plan) {
     const std::vector<SelfTestRun> runs = run_self_test(plan);
     if (const SelfTestRun& first = runs.front(); first.row) {
-        Findings::fact("Self-test",
-                       first.results == 0
-                           ? "simulated: the builds are real, but no kernel executed, so this says "
-                             "nothing of results or time"
-                           : fmt::format("one kernel on the first GPU; {} results each, against the host's",
-                                         with_commas(first.results)));
+        Findings::fact(
+            "Self-test",
+            first.results == 0
+                ? "simulated: the builds are real, but no kernel executed, so this says "
+                  "nothing of results or time"
+                : fmt::format("one kernel on the first GPU; {} results each, against the host's",
+                              with_commas(first.results)));
         print(fmt::format("\n{}\n", self_test_table(runs)));
     }
     const std::string remedy = "Report this, with all of this output.";
@@ -285,7 +294,8 @@ void self_test(Findings& findings, const Probe::Plan& plan) {
             lines.front().insert(0, topic);
             findings.problem("Self-test", lines, remedy);
         } else if (run.wrong_results > 0) {
-            findings.problem("Self-test", {topic + counted(run.wrong_results, "wrong result")}, remedy);
+            findings.problem("Self-test", {topic + counted(run.wrong_results, "wrong result")},
+                             remedy);
         } else if (!run.not_applied.empty()) {
             Findings::fact("", fmt::format("{}not tested, as {}", topic, run.not_applied));
         } else if (run.results > 0 && run.times_ns.empty()) {

@@ -35,8 +35,7 @@ struct Result {
     std::string outcome() const {
         if (!compared()) return "no other build to compare";
         if (!won()) return "inconclusive";
-        return fmt::format("{:.0f}% less time than {}", contest.gain_percent,
-                           contest.loser->build);
+        return fmt::format("{:.0f}% less time than {}", contest.gain_percent, contest.loser->build);
     }
 };
 
@@ -66,7 +65,8 @@ std::string result_table(const std::vector<Result>& results, bool several_device
             const bool shows_outcome = result.won() ? &each == result.contest.winner : first;
             table.add({first ? result.name() : "",
                        first && several_devices ? result.key->device : "", each.build, each.spill,
-                       median_text(each.times_ns), range_text(each.times_ns), shows_outcome ? result.outcome() : ""});
+                       median_text(each.times_ns), range_text(each.times_ns),
+                       shows_outcome ? result.outcome() : ""});
         }
     }
     return table.render();
@@ -81,7 +81,8 @@ std::string rule_for(const Result& result) {
                                    result.won() ? result.contest.winner->build + " takes " : "",
                                    result.outcome()));
     for (const Contender& each : kernel.contenders) {
-        const std::string times = ", " + spread_text(each.times_ns, kernel.was_raced() ? "launch" : "run");
+        const std::string times =
+            ", " + spread_text(each.times_ns, kernel.was_raced() ? "launch" : "run");
         toml += comment(fmt::format("  {}: spill {}{}", each.build, each.spill,
                                     each.times_ns.empty() ? "" : times));
     }

@@ -50,7 +50,8 @@ struct Decision {
 
     std::shared_ptr<const Binary> original;  // the application's build, until its code is read
     std::shared_ptr<const Binary> binary;    // of the chosen trial
-    std::vector<std::shared_ptr<const Binary>> race_binaries;  // of every good trial, if it is measured
+    std::vector<std::shared_ptr<const Binary>>
+        race_binaries;                  // of every good trial, if it is measured
     std::optional<Hash> original_hash;  // under which the cache may hold the application's build
     std::optional<CacheUse> cache;
     std::optional<Builder> built_by;

@@ -162,9 +162,10 @@ void finish_if_over(Module& module, BuildCache& cache, Progress& progress) {
         if (progress.cached == Cached::trusted && cache.load(decision))
             return finish(module, progress);
         if (!is_complete) {
-            add_built_trial(decision.kernel, {.recipe = recipes_to_build(decision.kernel).front(),
-                                        .reason = {ReasonCode::timed_out,
-                                                   "rebuild.timeout_seconds left it no time"}});
+            add_built_trial(
+                decision.kernel,
+                {.recipe = recipes_to_build(decision.kernel).front(),
+                 .reason = {ReasonCode::timed_out, "rebuild.timeout_seconds left it no time"}});
         }
     } else if (!is_complete) {
         return;

@@ -100,7 +100,8 @@ void record_trial(Decision& decision, const Attempt& attempt, Judge judge) {
     } else {
         add_trial(kernel, std::move(trial));
     }
-    if (kernel.chosen() && kernel.chosen()->recipe == attempt.recipe) decision.binary = attempt.binary;
+    if (kernel.chosen() && kernel.chosen()->recipe == attempt.recipe)
+        decision.binary = attempt.binary;
     if (attempt.built_by) decision.built_by = attempt.built_by;
 }
 

@@ -52,7 +52,8 @@ private:
 
     void on_spill() {
         say(weight_text(row_.launched()));
-        if (is_verdict_of_race(record_)) return say(fmt::format("It stays so, since {}.", record_.detail));
+        if (is_verdict_of_race(record_) && row_.launched_build() == record_.build)
+            return say(fmt::format("It stays so, since {}.", record_.detail));
         on_decision();
         const bool needs_no_other_cure =
             record_.decision == "healthy" ||
@@ -87,8 +88,7 @@ private:
         const std::optional<std::uint32_t> limit = record_.after.max_group_items;
         const bool groups_are_too_large = limit && row_.group_items() > limit;
         const std::string start =
-            fmt::format("{} of {} ran the original, not {}",
-                        with_commas(row_.original_launches()),
+            fmt::format("{} of {} ran the original, not {}", with_commas(row_.original_launches()),
                         counted(launches.launches, "launch"), record_.build);
         if (groups_are_too_large) {
             say(fmt::format("{}: with groups of up to {} they would spill {} bytes.", start,

@@ -19,7 +19,7 @@ struct KernelRow {
     std::string name;    // demangled
     std::string short_name;
     std::vector<log::Candidate> candidates;
-    log::Launches launches;  // summed; the most used group comes first
+    log::Launches launches;        // summed; the most used group comes first
     std::vector<log::Race> races;  // of a few processes; those that came to a verdict first
     RankSet ranks;
     std::uint64_t processes = 0;

@@ -155,7 +155,8 @@ private:
     }
 
     KernelRow* racing_row(const log::Stamp& stamp, const auto& record) {
-        const auto found = racing_.empty() ? racing_.end() : racing_.find(racing_key(stamp, record));
+        const auto found =
+            racing_.empty() ? racing_.end() : racing_.find(racing_key(stamp, record));
         return found == racing_.end() ? nullptr : &found->second.row;
     }
 
@@ -238,8 +239,9 @@ private:
         std::vector<log::Candidate> candidates =
             std::exchange(kernels_[record.kernel_id].pending, {});
         if (record.races) {
-            racing_.try_emplace(racing_key(stamp, record),
-                                Racing{stamp, {.record = record, .candidates = std::move(candidates)}});
+            racing_.try_emplace(
+                racing_key(stamp, record),
+                Racing{stamp, {.record = record, .candidates = std::move(candidates)}});
         } else {
             add_kernel(stamp, record, std::move(candidates));
         }

@@ -14,7 +14,7 @@ namespace zeshim::cli {
 struct ProcessFilter {
     std::set<std::string> runs;
     RankSet ranks;
-    std::string app;  // a glob
+    std::string app;              // a glob
     bool with_timelines = false;  // whose memory follows the number of spans
 };
 

@@ -56,7 +56,9 @@ void apply_race(const log::Race& race, KernelRow& row) {
     row.launches.raced_launches += std::exchange(row.launches.rebuilt_launches, 0);
 }
 
-bool is_verdict_of_race(const log::Kernel& record) { return record.reason.starts_with("measured_"); }
+bool is_verdict_of_race(const log::Kernel& record) {
+    return record.reason.starts_with("measured_");
+}
 
 void add_race(KernelRow& row, const log::Race& race) {
     const auto is_cached = [](const log::Race& each) { return each.cached; };
@@ -71,7 +73,8 @@ void add_race(KernelRow& row, const log::Race& race) {
 std::vector<std::vector<double>> times_of_main_shape(const log::Race& race) {
     std::map<std::uint32_t, std::uint64_t> totals;
     for (const log::RaceTime& time : race.times) totals[time.shape] += time.time_ns;
-    const auto main = std::ranges::max_element(totals, {}, [](auto& shape) { return shape.second; });
+    const auto main =
+        std::ranges::max_element(totals, {}, [](auto& shape) { return shape.second; });
     std::vector<std::vector<double>> times(race.contenders.size());
     for (const log::RaceTime& time : race.times) {
         if (time.shape == main->first && time.contender < times.size())

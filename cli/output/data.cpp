@@ -40,7 +40,10 @@ Json json_of_race(const log::Race& race) {
                           {"min_ns", is_timed ? Json(std::ranges::min(times[i])) : Json()},
                           {"max_ns", is_timed ? Json(std::ranges::max(times[i])) : Json()}});
     }
-    return {{"outcome", race.outcome}, {"winner", race.winner}, {"cached", race.cached}, {"builds", builds}};
+    return {{"outcome", race.outcome},
+            {"winner", race.winner},
+            {"cached", race.cached},
+            {"builds", builds}};
 }
 
 // The kernel record's own fields, then the launches record's, then what follows from them.

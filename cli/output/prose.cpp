@@ -97,8 +97,8 @@ Items races(const Report& report) {
         const log::Race& race = row.races.front();
         const std::string groups =
             race.for_group_items ? fmt::format(", groups of {}", *race.for_group_items) : "";
-        Section::Item& item = items.emplace_back(
-            Section::Item{fmt::format("{}{}: {}", heading_of(row, report), groups, race_text(race))});
+        Section::Item& item = items.emplace_back(Section::Item{
+            fmt::format("{}{}: {}", heading_of(row, report), groups, race_text(race))});
         const std::vector<std::vector<double>> times = times_of_main_shape(race);
         for (std::size_t i = 0; !race.times.empty() && i < times.size(); ++i) {
             item.lines.push_back(
@@ -117,11 +117,13 @@ Items times_by_build(const Report& report) {
     Items items;
     for (const KernelRow& row : report.rows) {
         const log::Launches& sums = row.launches;
-        if (!row.runs_rebuilt() || sums.original_timed_launches == 0 || sums.rebuilt_timed_launches == 0)
+        if (!row.runs_rebuilt() || sums.original_timed_launches == 0 ||
+            sums.rebuilt_timed_launches == 0)
             continue;
-        items.push_back({heading_of(row, report),
-                         {line("original", sums.original_timed_launches, sums.original_device_time_ns),
-                          line(row.record.build, sums.rebuilt_timed_launches, sums.rebuilt_device_time_ns)}});
+        items.push_back(
+            {heading_of(row, report),
+             {line("original", sums.original_timed_launches, sums.original_device_time_ns),
+              line(row.record.build, sums.rebuilt_timed_launches, sums.rebuilt_device_time_ns)}});
     }
     return items;
 }

@@ -31,10 +31,14 @@ std::string render_section(const Section& section, std::size_t width) {
 void say_what_trace_lacks(const Job& job) {
     const auto has = [&](auto what) { return std::ranges::any_of(job.timelines, what); };
     if (!has([](const ProcessTimeline& each) { return !each.spans.empty(); }))
-        throw CommandError("these logs hold no timeline: trace.max_size_mb was 0, no module was built, or an older zeshim wrote them");
+        throw CommandError(
+            "these logs hold no timeline: trace.max_size_mb was 0, no module was built, or an "
+            "older zeshim wrote them");
     if (has([](const ProcessTimeline& each) { return each.cut_at_ms.has_value(); }))
         say("the recording was cut: raise trace.max_size_mb, or trace fewer kernels by a rule");
-    if (!has([](const auto& each) { return std::ranges::count(each.spans, "launch", &log::Span::kind) > 0; }))
+    if (!has([](const auto& each) {
+            return std::ranges::count(each.spans, "launch", &log::Span::kind) > 0;
+        }))
         say("the timeline has no launches: a run records them with --set trace.launches=true");
 }
 

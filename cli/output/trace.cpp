@@ -22,7 +22,8 @@ TrackKey track_of(const log::Span& span) {
 std::string title_of(const TrackKey& track, std::uint32_t process) {
     const auto [kind, number] = track;
     if (kind == TrackKind::candidates) return "zeshim's builds";
-    if (kind == TrackKind::list) return number == 0 ? "other lists" : fmt::format("list {}", number);
+    if (kind == TrackKind::list)
+        return number == 0 ? "other lists" : fmt::format("list {}", number);
     return number == process ? "main thread" : fmt::format("thread {}", number);
 }
 
@@ -37,7 +38,8 @@ public:
     explicit TraceWriter(const Report& report) {
         for (const KernelRow& row : report.rows) kernels_.emplace(row.record.kernel_id, &row);
         for (const ProcessTimeline& process : report.job.timelines) {
-            for (const log::Span& span : process.spans) origin_ns_ = std::min(origin_ns_, span.start_ns);
+            for (const log::Span& span : process.spans)
+                origin_ns_ = std::min(origin_ns_, span.start_ns);
         }
     }
 
@@ -48,7 +50,8 @@ public:
         name("process_name", 0, title_of(process));
         std::map<TrackKey, std::vector<const log::Span*>> tracks;
         for (const log::Span& span : process.spans) {
-            if (!is_of_kernel(span) || kernels_.contains(span.subject)) tracks[track_of(span)].push_back(&span);
+            if (!is_of_kernel(span) || kernels_.contains(span.subject))
+                tracks[track_of(span)].push_back(&span);
         }
         for (auto& [track, spans] : tracks) add_track(title_of(track, process.stamp.pid), spans);
         if (!process.cut_at_ms) return;
@@ -76,7 +79,11 @@ private:
     }
 
     void name(const char* what, std::uint32_t thread, const std::string& title) {
-        write({{"name", what}, {"ph", "M"}, {"pid", process_}, {"tid", thread}, {"args", {{"name", title}}}});
+        write({{"name", what},
+               {"ph", "M"},
+               {"pid", process_},
+               {"tid", thread},
+               {"args", {{"name", title}}}});
     }
 
     // Viewers drop slices that overlap without nesting, so those get further lanes.
@@ -99,8 +106,12 @@ private:
     }
 
     void add_span(const log::Span& span, std::uint32_t lane) {
-        Json event{{"name", span.subject}, {"cat", span.kind}, {"pid", process_}, {"tid", lane},
-                   {"ts", microseconds(span.start_ns)}, {"ph", span.duration_ns ? "X" : "i"}};
+        Json event{{"name", span.subject},
+                   {"cat", span.kind},
+                   {"pid", process_},
+                   {"tid", lane},
+                   {"ts", microseconds(span.start_ns)},
+                   {"ph", span.duration_ns ? "X" : "i"}};
         if (span.duration_ns) event["dur"] = static_cast<double>(*span.duration_ns) / 1e3;
         if (span.kind == "module") event["name"] = "build module " + span.subject;
         if (is_of_kernel(span)) {
@@ -128,7 +139,8 @@ private:
 std::string render_trace(const Report& report) {
     std::vector<const ProcessTimeline*> processes;
     for (const ProcessTimeline& process : report.job.timelines) processes.push_back(&process);
-    std::ranges::stable_sort(processes, {}, [](const auto* process) { return process->stamp.rank; });
+    std::ranges::stable_sort(processes, {},
+                             [](const auto* process) { return process->stamp.rank; });
     TraceWriter writer(report);
     for (const ProcessTimeline* process : processes) writer.add(*process);
     return std::move(writer).finish();

@@ -211,7 +211,8 @@ std::uint32_t LevelZero::work_items_to_fill(const Gpu& gpu) {
     ze_device_properties_t device{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
     check(ZE(zeDeviceGetProperties)(gpu.device, &device));
     return widest_simd * std::max(device.numSlices * device.numSubslicesPerSlice *
-                                      device.numEUsPerSubslice * device.numThreadsPerEU, 1U);
+                                      device.numEUsPerSubslice * device.numThreadsPerEU,
+                                  1U);
 }
 
 void LevelZero::run(const Gpu& gpu, ze_kernel_handle_t kernel, const Launches& launches,
@@ -219,7 +220,8 @@ void LevelZero::run(const Gpu& gpu, ze_kernel_handle_t kernel, const Launches& l
     ze_context_handle_t context = gpu.context.get();
     const ze_device_mem_alloc_desc_t memory{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
     void* words = nullptr;
-    check(ZE(zeMemAllocDevice)(context, &memory, data.size_bytes(), sizeof data[0], gpu.device, &words));
+    check(ZE(zeMemAllocDevice)(context, &memory, data.size_bytes(), sizeof data[0], gpu.device,
+                               &words));
     const Owned<void*> owned_words(words, [&](void* address) { ZE(zeMemFree)(context, address); });
 
     const ze_command_queue_desc_t queue{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
@@ -228,13 +230,15 @@ void LevelZero::run(const Gpu& gpu, ze_kernel_handle_t kernel, const Launches& l
     check(ZE(zeCommandListCreateImmediate)(context, gpu.device, &queue, &list));
     const auto owned_list = own(list, "zeCommandListDestroy");
     const auto copy = [&](void* to, const void* from) {
-        check(ZE(zeCommandListAppendMemoryCopy)(list, to, from, data.size_bytes(), nullptr, 0, nullptr));
+        check(ZE(zeCommandListAppendMemoryCopy)(list, to, from, data.size_bytes(), nullptr, 0,
+                                                nullptr));
     };
     copy(words, data.data());
     check(ZE(zeKernelSetGroupSize)(kernel, launches.group_items, 1, 1));
     check(ZE(zeKernelSetArgumentValue)(kernel, 0, sizeof words, static_cast<void*>(&words)));
     check(ZE(zeKernelSetArgumentValue)(kernel, 1, sizeof launches.number, &launches.number));
-    const ze_group_count_t groups{static_cast<std::uint32_t>(data.size() / launches.group_items), 1, 1};
+    const ze_group_count_t groups{static_cast<std::uint32_t>(data.size() / launches.group_items), 1,
+                                  1};
     for (std::uint32_t i = 0; i < launches.times; ++i) {
         check(ZE(zeCommandListAppendLaunchKernel)(list, kernel, &groups, nullptr, 0, nullptr));
         check(ZE(zeCommandListAppendBarrier)(list, nullptr, 0, nullptr));

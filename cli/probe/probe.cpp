@@ -40,8 +40,7 @@ void prepare_child(const Probe::Plan& plan, const std::string& folder) {
     if (!plan.cache_dir.empty()) set_variable("ZESHIM_CACHE_DIR", plan.cache_dir);
     ConfigFlags flags{.assignments = {"log.enabled=true", "log.max_size_mb=1024",
                                       "cache.enabled=false", "timing.enabled=false",
-"trace.launches=false",
-                                      "rebuild.wait=launch"}};
+                                      "trace.launches=false", "rebuild.wait=launch"}};
     for (const std::string& line : plan.assignments) flags.assignments.push_back(line);
     apply(flags);
     if (plan.device) simulate(*plan.device);

@@ -15,7 +15,8 @@ namespace {
 
 constexpr LevelZero::Launches stirring{.group_items = 32, .number = 64, .times = 12};
 constexpr std::size_t warm_up_launches = 3;
-// A prime, so that no two work-items of a group start alike, nor the same two of neighbouring groups.
+// A prime, so that no two work-items of a group start alike, nor the same two of neighbouring
+// groups.
 constexpr std::uint32_t different_inputs = 61;
 
 struct Treatment {
@@ -93,8 +94,9 @@ void compare_results(const std::string& result_file, std::span<const std::uint32
     const Bytes bytes = read_file(result_file, max_bytes);
     run.results = bytes.size() / sizeof expected[0];
     for (std::size_t item = 0; item < run.results; ++item) {
-        const bool differs = std::memcmp(&bytes[item * sizeof expected[0]],
-                                         &expected[item % expected.size()], sizeof expected[0]) != 0;
+        const bool differs =
+            std::memcmp(&bytes[item * sizeof expected[0]], &expected[item % expected.size()],
+                        sizeof expected[0]) != 0;
         if (differs) ++run.wrong_results;
     }
 }
@@ -114,13 +116,15 @@ SelfTestRun run_one(const Treatment& treatment, const Probe::Plan& base,
                     std::span<const std::uint32_t> expected) {
     const TempFolder folder;
     const std::string result_file = folder.path() + "/results";
-    const Probe probe(plan_for(treatment, base),
-                      [&](LevelZero& level_zero) { run_kernel(level_zero, treatment, result_file); });
+    const Probe probe(plan_for(treatment, base), [&](LevelZero& level_zero) {
+        run_kernel(level_zero, treatment, result_file);
+    });
     SelfTestRun run{.cure = treatment.name, .failure = probe.failure()};
     const Job job = merge_logs(probe.logs(), {.with_timelines = true});
     if (job.kernels.empty() || !run.failure.empty()) return run;
     run.row = job.kernels.front();
-    run.build = treatment.finalizer_cure.empty() ? run.row->launched_build() : treatment.finalizer_cure;
+    run.build =
+        treatment.finalizer_cure.empty() ? run.row->launched_build() : treatment.finalizer_cure;
     run.not_applied = why_not_applied(*run.row, job, treatment);
     if (job.simulated) return run;
 

@@ -17,7 +17,9 @@ public:
     Id new_id() { return bound_++; }
 
     // `type` is 0 for an instruction that has none.
-    Id declare(spv::Op op, Id type, const Ids& operands) { return add(declarations_, op, type, operands); }
+    Id declare(spv::Op op, Id type, const Ids& operands) {
+        return add(declarations_, op, type, operands);
+    }
     Id compute(spv::Op op, Id type, const Ids& operands) { return add(code_, op, type, operands); }
     void emit(spv::Op op, const Ids& operands) { append(code_, op, operands); }
 
@@ -30,10 +32,12 @@ public:
     Ids begin(const Ids& parameter_types) {
         Ids signature{declare(spv::OpTypeVoid, 0, {})};
         signature.insert(signature.end(), parameter_types.begin(), parameter_types.end());
-        function_ = compute(spv::OpFunction, signature[0],
-                            {spv::FunctionControlMaskNone, declare(spv::OpTypeFunction, 0, signature)});
+        function_ =
+            compute(spv::OpFunction, signature[0],
+                    {spv::FunctionControlMaskNone, declare(spv::OpTypeFunction, 0, signature)});
         Ids parameters;
-        for (const Id type : parameter_types) parameters.push_back(compute(spv::OpFunctionParameter, type, {}));
+        for (const Id type : parameter_types)
+            parameters.push_back(compute(spv::OpFunctionParameter, type, {}));
         emit(spv::OpLabel, {new_id()});
         return parameters;
     }
@@ -44,7 +48,8 @@ public:
         constexpr std::uint32_t version_1_0 = 0x10000;
         constexpr std::uint32_t opencl_c_2_0 = 200000;
         Ids words{spv::MagicNumber, version_1_0, 0, bound_, 0};
-        for (const Id capability : {spv::CapabilityAddresses, spv::CapabilityKernel, spv::CapabilityInt64})
+        for (const Id capability :
+             {spv::CapabilityAddresses, spv::CapabilityKernel, spv::CapabilityInt64})
             append(words, spv::OpCapability, {capability});
         append(words, spv::OpMemoryModel, {spv::AddressingModelPhysical64, spv::MemoryModelOpenCL});
         Ids entry{spv::ExecutionModelKernel, function_};
@@ -54,15 +59,18 @@ public:
         append(words, spv::OpEntryPoint, entry);
         append(words, spv::OpSource, {spv::SourceLanguageOpenCL_C, opencl_c_2_0});
         if (global_id_ != 0)
-            append(words, spv::OpDecorate, {global_id_, spv::DecorationBuiltIn, spv::BuiltInGlobalInvocationId});
-        for (const Ids* part : {&declarations_, &code_}) words.insert(words.end(), part->begin(), part->end());
+            append(words, spv::OpDecorate,
+                   {global_id_, spv::DecorationBuiltIn, spv::BuiltInGlobalInvocationId});
+        for (const Ids* part : {&declarations_, &code_})
+            words.insert(words.end(), part->begin(), part->end());
         const auto* const bytes = reinterpret_cast<const std::uint8_t*>(words.data());
         return {.inputs = {{.code = Bytes(bytes, bytes + words.size() * sizeof words[0])}}};
     }
 
 private:
     static void append(Ids& words, spv::Op op, const Ids& operands) {
-        words.push_back(static_cast<std::uint32_t>(operands.size() + 1) << spv::WordCountShift | op);
+        words.push_back(static_cast<std::uint32_t>(operands.size() + 1) << spv::WordCountShift |
+                        op);
         words.insert(words.end(), operands.begin(), operands.end());
     }
 
@@ -87,7 +95,8 @@ public:
     explicit SpirvMachine(KernelWriter& writer)
         : writer_(writer),
           word_type_(writer.declare(spv::OpTypeInt, 0, {32, 0})),
-          pointer_type_(writer.declare(spv::OpTypePointer, 0, {spv::StorageClassFunction, word_type_})) {}
+          pointer_type_(
+              writer.declare(spv::OpTypePointer, 0, {spv::StorageClassFunction, word_type_})) {}
 
     Id word_type() const { return word_type_; }
 
@@ -99,17 +108,23 @@ public:
     Id add(Id a, Id b) { return writer_.compute(spv::OpIAdd, word_type_, {a, b}); }
     Id multiply(Id a, Id b) { return writer_.compute(spv::OpIMul, word_type_, {a, b}); }
     Id bit_xor(Id a, Id b) { return writer_.compute(spv::OpBitwiseXor, word_type_, {a, b}); }
-    Id shift_right(Id a, Id b) { return writer_.compute(spv::OpShiftRightLogical, word_type_, {a, b}); }
+    Id shift_right(Id a, Id b) {
+        return writer_.compute(spv::OpShiftRightLogical, word_type_, {a, b});
+    }
 
     // All come before any other instruction. The compiler keeps them in registers where it can.
-    Id variable() { return writer_.compute(spv::OpVariable, pointer_type_, {spv::StorageClassFunction}); }
+    Id variable() {
+        return writer_.compute(spv::OpVariable, pointer_type_, {spv::StorageClassFunction});
+    }
     Id array(std::uint32_t words) {
         const Id type = writer_.declare(spv::OpTypeArray, 0, {word_type_, constant(words)});
-        const Id pointer = writer_.declare(spv::OpTypePointer, 0, {spv::StorageClassFunction, type});
+        const Id pointer =
+            writer_.declare(spv::OpTypePointer, 0, {spv::StorageClassFunction, type});
         return writer_.compute(spv::OpVariable, pointer, {spv::StorageClassFunction});
     }
     Id element(Id array, Id index) {
-        return writer_.compute(spv::OpInBoundsPtrAccessChain, pointer_type_, {array, constant(0), index});
+        return writer_.compute(spv::OpInBoundsPtrAccessChain, pointer_type_,
+                               {array, constant(0), index});
     }
     Id load(Id place) { return writer_.compute(spv::OpLoad, word_type_, {place}); }
     void store(Id place, Id value) { writer_.emit(spv::OpStore, {place, value}); }
@@ -124,8 +139,8 @@ public:
         const Id count = load(left);
         const Id next = add(count, constant(UINT32_MAX));
         store(left, next);
-        const Id goes_on = writer_.compute(spv::OpINotEqual, writer_.declare(spv::OpTypeBool, 0, {}),
-                                           {count, constant(0)});
+        const Id goes_on = writer_.compute(
+            spv::OpINotEqual, writer_.declare(spv::OpTypeBool, 0, {}), {count, constant(0)});
         writer_.emit(spv::OpBranchConditional, {goes_on, top, after});
         writer_.emit(spv::OpLabel, {after});
     }
@@ -218,7 +233,8 @@ ModuleSource stirring_kernel(const std::string& name) {
     const Id ids_type = writer.declare(spv::OpTypeVector, 0, {index_type, 3});
     const Id ids = writer.global_id_variable(
         writer.declare(spv::OpTypePointer, 0, {spv::StorageClassInput, ids_type}));
-    const Id data_type = writer.declare(spv::OpTypePointer, 0, {spv::StorageClassCrossWorkgroup, machine.word_type()});
+    const Id data_type = writer.declare(spv::OpTypePointer, 0,
+                                        {spv::StorageClassCrossWorkgroup, machine.word_type()});
     const Ids parameters = writer.begin({data_type, machine.word_type()});
 
     Id own_word = 0;
@@ -235,7 +251,8 @@ ModuleSource stirring_kernel(const std::string& name) {
 
 std::uint32_t stirred(std::uint32_t word, std::uint32_t repeats) {
     HostMachine machine;
-    return stir(machine, [&] { return word; }, repeats);
+    return stir(
+        machine, [&] { return word; }, repeats);
 }
 
 }  // namespace zeshim::cli

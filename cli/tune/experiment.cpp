@@ -89,7 +89,8 @@ public:
         const double min_occupancy = config_.resolve({}).settings.rebuild.min_occupancy;
         bool is_settled = true;
         for (const auto& [key, seen] : sightings(*job)) {
-            if (!seen.still_spills() && std::ranges::none_of(seen.rows, &KernelRow::spilled)) continue;
+            if (!seen.still_spills() && std::ranges::none_of(seen.rows, &KernelRow::spilled))
+                continue;
             TunedKernel kernel = describe(*job, seen);
             if (take_race_results(seen.rows, *job, min_occupancy, kernel)) {
                 raced_[key] = std::move(kernel);

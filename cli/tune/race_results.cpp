@@ -13,7 +13,9 @@ constexpr double least_share_of_launches = 0.9;
 // Null for a build that no policy gives.
 const Policy* policy_of(const log::RaceContender& contender) {
     if (contender.cures.empty() && contender.build != "original") return nullptr;
-    const auto has = [&](const char* cure) { return std::ranges::count(contender.cures, cure) != 0; };
+    const auto has = [&](const char* cure) {
+        return std::ranges::count(contender.cures, cure) != 0;
+    };
     const auto* const found = std::ranges::find_if(tuning_policies, [&](const Policy& policy) {
         return policy.large_grf == has("large_grf") && policy.narrow_simd == has("narrow_simd") &&
                policy.private_to_slm == has("private_to_slm");
@@ -37,9 +39,9 @@ std::vector<Contender> contenders_of(const log::Race& race, const KernelRow& row
         if (!policy && each.build == race.winner) return {};
         if (!policy) break;  // such builds come last
         if (!policy->private_to_slm && share_of(each.figures) < floor) return {};
-        contenders.push_back({policy, each.build, spill_text(each.figures, row.record.spill_rounded),
-                              each.build.ends_with("slm") && !row.record.required_group_items,
-                              std::move(times[i])});
+        contenders.push_back(
+            {policy, each.build, spill_text(each.figures, row.record.spill_rounded),
+             each.build.ends_with("slm") && !row.record.required_group_items, std::move(times[i])});
     }
     return contenders;
 }
@@ -57,7 +59,8 @@ bool take_race_results(std::span<const KernelRow* const> rows, const Job& job, d
                              [](const KernelRow* row) { return row->launches.device_time_ns; });
     if (std::ranges::all_of(rows, has_no_other_build)) {
         const log::Kernel& record = by_time.front()->record;
-        kernel.contenders = {{tuning_policies.data(), "original", spill_text(record.before, record.spill_rounded)}};
+        kernel.contenders = {
+            {tuning_policies.data(), "original", spill_text(record.before, record.spill_rounded)}};
         return true;
     }
 
@@ -67,7 +70,8 @@ bool take_race_results(std::span<const KernelRow* const> rows, const Job& job, d
     for (const KernelRow* row : by_time) {
         launches += static_cast<double>(row->launches.launches);
         if (row->races.empty() || !is_complete(row->races.front())) continue;
-        raced_launches += static_cast<double>(row->launches.launches - row->launches.fallback_launches);
+        raced_launches +=
+            static_cast<double>(row->launches.launches - row->launches.fallback_launches);
         for (const log::Race& race : row->races) {
             std::vector<Contender> own = contenders_of(race, *row, job, min_occupancy);
             if (kernel.contenders.empty()) kernel.contenders = own;

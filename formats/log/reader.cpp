@@ -75,7 +75,7 @@ bool convert(dom::element element, Value& value) {
         if (!convert_whole_number(element, wide)) return false;
         value = static_cast<Value>(wide);
         return wide <= std::numeric_limits<Value>::max();
-    } else if constexpr (requires(Fields& fields) { Value::fields(value, fields); }) {
+    } else if constexpr (requires(Fields & fields) { Value::fields(value, fields); }) {
         dom::object object;
         if (element.get(object) != simdjson::SUCCESS) return false;
         Fields fields(object);
@@ -223,8 +223,8 @@ private:
         std::vector<char>(max_line_bytes + chunk_bytes + simdjson::SIMDJSON_PADDING);
     // Reused, so that their strings are allocated once.
     Stamp stamp_;
-    std::tuple<Launches, Span, Kernel, Race, Candidate, Process, Device, LaunchPath, Note, Module, Exit,
-               Failure>
+    std::tuple<Launches, Span, Kernel, Race, Candidate, Process, Device, LaunchPath, Note, Module,
+               Exit, Failure>
         records_;
 
     Sink* sink_ = nullptr;

@@ -385,9 +385,9 @@ struct Race {
     std::string kernel_id;
     std::string name;
     std::optional<std::uint32_t> for_group_items;
-    std::string outcome;  // "measured", "inconclusive", "untimed" or "unfinished"
-    std::string winner;   // a contender's build
-    bool cached = false;  // another process ran it
+    std::string outcome;                    // "measured", "inconclusive", "untimed" or "unfinished"
+    std::string winner;                     // a contender's build
+    bool cached = false;                    // another process ran it
     std::vector<RaceContender> contenders;  // the original first
     std::vector<RaceTime> times;
 

@@ -47,7 +47,8 @@ Race::Course* Race::course_for(const Shape& shape) {
     const auto known = std::ranges::find(courses_, shape, &Course::shape);
     if (known != courses_.end()) return &*known;
     if (std::ranges::count(recent_shapes_, shape) == 0) {
-        if (recent_shapes_.size() == max_recent_shapes) recent_shapes_.erase(recent_shapes_.begin());
+        if (recent_shapes_.size() == max_recent_shapes)
+            recent_shapes_.erase(recent_shapes_.begin());
         recent_shapes_.push_back(shape);
         return nullptr;
     }
@@ -62,7 +63,8 @@ Race::Turn Race::deal(Course& course, Contenders field) {
     std::erase_if(course.order, [&](std::uint32_t contender) { return !field[contender]; });
     if (course.order.empty()) {
         for (std::uint32_t contender = 0; contender < max_contenders; ++contender) {
-            if (field[contender]) course.order.insert(course.order.end(), turns_in_block, contender);
+            if (field[contender])
+                course.order.insert(course.order.end(), turns_in_block, contender);
         }
         std::ranges::shuffle(course.order, random_);
         course.block = blocks_++;

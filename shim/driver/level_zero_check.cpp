@@ -19,7 +19,8 @@ static_assert(stype_counter_based_pool == ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_
 static_assert(queue_flag_in_order == ZE_COMMAND_QUEUE_FLAG_IN_ORDER);
 static_assert(counter_event_timestamps == (ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP |
                                            ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP));
-static_assert(offsetof(ze_event_counter_based_desc_t, flags) == offsetof(CounterEventDescriptor, flags));
+static_assert(offsetof(ze_event_counter_based_desc_t, flags) ==
+              offsetof(CounterEventDescriptor, flags));
 static_assert(list_flag_cloneable == ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE);
 static_assert(pool_flag_mapped_timestamp == ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP);
 static_assert(mutable_arguments == ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_ARGUMENTS);

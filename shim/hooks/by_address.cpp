@@ -45,9 +45,10 @@ void* offer(ze_driver_handle_t driver, Function<ze_result_t(Parameters...)> Api:
 ze_result_t create_plain_counter_event(const Api& api, ze_context_handle_t context,
                                        ze_device_handle_t device, std::uint64_t* device_counter,
                                        std::uint64_t* host_counter, std::uint64_t value,
-                                       const ze_event_desc_t* descriptor, ze_event_handle_t* event) {
-    const ze_result_t result = api.zexCounterBasedEventCreate(context, device, device_counter,
-                                                              host_counter, value, descriptor, event);
+                                       const ze_event_desc_t* descriptor,
+                                       ze_event_handle_t* event) {
+    const ze_result_t result = api.zexCounterBasedEventCreate(
+        context, device, device_counter, host_counter, value, descriptor, event);
     if (result == ZE_RESULT_SUCCESS && !device_counter && !descriptor->pNext)
         timing::event_created(*event, {.is_counter_based = true});
     return result;

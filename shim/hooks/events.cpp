@@ -15,8 +15,9 @@ ze_result_t zeEventPoolCreate(const Api& api, ze_context_handle_t context,
         ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | pool_flag_mapped_timestamp;
     void* const extensions = const_cast<void*>(descriptor->pNext);
     timing::pool_created(
-        *pool, {.has_timestamps = (descriptor->flags & timestamps) != 0,
-                .is_counter_based = find_extension(extensions, stype_counter_based_pool) != nullptr});
+        *pool,
+        {.has_timestamps = (descriptor->flags & timestamps) != 0,
+         .is_counter_based = find_extension(extensions, stype_counter_based_pool) != nullptr});
     return result;
 }
 

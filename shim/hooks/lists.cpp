@@ -33,7 +33,9 @@ ze_result_t zeCommandListCreateImmediate(const Api& api, ze_context_handle_t con
     if (result != ZE_RESULT_SUCCESS) return result;
     raw_handles::note(api, ZEL_HANDLE_COMMAND_LIST, *list);
     immediate_lists::note(*list, descriptor->mode);
-    timing::list_created(api, *list, context, device, {.is_immediate = true, .is_in_order = (descriptor->flags & queue_flag_in_order) != 0});
+    timing::list_created(
+        api, *list, context, device,
+        {.is_immediate = true, .is_in_order = (descriptor->flags & queue_flag_in_order) != 0});
     return result;
 }
 

@@ -44,8 +44,8 @@ ze_result_t zeFenceHostSynchronize(const Api& api, ze_fence_handle_t fence, std:
 }
 
 ze_result_t zeEventHostSynchronize(const Api& api, ze_event_handle_t event, std::uint64_t timeout) {
-    const ze_result_t result =
-        waited(__func__, event, timeout, [&] { return api.zeEventHostSynchronize(event, timeout); });
+    const ze_result_t result = waited(__func__, event, timeout,
+                                      [&] { return api.zeEventHostSynchronize(event, timeout); });
     if (result == ZE_RESULT_SUCCESS) timing::event_signalled(event);
     return result;
 }

@@ -86,12 +86,14 @@ Rebuild::Pick Rebuild::pick_in_race(const LaunchShape& launch,
     const std::vector<Entrant>& entrants = race_->entrants();
     Race::Contenders takers;
     for (std::size_t i = 0; i < entrants.size(); ++i)
-        takers[i] = !entrants[i].trial || zeshim::takes(decision().kernel, *entrants[i].trial, launch);
+        takers[i] =
+            !entrants[i].trial || zeshim::takes(decision().kernel, *entrants[i].trial, launch);
     const std::optional<std::uint32_t> winner = race_->winner();
     const Race::Turn turn = winner ? Race::Turn{takers[*winner] ? *winner : race_->static_choice()}
                                    : race_->next(shape, takers);
     Pick picked{entrants[turn.contender].trial, nullptr, winner.has_value(), turn.to_time};
-    if (picked.trial) picked.kernel = picked.trial == trial_ ? kernel() : rival_kernel(turn.contender, flags);
+    if (picked.trial)
+        picked.kernel = picked.trial == trial_ ? kernel() : rival_kernel(turn.contender, flags);
     if (picked.kernel || !picked.trial) return picked;
     if (turn.to_time) forfeit(*turn.to_time);
     return {trial_, kernel(), picked.is_final};

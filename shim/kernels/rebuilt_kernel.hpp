@@ -84,7 +84,8 @@ private:
     Choice choose_anew(const Api& api, const LaunchDemands& demands, LaunchShape launch) noexcept;
     std::optional<Race::Shape> race_shape(const LaunchDemands& demands,
                                           const LaunchShape& launch) const;
-    bool give_state(const Api& api, ze_kernel_handle_t kernel, const LaunchDemands& demands) noexcept;
+    bool give_state(const Api& api, ze_kernel_handle_t kernel,
+                    const LaunchDemands& demands) noexcept;
     Choice choose_original(const Selection& selection, bool is_repeatable) noexcept;
     bool keeps_residency(const Api& api, ze_kernel_handle_t rebuild,
                          const LaunchDemands& demands) const noexcept;

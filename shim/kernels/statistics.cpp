@@ -125,7 +125,8 @@ void LaunchStatistics::drain_into(log::Launches& totals) {
         const std::uint64_t rebuilt = each.count(Ran::rebuild).exchange(0);
         const std::uint64_t fallbacks = each.count(Ran::fallback).exchange(0);
         const std::uint64_t raced = each.count(Ran::rival).exchange(0);
-        const std::uint64_t all = each.count(Ran::original).exchange(0) + rebuilt + fallbacks + raced;
+        const std::uint64_t all =
+            each.count(Ran::original).exchange(0) + rebuilt + fallbacks + raced;
         if (all == 0) continue;
         totals.launches += all;
         totals.rebuilt_launches += rebuilt;

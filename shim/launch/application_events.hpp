@@ -17,9 +17,9 @@ struct EventKind {
 
 // A timestamp event of the application's. It stays on its kernel, and is read as well.
 //
-// Asking the driver about it is safe only in a call in which the application hands it over, and only
-// once its launch is over. Before that the driver may wait for the kernel, or go on taking an old
-// signal for the new one; at other times another thread may be reusing the event.
+// Asking the driver about it is safe only in a call in which the application hands it over, and
+// only once its launch is over. Before that the driver may wait for the kernel, or go on taking an
+// old signal for the new one; at other times another thread may be reusing the event.
 class BorrowedEvent {
 public:
     using CounterQuery = decltype(zexEventGetDeviceAddress)*;

@@ -70,7 +70,8 @@ void ListTimer::arm(Launch& launch, Ticket ticket, Readings& readings) {
     launch.audience.race.reset();  // it counts one execution
     if (const std::shared_ptr<BorrowedEvent> borrowed = launch.borrowed.lock()) {
         BorrowedEvent::Place place;
-        if (kind_.is_immediate && kind_.is_in_order) place = {ticket, reached_, query_counter_.pointer()};
+        if (kind_.is_immediate && kind_.is_in_order)
+            place = {ticket, reached_, query_counter_.pointer()};
         borrowed->arm(std::move(execution), std::move(place), readings);
     } else if (launch.own) {
         if (!launch.own->stopwatch.is_armed()) running_.push_back(launch.own);
@@ -120,7 +121,8 @@ void ListTimer::reset(Readings& readings) {
         give_back(event);
     }
     for (Launch& launch : recorded_) {
-        if (launch.audience.race) readings.push_back({{.race = launch.audience.race, .turn = launch.audience.turn}});
+        if (launch.audience.race)
+            readings.push_back({{.race = launch.audience.race, .turn = launch.audience.turn}});
     }
     recorded_.clear();
     if (submissions_ > 0) ran_once_before_reset_ = std::exchange(submissions_, 0) == 1;

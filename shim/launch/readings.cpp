@@ -32,7 +32,8 @@ std::uint64_t start_of(const Reading& reading) {
     const std::uint64_t mask = device.timestamp_mask;
     std::uint64_t delay = (reading.time->kernelStart - clocks.device_ticks - elapsed_ticks) & mask;
     if (delay > mask / 2) delay |= ~mask;
-    return clocks.host_ns + to_nanoseconds(device, static_cast<std::int64_t>(elapsed_ticks + delay));
+    return clocks.host_ns +
+           to_nanoseconds(device, static_cast<std::int64_t>(elapsed_ticks + delay));
 }
 
 }  // namespace
@@ -41,10 +42,12 @@ void deliver(const Reading& reading) {
     const Audience& audience = reading.audience;
     std::optional<std::uint64_t> duration_ns;
     if (const auto& time = reading.time) {
-        const std::uint64_t ticks = (time->kernelEnd - time->kernelStart) & reading.device->timestamp_mask;
+        const std::uint64_t ticks =
+            (time->kernelEnd - time->kernelStart) & reading.device->timestamp_mask;
         duration_ns = to_nanoseconds(*reading.device, static_cast<std::int64_t>(ticks));
     }
-    if (duration_ns && audience.sums_time) audience.statistics->add_time(audience.ran, *duration_ns);
+    if (duration_ns && audience.sums_time)
+        audience.statistics->add_time(audience.ran, *duration_ns);
     if (audience.race) audience.race->report(audience.turn, duration_ns);
     if (!audience.traced_build) return;
     runtime().timeline.add({.kind = "launch",

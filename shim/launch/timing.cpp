@@ -88,8 +88,7 @@ Launch::Launch(const Api& api, ze_command_list_handle_t list, ze_event_handle_t 
     });
     // For each execution of a regular list. And without this an in-order list would make the event
     // counter-based, and a query of it would wait for the kernel.
-    if (own_ && api.zeCommandListAppendEventReset(list, this->signal()) !=
-                    ZE_RESULT_SUCCESS) {
+    if (own_ && api.zeCommandListAppendEventReset(list, this->signal()) != ZE_RESULT_SUCCESS) {
         cancel();
     }
 }
@@ -211,7 +210,8 @@ void event_signalled(ze_event_handle_t event) noexcept {
 
 void event_resetting(ze_event_handle_t event) noexcept {
     with_tracked([&](Tracked& all, Readings& readings) {
-        if (const ApplicationEvents::Known* known = all.events.find(event)) known->release(readings);
+        if (const ApplicationEvents::Known* known = all.events.find(event))
+            known->release(readings);
     });
 }
 

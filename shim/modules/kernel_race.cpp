@@ -43,7 +43,8 @@ std::shared_ptr<KernelRace> KernelRace::start(std::shared_ptr<engine::Module> mo
     return race;
 }
 
-// Ranks that wait for each other lose least if all run the slow build at once, so they share a seed.
+// Ranks that wait for each other lose least if all run the slow build at once, so they share a
+// seed.
 KernelRace::KernelRace(std::shared_ptr<engine::Module> module,
                        std::shared_ptr<const engine::Search> search, std::vector<Entrant> entrants)
     : search_(std::move(search)),
@@ -58,7 +59,8 @@ log::Race KernelRace::blank_record() const {
     log::Race record{.kernel_id = module_->kernel_id(kernel().name), .name = kernel().name};
     if (kernel().launch_group_items != 0) record.for_group_items = kernel().launch_group_items;
     for (const auto& [trial, cures] : entrants_) {
-        const std::optional<Hash> binary = trial ? trial->binary : search_->decision()->original_hash;
+        const std::optional<Hash> binary =
+            trial ? trial->binary : search_->decision()->original_hash;
         record.contenders.push_back(
             {.build = (trial ? trial->recipe : Recipe{}).label(),
              .cures = cures,

@@ -41,7 +41,7 @@ struct Device : DeviceFacts {
     Driver* driver = nullptr;
     std::atomic<engine::Toolchain*> toolchain = nullptr;  // from the first search on
     std::atomic<std::uint64_t> added_memory_bytes = 0;    // by all kernels of the shim's own
-    std::atomic<ClockPair*> clocks = nullptr;  // from the first traced launch on
+    std::atomic<ClockPair*> clocks = nullptr;             // from the first traced launch on
 };
 
 Driver& find_driver(const Api& api, ze_driver_handle_t handle);

@@ -44,7 +44,8 @@ double instructions(StackKind kind, const Arguments& work, const Environment& en
 }
 
 void compare_launch(const char* what, StackKind kind, const Arguments& bare_work,
-                    const Arguments& shim_work, const char* target, const std::string& settings = "") {
+                    const Arguments& shim_work, const char* target,
+                    const std::string& settings = "") {
     const TempDir dir;
     const double bare = instructions(kind, bare_work, {});
     const double traced = instructions(kind, bare_work, {{"ZE_ENABLE_TRACING_LAYER", "1"}});
@@ -121,8 +122,9 @@ TEST_CASE("launch") {
     // The no-GPU mode ends a race at the first launch, and leaves the state of one that is settled.
     for (const std::string work : {"plain", "by-hand"}) {
         for (const std::string select : {"static", "measure"}) {
-            compare_launch(("rebuilt, " + work + ", select = " + select).c_str(), StackKind::current,
-                           {"spilling", work}, {"spilling", work}, "", "rebuild.select=" + select);
+            compare_launch(("rebuilt, " + work + ", select = " + select).c_str(),
+                           StackKind::current, {"spilling", work}, {"spilling", work}, "",
+                           "rebuild.select=" + select);
         }
     }
     same("current driver, with arguments", StackKind::current, {"healthy", "with-arguments"},

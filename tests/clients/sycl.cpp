@@ -91,11 +91,15 @@ int main(int argc, char** argv) try {
             queue.parallel_for(sycl::nd_range<1>{1024, items}, Spilling{work});
         }
     } else if (mode == "profiled") {
-        sycl::queue profiled{sycl::gpu_selector_v,
-                             {sycl::property::queue::in_order{}, sycl::property::queue::enable_profiling{}}};
+        sycl::queue profiled{
+            sycl::gpu_selector_v,
+            {sycl::property::queue::in_order{}, sycl::property::queue::enable_profiling{}}};
         std::vector<sycl::event> events;
         events.reserve(6);
-        for (int i = 0; i < 6; ++i) events.push_back(profiled.parallel_for(small, Spilling{work}));
+        for (int i = 0; i < 6; ++i) {
+            events.push_back(profiled.parallel_for(small, Spilling{work}));
+            queue.parallel_for(small, Spilling{work});
+        }
         std::puts("done");
         std::fflush(stdout);
         // No kernel writes its timestamps here, and the driver would wait 5 s for each.

@@ -230,12 +230,14 @@ Words often(sycl::queue& queue) {
     std::uint64_t least_ns = UINT64_MAX;
     for (Word round = 0; round < 61; ++round) {
         const sycl::nd_range<1> range{round % 3 == 0 ? items : items / 2, 64};
-        const sycl::event done = queue.parallel_for<Name>(range, [=, words = data.get()](Item item) {
-            words[item.get_global_id(0)] = mix(words[item.get_global_id(0)], round);
-        });
+        const sycl::event done =
+            queue.parallel_for<Name>(range, [=, words = data.get()](Item item) {
+                words[item.get_global_id(0)] = mix(words[item.get_global_id(0)], round);
+            });
         if (!queue.has_property<sycl::property::queue::enable_profiling>()) continue;
         using namespace sycl::info::event_profiling;
-        least_ns = std::min(least_ns, done.get_profiling_info<command_end>() - done.get_profiling_info<command_start>());
+        least_ns = std::min(least_ns, done.get_profiling_info<command_end>() -
+                                          done.get_profiling_info<command_start>());
     }
     if (least_ns != UINT64_MAX) std::printf("profiled %lu\n", least_ns);
     return data.read();
@@ -243,8 +245,9 @@ Words often(sycl::queue& queue) {
 
 template <typename Name>
 Words often_profiled(sycl::queue& plain) {
-    sycl::queue queue(plain.get_context(), plain.get_device(),
-                      {sycl::property::queue::in_order{}, sycl::property::queue::enable_profiling{}});
+    sycl::queue queue(
+        plain.get_context(), plain.get_device(),
+        {sycl::property::queue::in_order{}, sycl::property::queue::enable_profiling{}});
     return often<Name>(queue);
 }
 

@@ -21,12 +21,13 @@ Settings settings_of(const Config& config, const std::string& app = "app") {
 const char* const everything = R"(
 mode = "observe"
 max_group_size = 64
-rebuild = { wait = "never", queries = "rebuilt", timeout_seconds = 3, min_occupancy = 0.5, max_memory_percent = 50, max_workers = 4 }
+rebuild = { select = "measure", wait = "never", queries = "rebuilt", timeout_seconds = 3, min_occupancy = 0.5, max_memory_percent = 50, max_workers = 4 }
 large_grf = { enabled = false, spill_threshold = 1_000, narrow_simd = true, other_spill_cost = false, schedule_for_pressure = false }
 registers = { force = 256, forbid = [192, 512] }
 private_to_slm = { enabled = true, budget_bytes = 4096 }
 launch_fallback.mode = "always"
 timing.enabled = true
+trace = { launches = true, max_size_mb = 2 }
 build = { add_options = ["-g", "-DX=1"], remove_options = "-O0" }
 dump = { enabled = true, dir = "dumps" }
 cache = { enabled = false, max_size_mb = 7 }

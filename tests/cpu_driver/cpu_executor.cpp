@@ -34,14 +34,16 @@ public:
         script.kernels["*Array"] = {
             {.spill = 4096}, {.registers = 256, .spill = 2048}, {.with_local_memory = true}};
         const auto large_takes = [](std::uint64_t ns) -> std::vector<Variant> {
-            return {{.spill = 4096, .group_time_ns = 9000}, {.registers = 256, .group_time_ns = ns}};
+            return {{.spill = 4096, .group_time_ns = 9000},
+                    {.registers = 256, .group_time_ns = ns}};
         };
         script.kernels["*Slowed"] = large_takes(10'000);
         script.kernels["*Unmoved"] = large_takes(9000);
-        script.kernels["*self_test"] = {{.spill = 4096, .simd = 32, .time_ns = 100'000},
-                                        {.registers = 256, .simd = 32, .time_ns = 50'000},
-                                        {.required_simd = 16, .time_ns = 80'000},
-                                        {.with_local_memory = true, .simd = 32, .time_ns = 150'000}};
+        script.kernels["*self_test"] = {
+            {.spill = 4096, .simd = 32, .time_ns = 100'000},
+            {.registers = 256, .simd = 32, .time_ns = 50'000},
+            {.required_simd = 16, .time_ns = 80'000},
+            {.with_local_memory = true, .simd = 32, .time_ns = 150'000}};
         if (const unsigned seed = number_in("CPU_DRIVER_SEED")) script.noise = NoisyClock(seed);
         const bool is_worker = std::string_view(program_invocation_short_name) == "zeshim-worker";
         if (changeover_ != 0 && !is_worker) shared_workers().hold = true;

@@ -158,8 +158,10 @@ ze_kernel_handle_t Client::kernel(ze_module_handle_t module, const std::string& 
     return own(handle, ze.kernel_destroy);
 }
 
-ze_command_list_handle_t Client::immediate_list(ze_command_queue_mode_t mode, ze_command_queue_flags_t flags) {
-    const ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .flags = flags, .mode = mode};
+ze_command_list_handle_t Client::immediate_list(ze_command_queue_mode_t mode,
+                                                ze_command_queue_flags_t flags) {
+    const ze_command_queue_desc_t desc{
+        .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .flags = flags, .mode = mode};
     ze_command_list_handle_t handle = nullptr;
     check(ze.list_create_immediate(context, device, &desc, &handle),
           "zeCommandListCreateImmediate");
@@ -197,7 +199,8 @@ ze_event_handle_t Client::counter_event(std::uint32_t flags) {
     check(ze.extension_address(driver, "zexCounterBasedEventCreate2", &create));
     const ChainedWord desc{.value = flags};
     ze_event_handle_t handle = nullptr;
-    check(reinterpret_cast<decltype(&zexCounterBasedEventCreate2)>(create)(context, device, &desc, &handle));
+    check(reinterpret_cast<decltype(&zexCounterBasedEventCreate2)>(create)(context, device, &desc,
+                                                                           &handle));
     return own(handle, ze.event_destroy);
 }
 

@@ -53,7 +53,8 @@ public:
 
     ze_kernel_handle_t kernel(ze_module_handle_t module, const std::string& name);
     ze_command_list_handle_t immediate_list(
-        ze_command_queue_mode_t mode = ZE_COMMAND_QUEUE_MODE_DEFAULT, ze_command_queue_flags_t flags = 0);
+        ze_command_queue_mode_t mode = ZE_COMMAND_QUEUE_MODE_DEFAULT,
+        ze_command_queue_flags_t flags = 0);
     ze_command_list_handle_t regular_list(const void* chain = nullptr);
     ze_command_queue_handle_t queue();
     ze_event_handle_t event(ze_event_pool_flags_t flags = 0);

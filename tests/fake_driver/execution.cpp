@@ -45,7 +45,8 @@ void run_kernel(const Command& command) {
         }
     }
     if (executor()) executor()->run(command);
-    const std::uint64_t time_ns = code.variant.time_ns + code.variant.group_time_ns * items_in(group_count(command));
+    const std::uint64_t time_ns =
+        code.variant.time_ns + code.variant.group_time_ns * items_in(group_count(command));
     script().clock += (script().noise ? script().noise(time_ns) : time_ns) / ns_per_tick;
     if (!script().keep_history) return;
     record().timeline.push_back({.kernel = code.name});
@@ -62,7 +63,8 @@ void run(const Command& command) {
     if (command.code != nullptr) run_kernel(command);
     if (command.action) command.action();
     for (const auto& event : {command.reset, command.signal}) {
-        if (event && event->handle == nullptr && !event->is_counter_based) report_misuse("a command uses a destroyed event");
+        if (event && event->handle == nullptr && !event->is_counter_based)
+            report_misuse("a command uses a destroyed event");
     }
     if (command.reset) command.reset->signalled = false;
     if (const auto& event = command.signal; event && command.counter == event->counter) {

@@ -20,7 +20,8 @@ public:
         const double drift = 1 + drift_ * std::min(launches_++, drifting_launches);
         const double jitter = std::lognormal_distribution(0.0, 0.03)(random_);
         const double disturbance = random_() % 50 == 0 ? 1.5 : 1;
-        return static_cast<std::uint64_t>(static_cast<double>(time_ns) * cold * drift * jitter * disturbance);
+        return static_cast<std::uint64_t>(static_cast<double>(time_ns) * cold * drift * jitter *
+                                          disturbance);
     }
 
 private:

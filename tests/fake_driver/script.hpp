@@ -33,7 +33,7 @@ struct Variant {
     std::uint32_t simd = 16;  // unless the SPIR-V requires a width
     std::uint32_t private_bytes = 0;
     std::uint64_t time_ns = 1000;
-    std::uint64_t group_time_ns = 0;  // on top, for each group of a launch
+    std::uint64_t group_time_ns = 0;        // on top, for each group of a launch
     ze_result_t error = ZE_RESULT_SUCCESS;  // fails the whole module
     std::string error_log;                  // by default it blames the register count
 };

@@ -93,7 +93,8 @@ TEST_CASE("SYCL programs compute the same when launches change over in mid-run")
     }
 }
 
-TEST_CASE("a SYCL program's builds race, with and without its own profiling, and it computes the same") {
+TEST_CASE(
+    "a SYCL program's builds race, with and without its own profiling, and it computes the same") {
     CpuRig rig;
     rig.env["CPU_DRIVER_SEED"] = "1";
     for (const std::string program : {"slowed", "slowed_profiled", "unmoved"}) {
@@ -102,11 +103,13 @@ TEST_CASE("a SYCL program's builds race, with and without its own profiling, and
         CHECK(results_of(trial) == results_of(rig.bare({program})));
         CHECK(trial.launches().size() == 61);
         CHECK(trial.registers().back() == (program == "unmoved" ? 256 : 128));
-        CHECK(trial.log.of_type("race").only().text("outcome") == (program == "unmoved" ? "inconclusive" : "measured"));
+        CHECK(trial.log.of_type("race").only().text("winner") ==
+              (program == "unmoved" ? "grf256" : "original"));
         // A barrier would take no time, and the kernel takes about 145 us.
         const std::vector<std::string> profiled = trial.lines_starting("profiled ");
         CHECK(profiled.size() == (program.ends_with("profiled") ? 1 : 0));
-        for (const std::string& line : profiled) CHECK(std::stoul(line.substr(line.rfind(' ') + 1)) > 70'000);
+        for (const std::string& line : profiled)
+            CHECK(std::stoul(line.substr(line.rfind(' ') + 1)) > 70'000);
     }
 }
 
@@ -115,11 +118,14 @@ TEST_CASE("doctor's self-test runs each cure, and finds a wrong result") {
     require_that(exists(driver), "OpenCL's headers");
     const TempDir dir;
     const auto self_test = [&](const char* drops) {
-        const Environment env{{"ZE_ENABLE_ALT_DRIVERS", driver}, {"CPU_DRIVER_DROPS", drops},
-                              {"HOME", dir.path()}, {"ZESHIM_SITE_CONFIG", "/dev/null"}};
+        const Environment env{{"ZE_ENABLE_ALT_DRIVERS", driver},
+                              {"CPU_DRIVER_DROPS", drops},
+                              {"HOME", dir.path()},
+                              {"ZESHIM_SITE_CONFIG", "/dev/null"}};
         Stack stack = require_stack(StackKind::new_loader);
         stack.library_path.push_back(require_stack_file("sycl/lib"));
-        return run(stack.command({zeshim_command(), "doctor", "--self-test"}, merged(require_cpu_opencl(), env)));
+        return run(stack.command({zeshim_command(), "doctor", "--self-test"},
+                                 merged(require_cpu_opencl(), env)));
     };
     const Outcome sound = self_test("0");
     CHECK(has_line(sound, {"none", "original", "4,096", "correct", "100.0 us", "1.00"}));

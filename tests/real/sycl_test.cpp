@@ -146,15 +146,21 @@ TEST_CASE("SYCL: timing leaves the program running") {
     CHECK(trial.log.of_type("note").where("reason", "timing_failed").empty());
 }
 
-TEST_CASE("SYCL: with profiling, a timed launch asks the driver about no event") {
+TEST_CASE("SYCL: with and without profiling, a timed launch makes no query that would wait") {
     SyclRig rig;
     rig.device = GENERATE("bmg", "pvc");
     rig.env["UR_L0_USE_IMMEDIATE_COMMANDLISTS"] = "1";
+    // Under this name the shim does not know the no-GPU mode, and reads events as on a GPU.
+    rig.env["NEO_SetCommandStreamReceiver"] = "1";
+    rig.env["SetCommandStreamReceiver"] = "-1";
     const Trial bare = rig.bare({"profiled"});
     const Trial timed = rig.shimmed({"profiled"}, "timing.enabled=true\nrebuild.select=measure");
-    CHECK(timed.registers() == Sizes(6, 256));
-    CHECK(timed.lines_starting("queried") == bare.lines_starting("queried"));
-    CHECK(timed.log.of_type("race").only().text("outcome") == "untimed");
+    CHECK(timed.launches().size() == 12);
+    CHECK(timed.lines_starting("queried with").size() ==
+          bare.lines_starting("queried with").size());
+    CHECK(timed.lines_starting("queried safely").size() >
+          bare.lines_starting("queried safely").size());
+    CHECK(timed.log.where("level", "warning").empty());
 }
 
 TEST_CASE("SYCL: run --simulate needs no variable of the user's") {

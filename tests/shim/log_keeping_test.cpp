@@ -77,7 +77,9 @@ TEST_CASE("a log says how many records found no room in memory either") {
     const Records log = read_logs(dir.path());
     const std::uint64_t lost = std::stoul(log.where("reason", "log_gap").only().text("detail"));
     CHECK(lost > 0);
-    CHECK(log.of_type("kernel").size() + log.of_type("module").size() + lost == 2 * kernels);
+    CHECK(log.of_type("kernel").size() + log.of_type("module").size() + log.of_type("span").size() +
+              lost ==
+          3 * kernels);
 }
 
 TEST_CASE("a log that is removed or emptied starts anew, and says so") {

@@ -15,7 +15,9 @@ constexpr std::uint32_t seeded_cases = 100 / SAMPLE_STRIDE;
 // Each kernel's 256 registers cure its spill, and so are the static choice.
 Setup racing(double original_time, double large_time = 1) {
     return {.settings = "rebuild.select=measure", .prepare = [=](Script& script) {
-                const auto time = [](double share) { return static_cast<std::uint64_t>(share * usual_group_ns); };
+                const auto time = [](double share) {
+                    return static_cast<std::uint64_t>(share * usual_group_ns);
+                };
                 script.kernels["spilling"] = script.kernels["*case"] = {
                     {.spill = 4096, .time_ns = 0, .group_time_ns = time(original_time)},
                     {.registers = 256, .time_ns = 0, .group_time_ns = time(large_time)}};
@@ -43,7 +45,8 @@ std::string verdict(const Run& run) {
 
 // Each case is a kernel with its own noise, drift and mix of up to three shapes. Every other one
 // has a device that works only at each tenth launch, when the host waits.
-void play_case(App& app, std::uint32_t seed, int launches, const std::function<void(std::uint32_t)>& after_each = {}) {
+void play_case(App& app, std::uint32_t seed, int launches,
+               const std::function<void(std::uint32_t)>& after_each = {}) {
     const std::string name = fmt::format("case{}", seed);
     ze_kernel_handle_t kernel = app.kernel(app.build(spirv_with({name})), name);
     app.script.lazy = seed % 2 == 0;
@@ -88,9 +91,13 @@ TEST_CASE("1,000 launches take within 2% of the best build's time") {
             NoisyClock clock(seed);
             NoisyClock twin(seed);
             std::vector<std::uint64_t> taken;
-            app.script.noise = [&](std::uint64_t time_ns) { return taken.emplace_back(clock(time_ns)); };
+            app.script.noise = [&](std::uint64_t time_ns) {
+                return taken.emplace_back(clock(time_ns));
+            };
             double best = 0;
-            play_case(app, seed, 1000, [&](std::uint32_t groups) { best += static_cast<double>(twin(groups * usual_group_ns)); });
+            play_case(app, seed, 1000, [&](std::uint32_t groups) {
+                best += static_cast<double>(twin(groups * usual_group_ns));
+            });
             REQUIRE(taken.size() == 1000);
             CHECK(std::accumulate(taken.begin(), taken.end(), 0.0) <= 1.02 * best);
         }
@@ -117,7 +124,8 @@ TEST_CASE("a clear loser is dropped early, and a settled launch is not timed") {
         CHECK(launches_on(app, 256) <= 10);
         app.record.calls.clear();
         for (int i = 0; i < 100; ++i) launch_groups(app, kernel, 1);
-        CHECK(app.record.calls == decltype(app.record.calls){{"zeCommandListAppendLaunchKernel", 100}});
+        CHECK(app.record.calls ==
+              decltype(app.record.calls){{"zeCommandListAppendLaunchKernel", 100}});
         CHECK(app.ran().back() == "spilling/128");
     });
     CHECK(verdict(run) == "measured: original");
@@ -137,7 +145,8 @@ TEST_CASE("each launch of a race runs once, with the application's state") {
             std::size_t local_bytes = 64;
             std::array<void*, 3> arguments{&buffer, &local_bytes, &value};
             if (with_arguments && i % 5 != 4) {
-                check(app.ze.launch_with_arguments(app.list, kernel, one_group, {64, 1, 1}, arguments.data(), nullptr, nullptr, 0, nullptr));
+                check(app.ze.launch_with_arguments(app.list, kernel, one_group, {64, 1, 1},
+                                                   arguments.data(), nullptr, nullptr, 0, nullptr));
                 continue;
             }
             if (i % 3 == 0) check(app.ze.set_argument(kernel, 2, sizeof value, &value));
@@ -155,9 +164,11 @@ TEST_CASE("threads may launch one racing kernel at once, and no build is set und
         const std::uint64_t before = app.record.calls["zeKernelSetGroupSize"];
         {
             std::vector<std::jthread> threads;
-            for (ze_command_list_handle_t list : {app.immediate_list(), app.immediate_list(), app.list}) {
+            for (ze_command_list_handle_t list :
+                 {app.immediate_list(), app.immediate_list(), app.list}) {
                 threads.emplace_back([&, list] {
-                    for (int i = 0; i < 100; ++i) app.ze.launch(list, kernel, &one_group, nullptr, 0, nullptr);
+                    for (int i = 0; i < 100; ++i)
+                        app.ze.launch(list, kernel, &one_group, nullptr, 0, nullptr);
                 });
             }
         }
@@ -198,13 +209,15 @@ TEST_CASE("a later run starts with the winner, unless its driver differs or it i
 
 TEST_CASE("a build that fewer cures give can win, and does so from the cache too") {
     const TempDir shared;
-    const Setup setup{.settings = "rebuild.select=measure\nprivate_to_slm.enabled=true\nrebuild.min_occupancy=0",
-                      .env = {{"ZESHIM_CACHE_DIR", shared / "cache"}},
-                      .prepare = [](Script& script) {
-                          script.kernels["tiled"] = {{.spill = 8192, .time_ns = 90'000},
-                                                     {.registers = 256, .time_ns = 70'000},
-                                                     {.with_local_memory = true, .spill = 1024, .time_ns = 30'000}};
-                      }};
+    const Setup setup{
+        .settings = "rebuild.select=measure\nprivate_to_slm.enabled=true\nrebuild.min_occupancy=0",
+        .env = {{"ZESHIM_CACHE_DIR", shared / "cache"}},
+        .prepare = [](Script& script) {
+            script.kernels["tiled"] = {
+                {.spill = 8192, .time_ns = 90'000},
+                {.registers = 256, .time_ns = 70'000},
+                {.with_local_memory = true, .spill = 1024, .time_ns = 30'000}};
+        }};
     for (const bool is_warm : {false, true}) {
         const Run run = scenario(setup, [&](App& app) {
             const Bytes code = build_spirv({{{.name = "tiled", .private_words = 64}}});
@@ -219,10 +232,12 @@ TEST_CASE("a build that fewer cures give can win, and does so from the cache too
 }
 
 TEST_CASE("launches that cannot be compared are left to the static choice") {
-    const std::string kind = GENERATE("recorded", "captured", "cooperative", "indirect", "each unlike the others", "simulated");
+    const std::string kind = GENERATE("recorded", "captured", "cooperative", "indirect",
+                                      "each unlike the others", "simulated");
     CAPTURE(kind);
     Setup setup = racing(1, 1.5);
-    if (kind == "simulated") setup.env = {{"NEOReadDebugKeys", "1"}, {"SetCommandStreamReceiver", "1"}};
+    if (kind == "simulated")
+        setup.env = {{"NEOReadDebugKeys", "1"}, {"SetCommandStreamReceiver", "1"}};
     const Run run = scenario(setup, [&](App& app) {
         ze_kernel_handle_t kernel = app.mixed_kernel();
         app.script.capturing = kind == "captured";
@@ -281,22 +296,26 @@ TEST_CASE("a race that the program does not see to its end is logged, and not ca
 }
 
 TEST_CASE("a rival that cannot be loaded leaves the race, and the launches go on") {
-    Setup setup{.settings = "rebuild.select=measure\nlarge_grf.narrow_simd=true", .prepare = [](Script& script) {
-                    script.kernels["spilling"] = {{.spill = 8192, .simd = 32, .time_ns = 90'000},
-                                                  {.registers = 256, .spill = 4096, .simd = 32, .time_ns = 10'000},
-                                                  {.registers = 256, .required_simd = 16, .time_ns = 50'000}};
+    Setup setup{.settings = "rebuild.select=measure\nlarge_grf.narrow_simd=true",
+                .prepare = [](Script& script) {
+                    script.kernels["spilling"] = {
+                        {.spill = 8192, .simd = 32, .time_ns = 90'000},
+                        {.registers = 256, .spill = 4096, .simd = 32, .time_ns = 10'000},
+                        {.registers = 256, .required_simd = 16, .time_ns = 50'000}};
                 }};
     const Run run = scenario(setup, [](App& app) {
         ze_kernel_handle_t kernel = app.mixed_kernel();
         app.launch(kernel);
         app.script.before_call = [](std::string_view call) {
-            return call == "zeModuleCreate" ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_SUCCESS;
+            return call == "zeModuleCreate" ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY
+                                            : ZE_RESULT_SUCCESS;
         };
         launch_often(app, kernel, 80);
         CHECK(app.record.launches.size() == 81);
     });
     CHECK(verdict(run) == "measured: grf256+simd16");
-    CHECK(run.notes("rival_unused").at(0).number("error_code") == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+    CHECK(run.notes("rival_unused").at(0).number("error_code") ==
+          ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
 }
 
 }  // namespace zeshim::test

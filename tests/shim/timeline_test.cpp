@@ -10,7 +10,9 @@ Records spans(const Run& run, std::string_view kind) {
     return run.log.of_type("span").where("kind", kind);
 }
 
-std::uint64_t end_of(const Json& span) { return span.number("start_ns") + span.number("duration_ns"); }
+std::uint64_t end_of(const Json& span) {
+    return span.number("start_ns") + span.number("duration_ns");
+}
 
 }  // namespace
 
@@ -60,19 +62,21 @@ TEST_CASE("each traced launch has its build, list and device time, across the ti
     CHECK(launches[1].text("build") == "original");
     CHECK(launches[1].number("duration_ns") == 50'000);
     // The fake device idles for 7 ticks before each command: here a reset, and the launch.
-    for (const int i : {1, 2}) CHECK(launches[i].number("start_ns") == end_of(launches[i - 1]) + 14 * ns_per_tick);
+    for (const int i : {1, 2})
+        CHECK(launches[i].number("start_ns") == end_of(launches[i - 1]) + 14 * ns_per_tick);
     CHECK_FALSE(launches[3].has("duration_ns"));
     CHECK(launches[3].number("track") != launches[0].number("track"));
     CHECK(spans(run, "synchronize").size() == 2);
 }
 
 TEST_CASE("the timeline keeps to its size, says that it was cut, and still takes a late build") {
-    const Run run = scenario({.settings = "trace.launches=true\ntrace.max_size_mb=1"}, [](App& app) {
-        app.script.keep_history = false;
-        ze_kernel_handle_t kernel = app.mixed_kernel("healthy");
-        for (int i = 0; i < 6000; ++i) app.launch(kernel);
-        app.build(spirv_with({"late"}));
-    });
+    const Run run =
+        scenario({.settings = "trace.launches=true\ntrace.max_size_mb=1"}, [](App& app) {
+            app.script.keep_history = false;
+            ze_kernel_handle_t kernel = app.mixed_kernel("healthy");
+            for (int i = 0; i < 6000; ++i) app.launch(kernel);
+            app.build(spirv_with({"late"}));
+        });
     std::size_t bytes = 0;
     for (const Json& span : run.log.of_type("span")) bytes += span.dump().size() + 1;
     CHECK(bytes <= 1 << 20);

@@ -174,7 +174,8 @@ TEST_CASE("on an in-order list no launch waits, and the application's profiling 
             check(app.ze.launch(app.list, kernel, &one_group, app.counter_event(), 0, nullptr));
         }
         check(app.ze.list_synchronize(app.list, UINT64_MAX));
-        for (std::size_t i = 0; i < events.size(); i += 2) CHECK(profiled_ns(app, events[i]) == large_ns);
+        for (std::size_t i = 0; i < events.size(); i += 2)
+            CHECK(profiled_ns(app, events[i]) == large_ns);
     });
     expect_time(run, 60, 60 * large_ns);
 }
@@ -206,7 +207,9 @@ TEST_CASE("a counter-based event that is reused gives no other command's time to
         app.script.lazy = true;
         ze_kernel_handle_t kernel = begin_in_order(app);
         ze_event_handle_t event = app.counter_event(counter_event_with_timestamps);
-        const auto launch = [&] { check(app.ze.launch(app.list, kernel, &one_group, event, 0, nullptr)); };
+        const auto launch = [&] {
+            check(app.ze.launch(app.list, kernel, &one_group, event, 0, nullptr));
+        };
         launch();  // lost: reused while it runs
         launch();
         check(app.ze.list_synchronize(app.list, UINT64_MAX));
@@ -228,7 +231,8 @@ TEST_CASE("an event that the shim did not see being made stays on its kernel") {
         const Chained unknown;
         const ChainedWord desc{{0, &unknown}, counter_event_with_timestamps};
         ze_event_handle_t event = nullptr;
-        check(reinterpret_cast<decltype(&zexCounterBasedEventCreate2)>(create)(app.context, app.device, &desc, &event));
+        check(reinterpret_cast<decltype(&zexCounterBasedEventCreate2)>(create)(
+            app.context, app.device, &desc, &event));
         check(app.ze.launch(app.list, kernel, &one_group, event, 0, nullptr));
         check(app.ze.event_synchronize(event, UINT64_MAX));
         CHECK(profiled_ns(app, event) == large_ns);

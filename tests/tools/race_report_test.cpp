@@ -7,10 +7,12 @@ namespace {
 
 struct Racer : User {
     void race(const Arguments& kinds, const Environment& env = {}) const {
-        run_ok(command(joined({"run", "--log-dir", "logs", "--set", "rebuild.select=measure", "--set",
-                               "private_to_slm.enabled=true", "--set", "max_group_size=64", "--",
-                               build_path("bin/tuned_app"), "0"}, kinds),
-                       merged({{"LAUNCHES", "200"}}, env)));
+        run_ok(
+            command(joined({"run", "--log-dir", "logs", "--set", "rebuild.select=measure", "--set",
+                            "private_to_slm.enabled=true", "--set", "max_group_size=64", "--set",
+                            "rebuild.min_occupancy=0", "--", build_path("bin/tuned_app"), "0"},
+                           kinds),
+                    merged({{"LAUNCHES", "200"}}, env)));
     }
 
     Records rows() const {

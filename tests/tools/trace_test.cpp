@@ -20,11 +20,14 @@ struct Tracer : User {
     }
 };
 
-Records events_of(const Outcome& outcome) { return {Json::parse(outcome.out)["traceEvents"].items()}; }
+Records events_of(const Outcome& outcome) {
+    return {Json::parse(outcome.out)["traceEvents"].items()};
+}
 
 std::vector<std::string> titles(const Records& events, const char* what) {
     std::vector<std::string> found;
-    for (const Json& event : events.where("name", what)) found.push_back(event["args"].text("name"));
+    for (const Json& event : events.where("name", what))
+        found.push_back(event["args"].text("name"));
     return found;
 }
 
@@ -49,7 +52,8 @@ TEST_CASE_METHOD(Tracer, "a trace has a process for each rank, and tracks for bu
     CHECK(launches.size() == 20);
     CHECK(launches.at(0).real("dur") == 30);
     CHECK(launches.at(0)["args"].text("build") == "grf256");
-    CHECK(events_of(trace({"--rank", "1", "--kernel", "plain"})).where("cat", "launch").size() == 10);
+    CHECK(events_of(trace({"--rank", "1", "--kernel", "plain"})).where("cat", "launch").size() ==
+          10);
 }
 
 TEST_CASE_METHOD(Tracer, "a trace says what it lacks") {
@@ -57,20 +61,27 @@ TEST_CASE_METHOD(Tracer, "a trace says what it lacks") {
     CHECK(trace().status == 2);
     record({"k"}, {}, "0");
     CHECK(contains(trace().err, "trace.launches=true"));
-    record({"--launches", "6000", "k"}, {"--set", "trace.launches=true", "--set", "trace.max_size_mb=1"}, "0");
+    record({"--launches", "6000", "k"},
+           {"--set", "trace.launches=true", "--set", "trace.max_size_mb=1"}, "0");
     const Outcome cut = trace();
     CHECK(contains(cut.err, "the recording was cut"));
     CHECK(events_of(cut).where("name", "the recording was cut here").size() == 1);
 }
 
 TEST_CASE_METHOD(Tracer, "slices that overlap get lanes of their own") {
-    std::string log = log::to_line({}, log::Process{}) + log::to_line({}, log::Kernel{.kernel_id = "id", .name = "k"});
+    std::string log = log::to_line({}, log::Process{}) +
+                      log::to_line({}, log::Kernel{.kernel_id = "id", .name = "k"});
     for (const std::uint64_t start : {1000, 2000, 3500, 3600, 9000}) {
-        log += log::to_line({}, log::Span{.kind = "launch", .subject = "id", .start_ns = start, .duration_ns = 2000, .track = 1});
+        log += log::to_line({}, log::Span{.kind = "launch",
+                                          .subject = "id",
+                                          .start_ns = start,
+                                          .duration_ns = 2000,
+                                          .track = 1});
     }
     dir.write("logs/a.jsonl", log);
     const Records events = events_of(trace());
-    CHECK(titles(events, "thread_name") == std::vector<std::string>{"list 1", "list 1 (2)", "list 1 (3)"});
+    CHECK(titles(events, "thread_name") ==
+          std::vector<std::string>{"list 1", "list 1 (2)", "list 1 (3)"});
     std::map<std::uint64_t, double> ends;
     for (const Json& slice : events.where("ph", "X")) {
         CHECK(slice.real("ts") >= ends[slice.number("tid")]);

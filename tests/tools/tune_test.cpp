@@ -106,11 +106,13 @@ TEST_CASE_METHOD(Tuner, "one run is enough for kernels that are launched often")
           "wide: 256 registers, SIMD16, private memory\n"
           "tiled: 128 registers, SIMD16, local memory\n"
           "healthy: 128 registers, SIMD16, private memory\n");
-    CHECK(tune(joined({"env", "LAUNCHES=100"}, app({"0", "slightly_helped"})), {"--min-gain", "6"}).status == 1);
+    CHECK(tune(joined({"env", "LAUNCHES=100"}, app({"0", "slightly_helped"})), {"--min-gain", "6"})
+              .status == 1);
 }
 
 TEST_CASE_METHOD(Tuner, "beside a kernel that is launched often, a rare one gets repeated runs") {
-    const Outcome outcome = tune(through_shell(R"(LAUNCHES=100 "$@" slowed && "$@" helped)", {"0"}));
+    const Outcome outcome =
+        tune(through_shell(R"(LAUNCHES=100 "$@" slowed && "$@" helped)", {"0"}));
     CHECK(has_line(outcome, {"Wrote 2 rules"}));
     CHECK(contains(rules(), " over 5 runs)"));
     CHECK(contains(rules(), " launches)"));

@@ -1,6 +1,7 @@
 // A driver that is Intel's but for a few slots. It prints what reaches the driver in each launch
-// and each query of an event, and lets memory be made resident, which the no-GPU mode refuses and DPC++'s v2 adapter needs.
-// With WRAPPER_CODE_DIR it saves each launch's machine code there, as 0.bin, 1.bin...
+// and each query of an event, and lets memory be made resident, which the no-GPU mode refuses and
+// DPC++'s v2 adapter needs. With WRAPPER_CODE_DIR it saves each launch's machine code there, as
+// 0.bin, 1.bin...
 
 #include <dlfcn.h>
 
@@ -69,8 +70,19 @@ void watch(void** slots, ze_result_t (*)(ze_command_list_handle_t, ze_kernel_han
     if (slots[Slot] != nullptr) slots[Slot] = reinterpret_cast<void*>(launch<Slot, Rest...>);
 }
 
+// Of the events with timestamps only the counter-based have an address, and a query of one waits.
 ze_result_t query_status(ze_event_handle_t event) {
-    std::puts("queried");
+    std::uint32_t count = 1;
+    ze_driver_handle_t driver = nullptr;
+    void* get_address = nullptr;
+    intel_function<decltype(zeDriverGet)>("Driver", 0)(&count, &driver);
+    intel_function<decltype(zeDriverGetExtensionFunctionAddress)>("Driver", 5)(
+        driver, "zexEventGetDeviceAddress", &get_address);
+    std::uint64_t unused = 0;
+    const bool has_address = get_address != nullptr &&
+                             reinterpret_cast<decltype(&zexEventGetDeviceAddress)>(get_address)(
+                                 event, &unused, &unused) == ZE_RESULT_SUCCESS;
+    std::puts(has_address ? "queried with an address" : "queried safely");
     return intel_function<decltype(zeEventQueryStatus)>("Event", 4)(event);
 }
 
