@@ -16,7 +16,7 @@ namespace {
 using Tree = nlohmann::json;
 
 std::string any_release() {
-    const std::string release = GENERATE("1.0");
+    const std::string release = GENERATE("1.0", "1.1");
     return source_path("tests/compatibility/" + release);
 }
 
@@ -25,7 +25,7 @@ std::string fixture() { return source_path("tests/compatibility/1.0/log.jsonl");
 // Every field is still there with its value. Only wording for people may change.
 void check_still_holds(const Tree& released, const Tree& today, const std::string& path = "") {
     CAPTURE(path);
-    if (path.ends_with("/advice")) {
+    if (path.ends_with("/advice") || path.ends_with("/source_changes")) {
         CHECK(today.is_array());
     } else if (released.is_object()) {
         for (const auto& [key, value] : released.items()) {
@@ -77,6 +77,13 @@ TEST_CASE("a log of format version 1 still opens") {
     CHECK(box.zeshim({"check", "--baseline", fixture(), fixture()}).status == 0);
 }
 
+TEST_CASE("a released timeline still gives its trace") {
+    const std::string release = source_path("tests/compatibility/1.1");
+    check_still_holds(
+        Tree::parse(read_file(release + "/trace.json")),
+        Tree::parse(Sandbox().output({"report", release + "/log.jsonl", "--format", "trace"})));
+}
+
 TEST_CASE("a released log gives the JSON and the CSV columns that its release gave") {
     const std::string release = any_release();
     const std::string log = release + "/log.jsonl";
@@ -98,7 +105,12 @@ TEST_CASE("today's log has every field of a released one") {
                          {build_path("bin/client_linked"), "module=" + kernel_file("mixed"),
                           "run=spilling", "launch-with-arguments"},
                          shim_environment(dir, "build.add_options=-cl-mad-enable")));
-    const std::set<std::string> today = fields_in(read_file(list_files(dir / "logs").at(0)));
+    run({{build_path("bin/zeshim_fake_app"), "--exit", "3", "raced:4096:0"},
+         shim_environment(dir, "rebuild.select=measure")});
+    std::set<std::string> today;
+    for (const std::string& log : list_files(dir / "logs")) {
+        if (log.ends_with(".jsonl")) today.merge(fields_in(read_file(log)));
+    }
     for (const std::string& field : fields_in(read_file(release + "/log.jsonl"))) {
         CAPTURE(field);
         CHECK(today.contains(field));
