@@ -167,7 +167,10 @@ private:
         std::vector<const KernelCase*> cases;
         for (const Decision* target : targets_) cases.push_back(&target->kernel);
         read_candidate(*module_, attempt, cases, deadline_ms);
-        for (Decision* target : targets_) record_trial(*target, attempt, judge_swap);
+        for (Decision* target : targets_) {
+            target->method = Method::module;
+            record_trial(*target, attempt, judge_swap);
+        }
         if (!std::ranges::all_of(targets_, has_binary)) return false;
 
         if (const Decision* changed = first_changed_bystander(attempt)) {

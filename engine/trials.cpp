@@ -93,14 +93,14 @@ void record_trial(Decision& decision, const Attempt& attempt, Judge judge) {
         if (!attempt.remarks.empty()) trial.reason.detail += "; " + attempt.remarks;
     }
     if (attempt.binary) trial.binary = attempt.binary->hash;
-    const bool may_race = trial.outcome != Outcome::rejected && is_measured(kernel);
-    if (may_race) decision.race_binaries.push_back(attempt.binary);
-    if (decision.method == Method::sibling) {
+    if (decision.method == Method::sibling && is_measured(kernel)) {
+        if (trial.outcome != Outcome::rejected) decision.race_binaries.push_back(attempt.binary);
         add_built_trial(kernel, std::move(trial));
     } else {
         add_trial(kernel, std::move(trial));
     }
-    if (kernel.chosen() && kernel.chosen()->recipe == attempt.recipe)
+    const Trial* const chosen = kernel.chosen();
+    if (chosen == &kernel.trials.back() && chosen->recipe == attempt.recipe)
         decision.binary = attempt.binary;
     if (attempt.built_by) decision.built_by = attempt.built_by;
 }

@@ -58,6 +58,17 @@ TEST_CASE("a module with variables is swapped whole, and only the spilling kerne
     CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 1);
 }
 
+TEST_CASE("a swapped module has no race") {
+    const Run run = scenario(
+        {.settings = std::string("rebuild.select=measure\n") + small_groups}, [](App& app) {
+            ze_kernel_handle_t kernel = app.kernel(app.build(with_variable()), "spilling");
+            for (int i = 0; i < 20; ++i) app.launch(kernel);
+            CHECK(app.ran() == Strings(20, "spilling/256"));
+        });
+    CHECK_FALSE(run.log.kernel("spilling").flag("races"));
+    CHECK(run.log.of_type("race").empty());
+}
+
 TEST_CASE("a swap needs launches that are known to fit") {
     const Run run = scenario({.profile = GENERATE(Profile::old, Profile::current)}, [](App& app) {
         const Strings names{"any_group", "wide", "fixed_group"};

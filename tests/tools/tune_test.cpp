@@ -44,7 +44,9 @@ cli::TunedKernel timed(const std::vector<std::vector<double>>& times) {
 
 TEST_CASE("the chance of luck agrees with the published Mann-Whitney tables") {
     const auto one_in = [](std::vector<double> fast, std::vector<double> slow) {
-        return std::round(100 / chance_of_luck(std::vector{Stratum{fast, slow}})) / 100;
+        return std::round(100 /
+                          chance_of_luck(std::vector{Stratum{std::move(fast), std::move(slow)}})) /
+               100;
     };
     CHECK(one_in({1, 2, 3, 4, 5}, {6, 7, 8, 9, 10}) == 252);
     CHECK(one_in({1, 2, 3, 4, 8.5}, {6, 7, 8, 9, 10}) == 36);  // U = 3: 7 of 252 orders
