@@ -19,6 +19,7 @@ public:
     // Null until the search is over.
     const Decision* decision() const { return phase_ == Phase::over ? &decision_ : nullptr; }
     bool launch_waits() const { return settings_.rebuild.wait == Wait::launch; }
+    bool may_race() const { return settings_.rebuild.select != Select::by_cost; }
     bool answers_queries() const { return settings_.rebuild.queries == Queries::rebuilt; }
     // No worker can start, so it goes on only while a caller waits.
     bool needs_caller() const { return phase_ == Phase::needs_caller; }

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <system_error>
 #include <tuple>
@@ -102,7 +103,7 @@ public:
 
     void read(const std::string& path) {
         path_ = path;
-        end_process();
+        end_file();
         app_matches_ = filter_.app.empty();
         try {
             if (const auto why = reader_.read(File(path, O_RDONLY), *this)) skip_file(*why);
@@ -114,7 +115,7 @@ public:
     }
 
     Job finish() && {
-        end_process();
+        end_file();
         fold_idle_searches(job_.kernels);
         name_kernels(job_.kernels);
         job_.unseen_kernels = count_unseen(module_kernels_, job_.kernels);
@@ -135,6 +136,7 @@ private:
         bool logs_exit = false;
         bool exited = false;
         bool wanted = false;
+        bool has_kernels = false;
         std::set<Gap> gaps;
     };
 
@@ -182,7 +184,10 @@ private:
         }
     }
 
-    void take(const log::Stamp& /*stamp*/, const log::Exit& /*record*/) override {
+    void take(const log::Stamp& stamp, const log::Exit& /*record*/) override {
+        end_races([&](const Racing& each) {
+            return each.stamp.pid == stamp.pid && each.stamp.rank == stamp.rank;
+        });
         ending_.exited = true;
     }
 
@@ -238,6 +243,7 @@ private:
         matched_rules_.insert(record.rules.begin(), record.rules.end());
         std::vector<log::Candidate> candidates =
             std::exchange(kernels_[record.kernel_id].pending, {});
+        ending_.has_kernels = true;
         if (record.races) {
             racing_.try_emplace(
                 racing_key(stamp, record),
@@ -286,11 +292,15 @@ private:
                                               : &*found;
     }
 
-    void end_races() {
-        for (auto& [key, racing] : std::exchange(racing_, {})) {
-            KernelRow& own = racing.row;
+    void end_races(const std::function<bool(const Racing&)>& is_over) {
+        for (auto each = racing_.begin(); each != racing_.end();) {
+            if (!is_over(each->second)) {
+                ++each;
+                continue;
+            }
+            auto [stamp, own] = std::move(racing_.extract(each++).mapped());
             if (!own.races.empty()) apply_race(own.races.front(), own);
-            KernelRow& row = add_kernel(racing.stamp, own.record, std::move(own.candidates));
+            KernelRow& row = add_kernel(stamp, own.record, std::move(own.candidates));
             add_launches(row.launches, own.launches);
             for (const log::Race& race : own.races) add_race(row, race);
         }
@@ -359,12 +369,19 @@ private:
         if (stamp.rank) job_.kernels[index].ranks.add(*stamp.rank);
     }
 
+    void end_file() {
+        end_races([](const Racing&) { return true; });
+        end_process();
+    }
+
     void end_process() {
-        end_races();
+        // In lines that are sorted by time, another process may begin before a race is over.
+        end_races([](const Racing& each) { return !each.row.races.empty(); });
         for (const std::size_t index : rows_of_process_) {
             job_.kernels[index].launches_unknown |= !process_launched_;
         }
-        if (ending_.logs_exit && !ending_.exited && !rows_of_process_.empty() &&
+        if (ending_.logs_exit && !ending_.exited &&
+            (ending_.has_kernels || !rows_of_process_.empty()) &&
             !ending_.gaps.contains(Gap::cut_short)) {
             ending_.gaps.insert(Gap::no_exit);
         }

@@ -37,7 +37,7 @@ std::vector<Contender> contenders_of(const log::Race& race, const KernelRow& row
         const log::RaceContender& each = race.contenders[i];
         const Policy* const policy = policy_of(each);
         if (!policy && each.build == race.winner) return {};
-        if (!policy) break;  // such builds come last
+        if (!policy) continue;  // such builds come last, so the others keep their numbers
         if (!policy->private_to_slm && share_of(each.figures) < floor) return {};
         contenders.push_back(
             {policy, each.build, spill_text(each.figures, row.record.spill_rounded),

@@ -311,7 +311,7 @@ struct Launches {
     bool asked_group_limit = false;
     bool asked_group_count = false;
     std::optional<std::uint32_t> for_group_items;  // they belong to the kernel record that has this
-    std::uint64_t raced_launches = 0;  // ran another build than the static choice, to compare them
+    std::uint64_t raced_launches = 0;  // ran another build than a race's static choice or winner
     // The shares of the timed launches that ran the original and the rebuild, outside a race.
     std::uint64_t original_timed_launches = 0;
     std::uint64_t original_device_time_ns = 0;

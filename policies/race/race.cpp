@@ -110,7 +110,12 @@ void Race::report(log::RaceTime turn, std::optional<std::uint64_t> time_ns) {
 void Race::withdraw(std::uint32_t contender) {
     if (outcome_) return;
     live_.reset(contender);
-    if (leader_ == contender) leader_ = static_choice_;
+    withdrawn_.set(contender);
+    if (leader_ != contender) return;
+    // Those that it has beaten are back, and the times so far may settle it between them.
+    leader_ = static_choice_;
+    live_ = (entered_ & ~withdrawn_).set(leader_);
+    judge();
 }
 
 void Race::judge() {
@@ -145,7 +150,8 @@ void Race::stop_if_over() {
 }
 
 void Race::stop(RaceOutcome outcome) {
-    if (!outcome_) outcome_ = leader_ == static_choice_ ? outcome : RaceOutcome::measured;
+    const bool has_winner = outcome == RaceOutcome::inconclusive && leader_ != static_choice_;
+    if (!outcome_) outcome_ = has_winner ? RaceOutcome::measured : outcome;
 }
 
 }  // namespace zeshim

@@ -77,6 +77,7 @@ private:
     std::minstd_rand random_;
     std::uint32_t leader_;
     Contenders live_;
+    Contenders withdrawn_;
     Contenders entered_;  // has been in a block
     Contenders warm_;     // has had its first launch, which is not timed
     bool has_loser_ = false;

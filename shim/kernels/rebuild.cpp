@@ -73,6 +73,8 @@ ze_kernel_handle_t Rebuild::rival_kernel(std::uint32_t contender, ze_kernel_flag
     } catch (const DriverError& error) {
         note.detail = error.what();
         note.error_code = error.code;
+    } catch (const std::runtime_error& error) {
+        note.detail = error.what();
     }
     race_->withdraw(contender);
     note.detail = trial.recipe.label() + " is out of the race: " + note.detail;
@@ -91,12 +93,16 @@ Rebuild::Pick Rebuild::pick_in_race(const LaunchShape& launch,
     const std::optional<std::uint32_t> winner = race_->winner();
     const Race::Turn turn = winner ? Race::Turn{takers[*winner] ? *winner : race_->static_choice()}
                                    : race_->next(shape, takers);
-    Pick picked{entrants[turn.contender].trial, nullptr, winner.has_value(), turn.to_time};
-    if (picked.trial)
-        picked.kernel = picked.trial == trial_ ? kernel() : rival_kernel(turn.contender, flags);
-    if (picked.kernel || !picked.trial) return picked;
-    if (turn.to_time) forfeit(*turn.to_time);
-    return {trial_, kernel(), picked.is_final};
+    const Trial* trial = entrants[turn.contender].trial;
+    Pick picked{trial, trial == trial_ ? kernel() : nullptr, winner.has_value(), false,
+                turn.to_time};
+    if (trial && !picked.kernel) picked.kernel = rival_kernel(turn.contender, flags);
+    if (trial && !picked.kernel) {
+        if (turn.to_time) forfeit(*turn.to_time);
+        picked = {trial_, kernel(), picked.is_final};
+    }
+    picked.is_rival = picked.trial != (winner ? entrants[*winner].trial : trial_);
+    return picked;
 }
 
 void Rebuild::forfeit(const log::RaceTime& turn) const noexcept {

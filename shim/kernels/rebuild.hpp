@@ -34,7 +34,8 @@ public:
     struct Pick {
         const Trial* trial = nullptr;  // these two are null for the original
         ze_kernel_handle_t kernel = nullptr;
-        bool is_final = true;               // no race goes on
+        bool is_final = true;   // no race goes on
+        bool is_rival = false;  // of the static choice or, once there is one, of the winner
         std::optional<log::RaceTime> turn;  // if the race wants its time
     };
     // For a launch that `kernel` takes. `shape` is empty if it cannot be timed.

@@ -35,7 +35,8 @@ RebuiltKernel::RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search
       flags_(flags),
       answers_queries_(search->answers_queries()),
       state_(state),
-      fast_target_(fast_target) {
+      fast_target_(fast_target),
+      is_racing_(search->may_race()) {
     rebuilds_.emplace_back(module_, std::move(search));
     module_.watch(fast_target_);
 }
@@ -215,7 +216,7 @@ Choice RebuiltKernel::choose_anew(const Api& api, const LaunchDemands& demands,
     }
     const Ran ran = pick.trial ? Ran::rebuild : Ran::original;
     return {.kernel = kernel,
-            .ran = pick.is_final || pick.trial == build.trial() ? ran : Ran::rival,
+            .ran = pick.is_rival ? Ran::rival : ran,
             .is_repeatable = selection.is_settled && pick.is_final && depends_on_state_alone,
             .counted_by = &build,
             .trial = pick.trial,

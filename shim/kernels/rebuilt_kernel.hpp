@@ -42,7 +42,7 @@ public:
     // False once it is certain that no launch will run it.
     bool may_run() const { return may_run_.load(std::memory_order_relaxed); }
     bool answers_queries() const { return answers_queries_; }
-    // Whether the last launch found a race going on.
+    // Whether the next launch may find a race going on.
     bool is_racing() const { return is_racing_.load(std::memory_order_relaxed); }
     // For state that cannot be brought to it.
     void retire() noexcept;
@@ -100,7 +100,7 @@ private:
     FastTarget& fast_target_;
     std::atomic<bool> may_run_ = true;
     std::atomic<bool> residency_is_known_ = false;
-    std::atomic<bool> is_racing_ = false;
+    std::atomic<bool> is_racing_;
     std::atomic<std::uint32_t> exposures_checked_ = 0;
 
     // For all below, and for replaying. It is held while waiting for the search, as whoever else

@@ -14,7 +14,7 @@ enum class Ran : std::uint8_t {
     original,
     rebuild,
     fallback,  // the original, although there is a rebuild
-    rival,     // of the static choice, in a race that goes on
+    rival,     // of the static choice in a race, or of its winner afterwards
 };
 
 // The counts of one kernel handle. Launches add to them with no lock and no allocation; a flush

@@ -256,6 +256,18 @@ TEST_CASE("launches that cannot be compared are left to the static choice") {
     CHECK(verdict(run) == "untimed: grf256");
 }
 
+TEST_CASE("a kernel that is created anew for each launch still has one race") {
+    const Run run = scenario(racing(1, 1.5), [](App& app) {
+        ze_module_handle_t module = app.build(mixed_module());
+        for (int i = 0; i < 30; ++i) {
+            ze_kernel_handle_t kernel = app.kernel(module, "spilling");
+            launch_often(app, kernel, 1);
+            app.destroy(kernel);
+        }
+    });
+    CHECK(verdict(run) == "measured: original");
+}
+
 TEST_CASE("a regular list that is filled anew for each execution takes part in a race") {
     const Run run = scenario(racing(1, 1.5), [](App& app) {
         ze_kernel_handle_t kernel = app.mixed_kernel();

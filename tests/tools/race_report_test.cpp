@@ -48,6 +48,24 @@ TEST_CASE_METHOD(Racer, "ranks share a row if they share a winner, wherever that
     CHECK(rows().only().number("launches") == 400);
     CHECK_FALSE(rows().only()["race"].flag("cached"));
 
+    // One file, in which the two take turns.
+    std::vector<std::vector<std::string>> logs;
+    for (const std::string& file : list_files(dir / "logs")) {
+        if (file.ends_with(".jsonl")) logs.push_back(lines(read_file(file)));
+    }
+    std::string mixed;
+    const auto add = [&](const std::vector<std::string>& log, std::size_t first, std::size_t end) {
+        for (std::size_t i = first; i < end; ++i) mixed += log[i] + '\n';
+    };
+    const auto is_race = [](const std::string& line) { return contains(line, R"("type":"race")"); };
+    const std::size_t race_line = std::ranges::find_if(logs.at(0), is_race) - logs[0].begin();
+    add(logs[0], 0, race_line);
+    add(logs.at(1), 0, logs[1].size());
+    add(logs[0], race_line, logs[0].size());
+    const Json report =
+        Json::parse(zeshim({"report", dir.write("mixed.jsonl", mixed), "--format", "json"}).out);
+    CHECK(Records{report["kernels"].items()}.only().number("launches") == 400);
+
     race({"slowed"}, {{"PMI_RANK", "2"}, {"LAUNCHES", "4"}, {"ZESHIM_CACHE_DIR", dir / "other"}});
     CHECK(rows().where("race_outcome", "unfinished").only().text("ranks") == "2");
     CHECK(has_line(zeshim({"report", "logs"}), {"Ranks that disagree"}));
