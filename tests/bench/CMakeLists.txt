@@ -24,3 +24,6 @@ add_executable(bench_explain explain.cpp)
 target_link_libraries(bench_explain PRIVATE zeshim_test_support zeshim_base Catch2::Catch2WithMain)
 target_compile_options(bench_explain PRIVATE $<$<CONFIG:Release>:-O0>)
 add_dependencies(bench_explain zeshim_cli client_linked)
+
+add_executable(bench_race race.cpp)
+target_link_libraries(bench_race PRIVATE zeshim_policies)
