@@ -38,3 +38,5 @@ add_custom_command(OUTPUT ${written} DEPENDS zeshim_write_manual ${templates}
   COMMENT "Writing the man page and the completions"
   VERBATIM)
 add_custom_target(zeshim_manual ALL DEPENDS ${written})
+# So that a tree in which only the command was built, as by the demo, can be installed.
+add_dependencies(zeshim_cli zeshim_manual)
