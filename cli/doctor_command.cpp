@@ -288,7 +288,7 @@ void self_test(Findings& findings, const Probe::Plan& plan) {
     const std::string remedy = "Report this, with all of this output.";
     for (const SelfTestRun& run : runs) {
         const std::string topic = fmt::format("cure \"{}\": ", run.cure);
-        if (!run.row) {
+        if (!run.row && run.not_applied.empty()) {
             std::vector<std::string> lines = run.failure;
             if (lines.empty()) lines.emplace_back("the log has no kernel");
             lines.front().insert(0, topic);

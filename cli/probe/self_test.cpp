@@ -8,6 +8,7 @@
 #include "cli/analysis/merge.hpp"
 #include "cli/config_flags.hpp"
 #include "cli/probe/test_kernels.hpp"
+#include "cli/terminal.hpp"
 #include "policies/rebuild/cure.hpp"
 
 namespace zeshim::cli {
@@ -24,14 +25,28 @@ struct Treatment {
     std::vector<std::string> assignments;
     // zeshim keeps such a build only where it spills less, so here the compiler is told directly.
     std::string finalizer_cure;
+    std::string why_needless;
 };
 
-std::vector<Treatment> treatments() {
-    return {{"none"},
-            {"large GRF", {"large_grf.enabled=true", "registers.forbid=[]", "registers.force=256"}},
+// Each alone, for a kernel that the compiler builds so.
+std::vector<Treatment> cures_for(const Figures& own, const log::Device& device) {
+    std::vector<std::string> other_sizes;
+    for (std::uint32_t size = own.registers.value_or(default_registers) + 32; size <= 512;
+         size += 32)
+        other_sizes.push_back(std::to_string(size));
+    const bool is_large = own.registers >= large_registers;
+    const bool is_narrow = !device.simd_widths.empty() && own.simd == device.simd_widths.front();
+    return {{"large GRF",
+             {"registers.force=256"},
+             "",
+             is_large ? "the compiler has already chosen it" : ""},
             {"other spill cost", {}, "spillcost"},
             {"schedule for pressure", {}, "sched"},
-            {"narrow SIMD", {"large_grf.enabled=true", "large_grf.narrow_simd=true"}},
+            {"narrow SIMD",
+             {"large_grf.enabled=true", "large_grf.narrow_simd=true",
+              fmt::format("registers.forbid=[{}]", joined(other_sizes, ","))},
+             "",
+             is_narrow ? "the compiler has already chosen the narrowest width" : ""},
             {"private arrays to local memory", {"private_to_slm.enabled=true"}}};
 }
 
@@ -46,7 +61,7 @@ Probe::Plan plan_for(const Treatment& treatment, Probe::Plan plan) {
                         "large_grf.schedule_for_pressure=false",
                         "large_grf.narrow_simd=false",
                         "registers.force=0",
-                        "registers.forbid=[160,192,224,256,320,384,448,512]",
+                        "registers.forbid=[]",
                         "private_to_slm.enabled=false",
                         "private_to_slm.budget_bytes=0",
                         "build.add_options=[]",
@@ -101,15 +116,10 @@ void compare_results(const std::string& result_file, std::span<const std::uint32
     }
 }
 
-std::string why_not_applied(const KernelRow& row, const Job& job, const Treatment& treatment) {
+std::string why_not_applied(const KernelRow& row, const Treatment& treatment) {
     if (treatment.assignments.empty() || row.rebuilt_launches() > 0) return {};
     if (row.is_rebuilt()) return "its launches ran the original";
-    const log::Device* const device = job.device_of(row);
-    if (row.record.reason == "forbidden" && device && !device->simd_widths.empty() &&
-        row.record.before.simd == device->simd_widths.front()) {
-        return "the compiler has already chosen the narrowest width";
-    }
-    return row.record.detail;
+    return row.candidates.empty() ? row.record.detail : row.candidates.back().detail;
 }
 
 SelfTestRun run_one(const Treatment& treatment, const Probe::Plan& base,
@@ -123,9 +133,10 @@ SelfTestRun run_one(const Treatment& treatment, const Probe::Plan& base,
     const Job job = merge_logs(probe.logs(), {.with_timelines = true});
     if (job.kernels.empty() || !run.failure.empty()) return run;
     run.row = job.kernels.front();
+    if (!job.devices.empty()) run.device = job.devices.front();
     run.build =
         treatment.finalizer_cure.empty() ? run.row->launched_build() : treatment.finalizer_cure;
-    run.not_applied = why_not_applied(*run.row, job, treatment);
+    run.not_applied = why_not_applied(*run.row, treatment);
     if (job.simulated) return run;
 
     compare_results(result_file, expected, run);
@@ -141,10 +152,12 @@ SelfTestRun run_one(const Treatment& treatment, const Probe::Plan& base,
 
 std::vector<SelfTestRun> run_self_test(const Probe::Plan& base) {
     const std::vector<std::uint32_t> expected = expected_results();
-    std::vector<SelfTestRun> runs;
-    for (const Treatment& treatment : treatments()) {
-        runs.push_back(run_one(treatment, base, expected));
-        if (!runs.front().row) break;
+    std::vector<SelfTestRun> runs{run_one({"none"}, base, expected)};
+    if (!runs.front().row) return runs;
+    for (const Treatment& cure : cures_for(runs.front().row->record.before, runs.front().device)) {
+        runs.push_back(cure.why_needless.empty()
+                           ? run_one(cure, base, expected)
+                           : SelfTestRun{.cure = cure.name, .not_applied = cure.why_needless});
     }
     return runs;
 }

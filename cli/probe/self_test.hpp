@@ -9,8 +9,9 @@ namespace zeshim::cli {
 struct SelfTestRun {
     std::string cure;
     std::string build;
-    std::string not_applied;           // why the cure gave no build, if it gave none
-    std::optional<KernelRow> row;      // if the kernel was built
+    std::string not_applied;       // why the cure gave no build, if it gave none
+    std::optional<KernelRow> row;  // if the kernel was built
+    log::Device device;
     std::vector<std::string> failure;  // of the process
     // The rest is only for a kernel that really executed.
     std::size_t results = 0;

@@ -265,6 +265,10 @@ TEST_CASE_METHOD(Inspector, "simulated, the self-test builds each cure and claim
     CHECK(has_line(outcome, {"narrow SIMD", "simd16"}));
     CHECK(has_line(outcome, {"local memory", "slm"}));
     CHECK_FALSE((contains(outcome.out, "correct") || contains(outcome.out, "TIME")));
+    // Here the compiler chooses more than 128 registers by itself.
+    const Outcome own_size = on(StackKind::current, {"doctor", "--self-test", "--simulate", "ptl"});
+    CHECK(has_line(own_size, {"none", "original"}));
+    CHECK(has_line(own_size, {"narrow SIMD", "not tested"}));
     CHECK(outcome.status == 0);
 }
 
