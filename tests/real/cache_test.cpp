@@ -25,6 +25,9 @@ bool holds_a_lock(const std::string& cache) {
     return false;
 }
 
+// Storing the original binary takes a lock too. After this, the only lock is that of a build.
+void cache_the_original(Rig& rig) { rig.shimmed(one_kernel(), "large_grf.enabled=false"); }
+
 // Stops the process at a moment when it holds the right to build.
 bool stop_in_mid_build(const Process& process, const std::string& cache) {
     for (int attempt = 0; attempt < 20000; ++attempt) {
@@ -110,6 +113,7 @@ TEST_CASE("eight MPI ranks that start together build each kernel once") {
 
 TEST_CASE("a rank killed in mid-build blocks nobody") {
     Rig rig(StackKind::current, "bmg");
+    cache_the_original(rig);
     Process victim(rig.shimmed_command(one_kernel()));
     REQUIRE(stop_in_mid_build(victim, rig.dir / "cache"));
 
@@ -126,6 +130,7 @@ TEST_CASE("a rank killed in mid-build blocks nobody") {
 
 TEST_CASE("a rank stopped in mid-build holds up another for a part of its timeout") {
     Rig rig(StackKind::current, "bmg");
+    cache_the_original(rig);
     Process stopped(rig.shimmed_command(one_kernel()));
     REQUIRE(stop_in_mid_build(stopped, rig.dir / "cache"));
 
