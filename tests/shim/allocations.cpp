@@ -21,8 +21,12 @@ namespace {
 
 std::atomic<std::uint64_t> allocations_made;
 std::uint64_t failing_number = 0;
+std::atomic<void (*)()> observer;
 
-bool next_fails() { return ++allocations_made == failing_number; }
+bool next_fails() {
+    if (void (*const observe)() = observer) observe();
+    return ++allocations_made == failing_number;
+}
 
 template <auto Allocate, typename... Args>
 void* or_null(Args... args) {
@@ -81,5 +85,10 @@ void watch_shim_allocations(std::uint64_t failing) {
 }
 
 std::uint64_t shim_allocations() { return allocations_made; }
+
+void on_shim_allocation(void (*observe)()) {
+    observer = observe;
+    watch_shim_allocations();
+}
 
 }  // namespace zeshim::test

@@ -9,4 +9,7 @@ namespace zeshim::test {
 void watch_shim_allocations(std::uint64_t failing = 0);
 std::uint64_t shim_allocations();
 
+// From now on, calls this before each allocation of the shim, on the thread that makes it.
+void on_shim_allocation(void (*observe)());
+
 }  // namespace zeshim::test
