@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(zeshim VERSION 1.1.0 LANGUAGES CXX ASM
+project(zeshim VERSION 1.2.0 LANGUAGES CXX ASM
   DESCRIPTION "Register-pressure layer for oneAPI Level Zero")
 
 option(ZESHIM_TESTS "Build the tests and benchmarks" OFF)

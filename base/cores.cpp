@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/file.hpp"
+#include "base/stream_plugs.hpp"
 
 namespace zeshim {
 namespace {
@@ -19,10 +20,15 @@ int runnable_threads() {
     return threads;
 }
 
+int online_cores() {
+    const StreamPlugs plugs;  // the C library reads this from a file
+    return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+}
+
 }  // namespace
 
 Cores count_cores() {
-    const auto online = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+    const int online = online_cores();
     cpu_set_t allowed;
     const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
     try {

@@ -15,9 +15,12 @@
 #include <system_error>
 #include <utility>
 
+#include "base/stream_plugs.hpp"
+
 namespace zeshim {
 namespace {
 
+// For a stream that was closed at the very moment of the opening.
 int above_standard_streams(int descriptor) {
     if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
     const int moved = ::fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -26,6 +29,7 @@ int above_standard_streams(int descriptor) {
 }
 
 int open_at(int folder, const std::string& name, int flags, const std::string& shown) {
+    const StreamPlugs plugs;
     for (;;) {
         const int descriptor =
             above_standard_streams(::openat(folder, name.c_str(), flags | O_CLOEXEC, 0600));

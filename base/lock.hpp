@@ -4,16 +4,21 @@
 #include <cstdint>
 #include <mutex>
 
+#include "base/race_detector.hpp"
+
 namespace zeshim {
 
 // A mutex that a forked child finds free: its holder, another thread, does not exist there.
-class Lock {
+// This kind is for a holder that may wait long, and for the launch path.
+class InterruptibleLock {
 public:
     // May fail in a forked child although the lock is free.
     bool try_lock() noexcept {
         std::uint32_t free = 0;
-        return word_.compare_exchange_strong(free, generation.load(std::memory_order_relaxed),
-                                             std::memory_order_acquire);
+        const bool is_taken = word_.compare_exchange_strong(
+            free, generation.load(std::memory_order_relaxed), std::memory_order_acquire);
+        if (is_taken) race_detector::pause();
+        return is_taken;
     }
 
     void lock() noexcept {
@@ -23,6 +28,7 @@ public:
     }
 
     void unlock() noexcept {
+        race_detector::resume();
         if (word_.exchange(0, std::memory_order_release) & contended) [[unlikely]] {
             wake();
         }
@@ -38,6 +44,45 @@ private:
     static constinit inline std::atomic<std::uint32_t> generation = 2;
 
     std::atomic<std::uint32_t> word_ = 0;  // 0, or the holder's generation and `contended`
+};
+
+// For a holder that calls the driver, where a tracing layer's callback may call the shim again.
+class RecursiveLock {
+public:
+    void lock() noexcept {
+        void* const self = __builtin_thread_pointer();
+        if (holder_.load(std::memory_order_relaxed) == self) [[unlikely]] {
+            return void(++reentries_);
+        }
+        lock_.lock();
+        holder_.store(self, std::memory_order_relaxed);
+        reentries_ = 0;
+    }
+
+    void unlock() noexcept {
+        if (reentries_ != 0) [[unlikely]] {
+            return void(--reentries_);
+        }
+        holder_.store(nullptr, std::memory_order_relaxed);
+        lock_.unlock();
+    }
+
+private:
+    InterruptibleLock lock_;
+    std::uint32_t reentries_ = 0;
+    std::atomic<void*> holder_ = nullptr;
+};
+
+// The usual kind, which makes signals wait while it is held. A handler may call `exit`, and the
+// destructors that then release the application's handles need these locks.
+class Lock {
+public:
+    bool try_lock() noexcept;
+    void lock() noexcept;
+    void unlock() noexcept;
+
+private:
+    InterruptibleLock lock_;
 };
 
 // Guards the process-wide tables. It is held only briefly, never around a driver call, and across

@@ -5,7 +5,7 @@
 
 namespace zeshim {
 
-// The object in `slot`, which is never destroyed. Threads that race each make one, and the first to
+// Returns the object in `slot`, which keeps it. Threads that race each make one, and the first to
 // finish wins: under a lock, `make` could not call the dynamic linker, whose own a caller may hold.
 template <typename T, typename Make>
 T& made_once(std::atomic<T*>& slot, Make make) {

@@ -1,11 +1,17 @@
 #include "base/thread.hpp"
 
+#include <link.h>
+
+#include <atomic>
+#include <span>
 #include <system_error>
 #include <tuple>
 #include <utility>
 
 #include "base/floating_point.hpp"
+#include "base/race_detector.hpp"
 #include "base/signal_mask.hpp"
+#include "base/stream_plugs.hpp"
 
 namespace zeshim {
 namespace {
@@ -13,13 +19,35 @@ namespace {
 // Whatever the process's limit, which can be tiny. The C library may keep it mapped afterwards.
 constexpr std::size_t own_stack_bytes = std::size_t{4} << 20;
 
+// The C library takes a thread's copy of the program's thread-local data out of its stack.
+std::size_t thread_local_bytes() {
+    static constinit std::atomic<std::size_t> known = 0;
+    if (known != 0) return known;
+    std::size_t total = 0;
+    dl_iterate_phdr(
+        [](dl_phdr_info* object, std::size_t /*size*/, void* sum) {
+            for (const ElfW(Phdr) & segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+                if (segment.p_type != PT_TLS) continue;
+                *static_cast<std::size_t*>(sum) += segment.p_memsz + segment.p_align;
+            }
+            return 0;
+        },
+        &total);
+    return known = total;
+}
+
 }  // namespace
 
 struct Thread::Task {
     // Takes over `owner`, a share in the task.
-    static void* run(void* owner) {
-        const std::unique_ptr<std::shared_ptr<Task>> share(
-            static_cast<std::shared_ptr<Task>*>(owner));
+    static void* start(void* owner) {
+        race_detector::pause();
+        run(std::unique_ptr<std::shared_ptr<Task>>(static_cast<std::shared_ptr<Task>*>(owner)));
+        race_detector::resume();
+        return nullptr;
+    }
+
+    static void run(std::unique_ptr<std::shared_ptr<Task>> share) {
         Task& task = **share;
         const DefaultFloatingPoint floating_point;
         try {
@@ -27,7 +55,6 @@ struct Thread::Task {
         } catch (const std::exception&) {
             task.error = std::current_exception();
         }
-        return nullptr;
     }
 
     std::function<void()> work;
@@ -39,13 +66,14 @@ Thread::Thread(const char* name, std::function<void()> work)
     auto share = std::make_unique<std::shared_ptr<Task>>(task_);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, own_stack_bytes);
+    pthread_attr_setstacksize(&attributes, own_stack_bytes + thread_local_bytes());
     const auto blocked = SignalMask::block_all();
-    const int error = pthread_create(&thread_, &attributes, Task::run, share.get());
+    const int error = pthread_create(&thread_, &attributes, Task::start, share.get());
     pthread_attr_destroy(&attributes);
     if (error != 0)
         throw std::system_error(error, std::generic_category(), "cannot start a thread");
     std::ignore = share.release();
+    const StreamPlugs plugs;  // naming a thread opens a file
     pthread_setname_np(thread_, name);
 }
 

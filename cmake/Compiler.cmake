@@ -22,6 +22,7 @@ if(ZESHIM_SANITIZE)
   # The shim and the fake driver each declare the newer calls, with structures of their own.
   add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
   add_link_options(-fsanitize=${ZESHIM_SANITIZE})
+  add_compile_definitions(ZESHIM_SANITIZED)
 endif()
 if(ZESHIM_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

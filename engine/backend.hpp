@@ -42,6 +42,8 @@ public:
 
     virtual ~Backend() = default;
     virtual std::unique_ptr<Build> build(const ModuleSource& source) = 0;
+    // As a launch would load it.
+    virtual std::unique_ptr<Build> load(const Bytes& binary) = 0;
 };
 
 }  // namespace zeshim::engine

@@ -18,13 +18,15 @@ struct CacheEntry {
     Figures before;
     std::vector<Trial> trials;
     std::vector<Trial> race_trials;
-    // These six, so that a hit needs no look at the SPIR-V.
+    // A hit needs no look at the SPIR-V, since the entry has what that told.
     std::optional<std::string> register_pin;
     std::optional<std::string> simd_dependence;
     std::optional<std::string> lockstep_sign;
     std::vector<spirv::Variable> variables;
     std::optional<MovableArrays> arrays;
     bool requires_simd = false;
+    bool groups_may_wait = false;
+    bool has_group_operation = false;
     bool lacked_worker = false;  // and so some cures, and the machine code's figures
     std::optional<Hash> binary;  // the hash of its content, under which it is stored
     std::vector<Hash> race_binaries;
@@ -39,6 +41,8 @@ struct CacheEntry {
         field("variables", self.variables);
         field("arrays", self.arrays);
         field("requires_simd", self.requires_simd);
+        field("groups_may_wait", self.groups_may_wait);
+        field("has_group_operation", self.has_group_operation);
         field("lacked_worker", self.lacked_worker);
         field("binary", self.binary);
         field("race_binaries", self.race_binaries);
@@ -145,6 +149,8 @@ bool BuildCache::load(Decision& decision) {
     decision.kernel.variables = std::move(entry->variables);
     decision.kernel.arrays = entry->arrays;
     decision.kernel.requires_simd = entry->requires_simd;
+    decision.kernel.groups_may_wait = entry->groups_may_wait;
+    decision.kernel.has_group_operation = entry->has_group_operation;
     decision.studied = true;
     decision.binary = std::move(binary);
     decision.cache = CacheUse::hit;
@@ -178,6 +184,8 @@ void BuildCache::store(Decision& decision) {
                                kernel.variables,
                                kernel.arrays,
                                kernel.requires_simd,
+                               kernel.groups_may_wait,
+                               kernel.has_group_operation,
                                module_.toolchain().worker_cannot_start,
                                binary,
                                race_binaries};

@@ -36,6 +36,11 @@ void describe_build(const Decision& decision, log::Kernel& record) {
         record.method = enum_name(decision.method);
         record.added_memory_bytes = chosen->handle_memory_bytes;
         record.after = logged_figures(*chosen);
+        if (chosen->limits.needs_residency) {
+            record.detail +=
+                "; its groups may wait for each other, so a launch of more than this "
+                "build holds at once runs the original";
+        }
         record.races = decision.method == Method::sibling && is_measured(kernel);
         if (chosen->binary) record.after_binary = chosen->binary->hex();
     } else if (!kernel.trials.empty()) {

@@ -43,7 +43,8 @@ struct Toolchain {
 
     bool can_read_code() const { return !decoder.empty() && !worker_cannot_start; }
 
-    Hash hash;  // of all that changes what a source compiles to
+    Hash hash;                           // of all that changes what a source compiles to
+    std::vector<std::string> variables;  // that steer the compiler, each NAME=VALUE
     std::unique_ptr<Worker> worker;
     std::vector<std::string> launcher;  // by which any process can start a worker as this one does
     std::string decoder;                // the path of the compiler's libiga, if it has one

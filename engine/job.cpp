@@ -17,21 +17,19 @@ KernelResult measure_kernel(Backend::Build& build, const std::string& name, cons
 }
 
 // A module that waits for a link has no kernels to measure. These never run, so any address does.
-std::unique_ptr<Backend::Build> load_bound(Backend& backend, const Job& job, ByteView binary) {
-    ModuleSource bound{.native = true};
-    bound.inputs.push_back(
-        {.code = native::bind_imports(binary, {job.imports.begin(), job.imports.end()},
-                                      [](const std::string&) { return 0; })});
-    return backend.build(bound);
+Bytes with_imports_bound(const Job& job, const Bytes& binary) {
+    if (job.imports.empty()) return binary;
+    return native::bind_imports(binary, {job.imports.begin(), job.imports.end()},
+                                [](const std::string&) { return 0; });
 }
 
 }  // namespace
 
 JobResult run_job(Backend& backend, const Job& job) {
     try {
-        std::unique_ptr<Backend::Build> build = backend.build(job.source);
-        JobResult result{.binary = build->binary()};
-        if (!job.imports.empty()) build = load_bound(backend, job, result.binary);
+        JobResult result{.binary = backend.build(job.source)->binary()};
+        // The figures are those of the binary as it will be loaded, if the driver takes it at all.
+        const auto build = backend.load(with_imports_bound(job, result.binary));
         for (const std::string& name : job.kernels) {
             result.kernels.push_back(measure_kernel(*build, name, job));
         }

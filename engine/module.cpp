@@ -149,7 +149,7 @@ void Module::study(Decision& decision) {
     KernelCase& kernel = decision.kernel;
     kernel.device_ignores_sizes = toolchain().ignores_register_sizes;
     if (const std::shared_ptr<const Program> indexed = program()) {
-        study_kernel(*indexed, kernel);
+        study_kernel(*indexed, toolchain().variables, kernel);
         decision.studied = true;
         const std::lock_guard guard(lock_);
         studied_program_ = indexed;

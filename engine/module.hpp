@@ -25,7 +25,7 @@ struct Attempt;
 
 // A build of a whole program, which serves each of its kernels that asks for the same.
 struct WholeBuild {
-    Lock building;
+    InterruptibleLock building;
     std::shared_ptr<const Attempt> attempt;
 };
 

@@ -5,12 +5,13 @@
 
 namespace zeshim::engine {
 
-bool deserves_retry(Module& module, bool ran_out_of_device_memory, std::string_view build_log) {
-    if (!ran_out_of_device_memory && !blames_register_pressure(build_log)) return false;
+bool deserves_retry(Module& module, std::string_view build_log) {
+    if (!blames_register_pressure(build_log)) return false;
     const std::shared_ptr<const Program> program = module.program();
-    return program && may_retry_large(*program, module.device, [&](const std::string& name) {
-               return module.resolve({&name, 1}).settings;
-           });
+    return program && may_retry_large(*program, module.device, module.toolchain().variables,
+                                      [&](const std::string& name) {
+                                          return module.resolve({&name, 1}).settings;
+                                      });
 }
 
 std::shared_ptr<const Binary> retry_large(const BuildSite& site) {

@@ -210,14 +210,15 @@ void Scheduler::wait(const std::shared_ptr<Search>& search, Backend& own_backend
     }
 }
 
-void Scheduler::finish_all() noexcept {
+void Scheduler::finish_all(AtExit searches) noexcept {
     const double start = milliseconds();
     // Without a worker a search is driven by a caller, which may be the thread that is exiting.
     const auto has_worker = [](const Search& search) {
         return !search.module_->toolchain().worker_cannot_start;
     };
     const auto patience_ms = [&](const Search& search) {
-        if (!search.launch_waits() || !has_worker(search)) return 0.0;
+        if (searches == AtExit::give_up || !search.launch_waits() || !has_worker(search))
+            return 0.0;
         return search.settings_.rebuild.timeout_seconds * 1e3 - milliseconds_since(start);
     };
     for (;;) {

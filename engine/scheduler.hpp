@@ -6,6 +6,9 @@
 
 namespace zeshim::engine {
 
+// What becomes of the searches that a launch would wait for.
+enum class AtExit : bool { wait, give_up };
+
 // Runs a process's searches on threads of its own: as many as there are free cores, and one for
 // each search that a caller waits for. Each search logs its decision as it ends. No thread outlives
 // the work, and none calls the application's driver.
@@ -25,9 +28,8 @@ public:
     // Until the search is over. It builds on `own_backend` if no worker can start.
     void wait(const std::shared_ptr<Search>& search, Backend& own_backend);
 
-    // At exit: waits up to one timeout for the searches that a launch would wait for, and ends the
-    // rest.
-    void finish_all() noexcept;
+    // Ends every search, after a wait of at most one timeout.
+    void finish_all(AtExit searches = AtExit::wait) noexcept;
 
 private:
     using Phase = Search::Phase;

@@ -51,8 +51,9 @@ bool pins_module(std::string_view word) {
 
 bool pins_module_by_value(std::string_view word, std::string_view value) {
     return value != "auto" && value != "0" &&
-           is_one_of(word, {"exp-register-file-size", "register-file-size", "reqd-eu-thread-count",
-                            "num-thread-per-eu", "TotalGRFNum"});
+           is_one_of(word,
+                     {"exp-register-file-size", "register-file-size", "reqd-eu-thread-count",
+                      "num-thread-per-eu", "TotalGRFNum", "maxGRFNum", "HWThreadNumberPerEU"});
 }
 
 bool matches_at(std::span<const std::string_view> words, std::string_view pattern,

@@ -72,6 +72,23 @@ std::vector<std::uint32_t> family_register_sizes(const std::string& family) {
     return {};
 }
 
+// On pvc it allocates for 16 threads an EU, of which there are 8.
+std::uint64_t private_memory_threads(const DeviceInfo& device) {
+    return std::uint64_t{device.hardware_threads} * (device.family == "pvc" ? 2 : 1);
+}
+
+// Level Zero has no query for it. These are the most that the driver asks the hardware for.
+std::uint32_t subslice_local_bytes(const DeviceInfo& device) {
+    // DG2-G11, and the Arrow Lake parts that have Meteor Lake's GPU.
+    constexpr auto smaller_parts = std::to_array<std::uint32_t>(
+        {0x4f87, 0x4f88, 0x5693, 0x5694, 0x5695, 0x56a5, 0x56a6, 0x56b0, 0x56b1, 0x56ba, 0x56bb,
+         0x56bc, 0x56bd, 0x56c1, 0x7d41, 0x7d67});
+    if (device.family == "mtl" || std::ranges::count(smaller_parts, device.pci_id) != 0) {
+        return 96 << 10;
+    }
+    return device.family == "dg2" || device.family == "arl" ? 128 << 10 : device.max_local_bytes;
+}
+
 std::optional<std::uint32_t> threads_per_eu(const DeviceInfo& device, std::uint32_t registers) {
     constexpr std::uint32_t last_known_architecture = 30;
     if (registers == 0 || device.threads_per_eu == 0 ||

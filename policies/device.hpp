@@ -35,6 +35,12 @@ bool is_xe_lp(const std::string& family);
 // For drivers that cannot be asked. Empty for an unknown family.
 std::vector<std::uint32_t> family_register_sizes(const std::string& family);
 
+// The threads for which the driver allocates a kernel handle's private memory.
+std::uint64_t private_memory_threads(const DeviceInfo& device);
+
+// The local memory that the groups on one subslice share, which can be more than one may take.
+std::uint32_t subslice_local_bytes(const DeviceInfo& device);
+
 // Hardware threads that one EU holds at this register count, where the family's rule is known.
 std::optional<std::uint32_t> threads_per_eu(const DeviceInfo& device, std::uint32_t registers);
 

@@ -10,7 +10,8 @@ namespace {
 bool takes_changes(const LaunchLimits& limits, const LaunchShape& launch) {
     const LaterChanges& later = launch.later;
     if (later.kernel) return false;
-    if (launch.needs_residency && (later.group_count || later.group_size || later.arguments)) {
+    if ((launch.needs_residency || limits.needs_residency) &&
+        (later.group_count || later.group_size || later.arguments)) {
         return false;
     }
     if (later.group_size && !limits.takes_every_group) return false;
@@ -37,9 +38,9 @@ bool fits(const LaunchLimits& limits, const LaunchShape& launch) {
 }
 
 bool keeps_residency(const Residency& residency, const std::array<std::uint32_t, 3>& groups,
-                     bool cooperative) {
+                     bool groups_wait) {
     if (residency.rebuild && product(groups) <= *residency.rebuild) return true;
-    return !cooperative && residency.original && product(groups) > *residency.original;
+    return !groups_wait && residency.original && product(groups) > *residency.original;
 }
 
 std::array<std::uint32_t, 3> shrink_group(std::array<std::uint32_t, 3> group,

@@ -13,12 +13,15 @@ struct LaunchLimits {
     std::optional<std::uint32_t> local_argument_room;
     bool takes_default_group = false;  // that of a kernel whose group size was never set
     bool takes_every_group = false;    // that the original takes
+    // The kernel's groups may wait for each other, and the build holds fewer than the original.
+    bool needs_residency = false;
 
     static void fields(auto& self, auto&& field) {
         field("max_group_items", self.max_group_items);
         field("local_argument_room", self.local_argument_room);
         field("takes_default_group", self.takes_default_group);
         field("takes_every_group", self.takes_every_group);
+        field("needs_residency", self.needs_residency);
     }
 };
 
@@ -33,7 +36,7 @@ struct LaterChanges {
 struct LaunchShape {
     std::optional<std::uint64_t> group_items;  // empty if never set
     std::uint64_t local_argument_bytes = 0;    // the sum of `local_room_for` each
-    bool needs_residency = false;              // its groups may wait for each other
+    bool needs_residency = false;              // the application may count on its groups' residency
     LaterChanges later;
 };
 
@@ -49,10 +52,11 @@ struct Residency {
     std::optional<std::uint32_t> rebuild;
 };
 
-// For a launch that needs residency. One that is not cooperative may be a persistent kernel with a
-// barrier of its own, unless it is too large for the original as well.
+// For a launch that needs residency. `groups_wait` says that it is cooperative, or that its code
+// shows a wait. Any other may still be a persistent kernel with a barrier of its own, unless it is
+// too large for the original as well.
 bool keeps_residency(const Residency& residency, const std::array<std::uint32_t, 3>& groups,
-                     bool cooperative);
+                     bool groups_wait);
 
 // A group within the limit, each side of which divides that of `group`, and so the global size.
 std::array<std::uint32_t, 3> shrink_group(std::array<std::uint32_t, 3> group,

@@ -39,11 +39,22 @@ std::optional<Occupancy> occupancy(const DeviceInfo& device, const Figures& buil
     const std::uint64_t local =
         allotted_local_bytes(device, build.local_bytes.value_or(0) + local_argument_bytes);
     if (local > 0 && device.max_local_bytes > 0) {
-        const std::uint64_t fitting = std::max<std::uint64_t>(device.max_local_bytes / local, 1);
+        const std::uint64_t fitting =
+            std::max<std::uint64_t>(subslice_local_bytes(device) / local, 1);
         if (fitting < groups) return filling(fitting * group_threads, local_memory);
     }
     const std::uint64_t used = groups * group_threads;
     return filling(used, used < threads && by_registers == none ? group_size : by_registers);
+}
+
+std::optional<std::uint32_t> resident_groups(const DeviceInfo& device, const Figures& build,
+                                             std::uint64_t group_items,
+                                             std::uint64_t local_argument_bytes) {
+    const auto filled = occupancy(device, build, group_items, local_argument_bytes);
+    const std::uint64_t simd = build.simd.value_or(0);
+    if (!filled || group_items == 0 || simd == 0) return std::nullopt;
+    const auto threads = static_cast<std::uint64_t>(filled->share * device.hardware_threads);
+    return static_cast<std::uint32_t>(threads / ((group_items + simd - 1) / simd));
 }
 
 }  // namespace zeshim

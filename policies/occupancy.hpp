@@ -16,9 +16,13 @@ struct Occupancy {
 // What the driver sets aside for a group that needs this much local memory.
 std::uint64_t allotted_local_bytes(const DeviceInfo& device, std::uint64_t bytes);
 
-// With a group of 0 items, by registers alone. An estimate: it takes a subslice to have as much
-// local memory as one group may use.
+// With a group of 0 items, by registers alone.
 std::optional<Occupancy> occupancy(const DeviceInfo& device, const Figures& build,
                                    std::uint64_t group_items, std::uint64_t local_argument_bytes);
+
+// How many such groups the whole device holds at once. Empty if the figures do not tell.
+std::optional<std::uint32_t> resident_groups(const DeviceInfo& device, const Figures& build,
+                                             std::uint64_t group_items,
+                                             std::uint64_t local_argument_bytes);
 
 }  // namespace zeshim

@@ -17,7 +17,7 @@ namespace zeshim {
     /* A build is rejected. */                                                                   \
     REASON(no_gain) REASON(simd_changed) REASON(registers_unchanged) REASON(group_too_small)     \
     REASON(build_failed) REASON(not_possible) REASON(worker_died) REASON(timed_out)              \
-    REASON(device_memory) REASON(small_gain) REASON(low_occupancy)                               \
+    REASON(device_memory) REASON(small_gain) REASON(low_occupancy) REASON(not_loadable)          \
     /* Nothing is tried. */                                                                      \
     REASON(disabled) REASON(forbidden) REASON(pinned) REASON(no_larger_size)                     \
     REASON(size_unsupported) REASON(no_spirv) REASON(unknown_constants) REASON(inline_assembly)  \

@@ -127,7 +127,7 @@ private:
         } else if (occupancy->limit == Limit::local_memory) {
             say(fmt::format("{}, limited by local memory: each group takes {} of {} bytes.", start,
                             with_commas(local_bytes_of(row_, figures)),
-                            with_commas(device_->max_local_bytes)));
+                            with_commas(subslice_local_bytes(info_of(*device_)))));
         } else if (occupancy->limit == Limit::group_size) {
             say(fmt::format(
                 "{}, limited by group size: groups of {} do not fill a subslice evenly.", start,
@@ -181,7 +181,8 @@ private:
                                       : gain + ", and was not tried.");
             set("large_grf.narrow_simd", "true");
         } else if (!tell_of_trial(fmt::format("simd{}", narrower)) && record_.simd_fixed == true) {
-            say(gain + ", but the kernel requires or observes its sub-group size.");
+            say(gain +
+                ", but the kernel requires or observes its sub-group size, or a variable sets it.");
         }
     }
 

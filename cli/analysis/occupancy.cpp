@@ -23,6 +23,14 @@ std::uint64_t local_bytes_of(const KernelRow& row, const Figures& build) {
     return std::uint64_t{build.local_bytes.value_or(0)} + row.launches.max_local_argument_bytes;
 }
 
+DeviceInfo info_of(const log::Device& device) {
+    return {.family = device.device,
+            .pci_id = device.device_id,
+            .threads_per_eu = device.threads_per_eu,
+            .eus_per_subslice = device.eus_per_subslice,
+            .max_local_bytes = device.max_local_bytes};
+}
+
 std::optional<Occupancy> occupancy_of(const KernelRow& row, const Figures& build,
                                       const log::Device* device) {
     if (device == nullptr) return std::nullopt;
@@ -31,11 +39,7 @@ std::optional<Occupancy> occupancy_of(const KernelRow& row, const Figures& build
     const std::uint32_t unseen = has_moved_arrays ? build.max_group_items.value_or(0) : 0;
     const std::uint64_t items =
         std::min(row.group_items().value_or(unseen), build.max_group_items.value_or(UINT32_MAX));
-    return occupancy({.family = device->device,
-                      .threads_per_eu = device->threads_per_eu,
-                      .eus_per_subslice = device->eus_per_subslice,
-                      .max_local_bytes = device->max_local_bytes},
-                     build, items, row.launches.max_local_argument_bytes);
+    return occupancy(info_of(*device), build, items, row.launches.max_local_argument_bytes);
 }
 
 }  // namespace zeshim::cli

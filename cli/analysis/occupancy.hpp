@@ -15,6 +15,9 @@ using Limit = Occupancy::Limit;
 std::string_view code_of(Limit limit);  // "local_memory"
 std::string_view name_of(Limit limit);  // "local memory"
 
+// As much of the device as occupancy depends on.
+DeviceInfo info_of(const log::Device& device);
+
 // For one build of the kernel at the largest group seen; with no group known, by registers alone.
 std::optional<Occupancy> occupancy_of(const KernelRow& row, const Figures& build,
                                       const log::Device* device);

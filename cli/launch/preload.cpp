@@ -79,6 +79,9 @@ Preload::Preload() {
         library = link;
     }
     set_variable("LD_PRELOAD", with_library(library));
+    // The library's own default for this is lost on a program that defines its own defaults.
+    set_variable("ASAN_OPTIONS",
+                 "verify_asan_link_order=0:" + environment::variable("ASAN_OPTIONS").value_or(""));
 }
 
 }  // namespace zeshim::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/native/container.hpp"
+#include "formats/native/elf.hpp"
 #include "formats/native/patch_tokens.hpp"
 #include "formats/native/ze_info.hpp"
 
@@ -171,6 +171,19 @@ std::optional<Origin> read_origin(ByteView binary) {
         if (origin && other) origin->code_resized |= other->code_resized;
     }
     return origin;
+}
+
+Bytes without_spirv(ByteView binary) {
+    Bytes stripped(binary.begin(), binary.end());
+    if (!is_elf(binary)) return stripped;
+    const SectionTable table(binary);
+    for (std::size_t index = 0; index < table.size(); ++index) {
+        Elf64_Shdr section = table[index];
+        if (section.sh_type != spirv_section) continue;
+        section.sh_size = 0;
+        std::memcpy(&stripped[table.header_offset(index)], &section, sizeof section);
+    }
+    return stripped;
 }
 
 }  // namespace zeshim::native

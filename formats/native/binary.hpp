@@ -47,4 +47,7 @@ struct Origin {
 // Empty if the binary carries no SPIR-V. Reads only section headers and symbols, so it is cheap.
 std::optional<Origin> read_origin(ByteView binary);
 
+// One device's binary with its SPIR-V section emptied.
+Bytes without_spirv(ByteView binary);
+
 }  // namespace zeshim::native

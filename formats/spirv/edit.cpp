@@ -185,6 +185,17 @@ private:
         } else if (live_[global.offset()]) {
             out_.copy(global);
         }
+        if (!entries_.empty() && global.offset() == index_.entry_points.back()) keep_contraction();
+    }
+
+    // The compiler fuses no multiply and add in a module where any entry point forbids it.
+    void keep_contraction() {
+        const auto is_entry = [&](Id id) { return index_.attributes(id).entry_point; };
+        const auto is_kept = [&](Id id) { return entries_.contains(id); };
+        if (std::ranges::any_of(index_.without_contraction, is_entry) &&
+            std::ranges::none_of(index_.without_contraction, is_kept)) {
+            out_.add(spv::OpExecutionMode, {*entries_.begin(), spv::ExecutionModeContractionOff});
+        }
     }
 
     // A lost name is harmless, but a lost decoration could change what the code means.

@@ -9,7 +9,8 @@
 namespace zeshim::spirv {
 
 // A module with these kernels, what they call, and no other entry point.
-// Specialisation constants all stay; exported functions that the kernels do not call go.
+// Specialisation constants all stay, and so does a ban on fused multiply-adds. Exported functions
+// that the kernels do not call go.
 // Throws FormatError if the module cannot be cut safely.
 Bytes extract_kernels(const Module& module, std::span<const std::string> names);
 

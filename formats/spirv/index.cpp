@@ -215,6 +215,9 @@ void Index::read_execution_mode(const Instruction& instruction) {
         case newer::mode_named_subgroup_size:
             target.fixes_sub_groups = true;
             break;
+        case spv::ExecutionModeContractionOff:
+            without_contraction.push_back(instruction[1]);
+            break;
         case newer::mode_named_maximum_registers:
             if (instruction[3] == automatic_registers) break;
             [[fallthrough]];

@@ -94,6 +94,7 @@ struct Module::Index {
     std::map<Word, Word> spec_constant_sizes;
     bool uses_function_pointers = false;
     bool vector_backend = false;
+    std::vector<Id> without_contraction;  // the functions that have the mode ContractionOff
 
     // Filled by Module.
     std::vector<Kernel> kernels;
@@ -102,9 +103,8 @@ struct Module::Index {
 
     Reach width_dependence;
     Reach inline_assembly;
-    Reach volatile_access;
-    Reach local_memory;
-    Reach barrier;
+    Reach generic_local;
+    Reach group_operation;
 
 private:
     void define(const Instruction& instruction, bool in_function);

@@ -56,6 +56,8 @@ public:
     std::optional<std::string> simd_dependence(const Kernel& kernel) const;
     // For one that has none: why it may yet rely on its work-items running in step.
     std::optional<std::string> lockstep_sign(const Kernel& kernel) const;
+    // A barrier, a reduction or the like, by which work-items combine their results.
+    bool reaches_group_operation(const Kernel& kernel) const;
     bool reaches_inline_assembly(const Kernel& kernel) const;
 
     struct Index;

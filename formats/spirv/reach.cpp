@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/made_once.hpp"
 #include "formats/spirv/index.hpp"
 
 namespace zeshim::spirv {
@@ -82,9 +83,9 @@ private:
 }  // namespace
 
 Instruction Reach::find(const Index& index, const Kernel& kernel, Sought sought) const {
-    const std::scoped_lock lock(mutex_);
-    if (offsets_.empty()) offsets_ = CauseFinder(index, sought).run();
-    const Word offset = offsets_.at(index.number_of(index.entry_function(kernel)));
+    const Words& offsets = made_once(
+        offsets_, [&] { return std::make_unique<Words>(CauseFinder(index, sought).run()); });
+    const Word offset = offsets.at(index.number_of(index.entry_function(kernel)));
     return offset == 0 ? Instruction() : index.at(offset);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mutex>
+#include <atomic>
 #include <vector>
 
 #include "formats/spirv/instruction.hpp"
@@ -16,13 +16,18 @@ public:
     // Asked of each global value, and of each instruction of a function from OpFunction on.
     using Sought = bool (*)(const Module::Index&, const Instruction&);
 
+    Reach() = default;
+    Reach(const Reach&) = delete;
+    Reach& operator=(const Reach&) = delete;
+    ~Reach() { delete offsets_.load(); }
+
     // None, if the kernel reaches no such instruction. A call that cannot be followed counts as
     // one. `sought` must be the same each time.
     Instruction find(const Module::Index& index, const Kernel& kernel, Sought sought) const;
 
 private:
-    mutable std::vector<Word> offsets_;  // for each function; 0 is none
-    mutable std::mutex mutex_;
+    // For each function; 0 is none. It is made without a lock, which a fork could leave taken.
+    mutable std::atomic<Words*> offsets_ = nullptr;
 };
 
 }  // namespace zeshim::spirv

@@ -1,4 +1,4 @@
-// Which kernels could tell that their SIMD width has changed.
+// Which kernels could tell that their SIMD width, or the size of their groups, has changed.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -57,6 +57,8 @@ bool spans_sub_group(const Index& index, const Instruction& instruction) {
         const auto value = index.integer(instruction[scope]);
         return !value || *value > spv::ScopeWorkgroup;
     }
+    // A named barrier waits for a number of sub-groups.
+    if (opcode == spv::OpNamedBarrierInitialize || opcode == spv::OpMemoryNamedBarrier) return true;
     if (is_extended(instruction)) {
         return index.instruction_set(instruction[3]) == InstructionSet::other;
     }
@@ -121,6 +123,13 @@ std::optional<std::string> Module::simd_dependence(const Kernel& kernel) const {
     const Instruction cause = index_->width_dependence.find(*index_, kernel, ties_to_width);
     if (!cause) return std::nullopt;
     return explain(*index_, cause);
+}
+
+bool Module::reaches_group_operation(const Kernel& kernel) const {
+    const auto is_collective = [](const Index& /*index*/, const Instruction& instruction) {
+        return scope_position(instruction.opcode()) != 0;
+    };
+    return static_cast<bool>(index_->group_operation.find(*index_, kernel, is_collective));
 }
 
 }  // namespace zeshim::spirv

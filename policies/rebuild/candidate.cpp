@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "formats/spirv/edit.hpp"
+#include "formats/spirv/waiting.hpp"
 #include "policies/build_options.hpp"
 #include "policies/rebuild/cure.hpp"
+#include "policies/variable_pins.hpp"
 
 namespace zeshim {
 namespace {
@@ -71,7 +73,8 @@ std::optional<Reason> program_obstacle(const Program& program) {
     return std::nullopt;
 }
 
-void study_kernel(const Program& program, KernelCase& kernel) {
+void study_kernel(const Program& program, std::span<const std::string> variables,
+                  KernelCase& kernel) {
     const auto entry = program.find_kernel(kernel.name);
     if (!entry) {
         kernel.obstacle =
@@ -81,10 +84,19 @@ void study_kernel(const Program& program, KernelCase& kernel) {
     kernel.variables = spirv::variables_reached(program.modules(), kernel.name);
     kernel.register_pin = build_options::find_register_pin(program.all_flags(), kernel.name);
     if (!kernel.register_pin) kernel.register_pin = entry->kernel->register_pin;
+    if (!kernel.register_pin) {
+        kernel.register_pin = variable_pins::find_register_pin(variables, kernel.name);
+    }
     kernel.requires_simd = entry->kernel->required_simd.has_value();
     kernel.simd_dependence = uses_vector_backend(program)
                                  ? "is built by the vector back end"
                                  : entry->part->module.simd_dependence(*entry->kernel);
+    if (const auto pin = variable_pins::find_width_pin(variables)) {
+        kernel.simd_dependence = "is held to it by " + *pin;
+    }
+    kernel.groups_may_wait =
+        spirv::groups_may_wait(entry->part->module, *entry->kernel, program.modules());
+    kernel.has_group_operation = entry->part->module.reaches_group_operation(*entry->kernel);
     if (!kernel.simd_dependence && kernel.settings.large_grf.narrow_simd != Narrowing::on) {
         kernel.lockstep_sign = entry->part->module.lockstep_sign(*entry->kernel);
     }

@@ -11,8 +11,9 @@ namespace zeshim {
 // Why no part of this program may be built a second time.
 std::optional<Reason> program_obstacle(const Program& program);
 
-// Adds what the SPIR-V and the flags say about the kernel.
-void study_kernel(const Program& program, KernelCase& kernel);
+// Adds what the SPIR-V, the flags and the compiler's variables say about the kernel.
+void study_kernel(const Program& program, std::span<const std::string> variables,
+                  KernelCase& kernel);
 
 struct Candidate {
     ModuleSource source;

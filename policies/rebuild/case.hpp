@@ -74,6 +74,8 @@ struct KernelCase {
     std::optional<std::string> simd_dependence;
     bool requires_simd = false;
     std::optional<std::string> lockstep_sign;
+    bool groups_may_wait = false;  // for each other
+    bool has_group_operation = false;
     std::vector<spirv::Variable> variables;  // that its call graph reaches
     std::optional<MovableArrays> arrays;     // looked for once it is known to go on spilling
     std::optional<Reason> obstacle;          // why nothing may be tried

@@ -25,6 +25,10 @@ LaunchLimits limits_of(const KernelCase& kernel, const Trial& trial) {
     limits.takes_default_group =
         kernel.required_group_items ||
         (built.simd == kernel.before.simd && built.simd <= limits.max_group_items);
+    const Figures& before = kernel.before;
+    limits.needs_residency = kernel.groups_may_wait &&
+                             (built.registers != before.registers || built.simd != before.simd ||
+                              built.local_bytes != before.local_bytes);
     return limits;
 }
 

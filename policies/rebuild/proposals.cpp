@@ -14,7 +14,8 @@ namespace {
 
 bool is_settled(const KernelCase& kernel, const Recipe& recipe) {
     return std::ranges::any_of(kernel.trials, [&](const Trial& trial) {
-        return trial.recipe == recipe ||
+        // A driver that refuses one fresh binary refuses them all.
+        return trial.recipe == recipe || trial.reason.code == ReasonCode::not_loadable ||
                (trial.futile_step && std::ranges::count(recipe.steps, *trial.futile_step) != 0);
     });
 }

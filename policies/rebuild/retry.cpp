@@ -1,26 +1,34 @@
 #include "policies/rebuild/retry.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "policies/build_options.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/rebuild/candidate.hpp"
 #include "policies/rebuild/register_sizes.hpp"
+#include "policies/variable_pins.hpp"
 
 namespace zeshim {
 
 bool blames_register_pressure(std::string_view build_log) {
     const std::string log = config::lowered(build_log);
-    const auto says = [&](std::string_view words) { return log.find(words) != log.npos; };
-    // PTSS is the compiler's short form of "per-thread scratch space".
-    return !says("internal compiler error") &&
-           (says("scratch space") || says("ptss") || says(" register"));
+    if (log.find("internal compiler error") != log.npos) return false;
+    // A warning about registers can stand beside any other error.
+    return std::ranges::any_of(std::views::split(log, '\n'), [](const auto& range) {
+        const std::string_view line(range.begin(), range.end());
+        const auto says = [&](std::string_view words) { return line.find(words) != line.npos; };
+        // PTSS is the compiler's short form of "per-thread scratch space".
+        return !says("warning") && (says("scratch space") || says("ptss") || says(" register"));
+    });
 }
 
 bool may_retry_large(const Program& program, const DeviceInfo& device,
+                     std::span<const std::string> variables,
                      const std::function<Settings(const std::string& kernel)>& settings_of) {
     if (program.from_native || program_obstacle(program) ||
-        build_options::find_register_pin(program.all_flags(), {})) {
+        build_options::find_register_pin(program.all_flags(), {}) ||
+        variable_pins::find_register_pin(variables, {})) {
         return false;
     }
     const std::vector<std::string> names = program.kernel_names();

@@ -12,8 +12,10 @@ namespace zeshim {
 // build would only repeat its messages, or its crash.
 bool blames_register_pressure(std::string_view build_log);
 
-// Whether every kernel of the program may go large, by its own settings.
+// Whether every kernel of the program may go large, by its own settings and the compiler's
+// variables.
 bool may_retry_large(const Program& program, const DeviceInfo& device,
+                     std::span<const std::string> variables,
                      const std::function<Settings(const std::string& kernel)>& settings_of);
 
 }  // namespace zeshim

@@ -1,5 +1,7 @@
 #include "policies/rebuild/sharing.hpp"
 
+#include <algorithm>
+
 #include "formats/native/linking.hpp"
 
 namespace zeshim {
@@ -36,8 +38,12 @@ Sharing plan_sharing(const std::vector<spirv::Variable>& state, ByteView own_bin
     }
     for (const std::string& symbol : sharing.unshared) sharing.borrowed.erase(symbol);
     if (!data) return sharing;
-    for (const auto& [name, symbol] : data->symbols) {
-        if (!symbol.is_writable && !sharing.constant) sharing.constant = name;
+    for (const bool is_writable : {true, false}) {
+        const auto reached = std::ranges::find_if(data->symbols, [&](const auto& entry) {
+            return entry.second.is_writable == is_writable &&
+                   (!is_writable || sharing.borrowed.contains(entry.first));
+        });
+        if (reached != data->symbols.end()) sharing.allocations.push_back(reached->first);
     }
     return sharing;
 }

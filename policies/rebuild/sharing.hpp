@@ -11,8 +11,9 @@ namespace zeshim {
 struct Sharing {
     std::set<std::string> borrowed;  // a sibling imports them, and gets the original's addresses
     std::set<std::string> unshared;  // a kernel that reaches one can have no sibling
-    // One of the original's constants. A borrowed variable may point among them.
-    std::optional<std::string> constant;
+    // One symbol in each allocation of the original's that a sibling reaches: that of its writable
+    // variables, and that of its constants, among which a borrowed variable may point.
+    std::vector<std::string> allocations;
 };
 
 // `own_binary` is what the application's build gave.

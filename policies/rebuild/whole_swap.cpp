@@ -12,18 +12,16 @@ namespace zeshim {
 namespace {
 
 std::optional<Reason> why_launches_may_not_fit(const KernelCase& kernel, std::uint32_t limit) {
-    if (limit >= kernel.before.max_group_items.value_or(kernel.device->max_group_items)) {
-        return std::nullopt;
-    }
-    const std::uint32_t items = kernel.known_group_items();
-    if (items == 0) {
+    // Even where every group fits, a cooperative launch may not. So only the user can allow a swap.
+    if (kernel.settings.max_group_size == 0) {
         return Reason{
             ReasonCode::group_size_unknown,
-            fmt::format(
-                "a large build takes groups of only {}; set max_group_size if no launch is larger",
-                limit)};
+            fmt::format("a large build takes groups of {}; set max_group_size if no launch is "
+                        "larger, and none is cooperative",
+                        limit)};
     }
-    if (items <= limit) return std::nullopt;
+    const std::uint32_t items = kernel.known_group_items();
+    if (items <= limit || limit >= kernel.before.max_group_items) return std::nullopt;
     return Reason{
         ReasonCode::group_too_small,
         fmt::format("a large build takes groups of {}, and launches reach {}", limit, items)};
@@ -62,6 +60,10 @@ std::optional<Reason> swap_obstacle(const KernelCase& kernel) {
         if (sizes_to_try(kernel).empty()) return why_no_register_size(kernel);
         return Reason{ReasonCode::shared_state,
                       "in a swapped module a kernel can only go to 256 registers"};
+    }
+    if (kernel.groups_may_wait) {
+        return Reason{ReasonCode::shared_state,
+                      "its groups may wait for each other, and a swapped module would hold fewer"};
     }
     if (!fits_in_option(kernel.name)) {
         return Reason{ReasonCode::name_clash, "the name cannot stand in a compiler option"};

@@ -5,7 +5,7 @@
 #include "policies/rebuild/case.hpp"
 
 // A module with shared state is replaced whole. No original stays in reserve, so a kernel goes
-// large only if all of its launches are known to fit.
+// large only if the user has promised that its launches fit.
 namespace zeshim {
 
 // Why a kernel that needs attention cannot go large in this way.

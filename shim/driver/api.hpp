@@ -54,6 +54,10 @@ struct Api {
     Function<decltype(::zelLoaderTranslateHandle)> zelLoaderTranslateHandle;
     // Only by extension address.
     Function<decltype(zeshim::zexCounterBasedEventCreate)> zexCounterBasedEventCreate;
+    Function<decltype(zeshim::zexKernelSetArgumentVariable)> zexKernelSetArgumentVariable;
+    Function<decltype(zeshim::zexKernelSetVariableGroupSize)> zexKernelSetVariableGroupSize;
+    Function<decltype(zeshim::zexCommandListAppendVariableLaunchKernel)>
+        zexCommandListAppendVariableLaunchKernel;
     // NOLINTEND(readability-identifier-naming)
 };
 

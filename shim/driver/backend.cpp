@@ -35,4 +35,9 @@ std::unique_ptr<engine::Backend::Build> LevelZeroBackend::build(const ModuleSour
     return std::make_unique<LevelZeroBuild>(api_, info_, std::move(made.module));
 }
 
+std::unique_ptr<engine::Backend::Build> LevelZeroBackend::load(const Bytes& binary) {
+    auto made = load_binary(api_, context_, device_, binary, BuildLog::unwanted);
+    return std::make_unique<LevelZeroBuild>(api_, info_, std::move(made.module));
+}
+
 }  // namespace zeshim

@@ -14,6 +14,7 @@ public:
         : api_(api), context_(context), device_(device), info_(std::move(info)) {}
 
     std::unique_ptr<Build> build(const ModuleSource& source) override;
+    std::unique_ptr<Build> load(const Bytes& binary) override;
 
 private:
     const Api& api_;

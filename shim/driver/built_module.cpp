@@ -84,7 +84,7 @@ engine::Measurement BuiltModule::measure(const std::string& name, std::uint32_t 
 std::uint64_t BuiltModule::handle_memory_bytes(const std::string& name, const Figures& figures) {
     const std::uint64_t reported = figures.private_bytes.value_or(0);
     const native::Kernel* record = reported != 0 ? recorded(name) : nullptr;
-    return (record ? record->handle_private_bytes : reported) * device_->hardware_threads;
+    return (record ? record->handle_private_bytes : reported) * private_memory_threads(*device_);
 }
 
 const native::Kernel* BuiltModule::recorded(const std::string& name) {

@@ -37,6 +37,8 @@
     HOOK(zeCommandListHostSynchronize,                     2, CommandList,    28,  6) \
     HOOK(zeCommandListAppendLaunchKernelWithParameters,    7, CommandList,    36, 14) \
     HOOK(zeCommandListAppendLaunchKernelWithArguments,     9, CommandList,    37, 14) \
+    HOOK(zeCommandListImmediateAppendCommandListsWithParameters,                      \
+                                                           7, CommandList,    40, 16) \
     HOOK(zeCommandListImmediateAppendCommandListsExp,      6, CommandListExp,  1,  9) \
     HOOK(zeCommandListGetNextCommandIdExp,                 3, CommandListExp,  2,  9) \
     HOOK(zeCommandListGetNextCommandIdWithKernelsExp,      5, CommandListExp,  6, 10) \

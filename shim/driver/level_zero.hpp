@@ -71,6 +71,7 @@ struct GroupSize {
 };
 
 struct AllocationProperties;
+struct ListVariable;
 
 // Declared for their types, and never defined under these names.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -84,6 +85,9 @@ ze_result_t zeCommandListAppendLaunchKernelWithArguments(
 ze_result_t zeCommandListImmediateAppendCommandListsExp(
     ze_command_list_handle_t, std::uint32_t count, ze_command_list_handle_t* lists,
     ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits);
+ze_result_t zeCommandListImmediateAppendCommandListsWithParameters(
+    ze_command_list_handle_t, std::uint32_t count, ze_command_list_handle_t* lists,
+    const void* next, ze_event_handle_t signal, std::uint32_t wait_count, ze_event_handle_t* waits);
 ze_result_t zeCommandListGetNextCommandIdExp(ze_command_list_handle_t, const NumberExtension*,
                                              std::uint64_t* id);
 ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(ze_command_list_handle_t,
@@ -105,6 +109,12 @@ ze_result_t zexEventGetDeviceAddress(ze_event_handle_t, std::uint64_t* value,
                                      std::uint64_t* address);
 ze_result_t zeCommandListIsGraphCaptureEnabledExp(ze_command_list_handle_t);
 ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t index, std::uint32_t* size);
+ze_result_t zexKernelSetArgumentVariable(ze_kernel_handle_t, std::uint32_t index, ListVariable*);
+ze_result_t zexKernelSetVariableGroupSize(ze_kernel_handle_t, ListVariable*);
+ze_result_t zexCommandListAppendVariableLaunchKernel(ze_command_list_handle_t, ze_kernel_handle_t,
+                                                     ListVariable* groups, ze_event_handle_t signal,
+                                                     std::uint32_t wait_count,
+                                                     ze_event_handle_t* waits);
 // NOLINTEND(readability-identifier-naming)
 
 }  // namespace zeshim

@@ -7,7 +7,7 @@
 #include "shim/driver/api.hpp"
 
 #ifdef ZE_API_VERSION_CURRENT_M
-#if ZE_API_VERSION_CURRENT_M >= ZE_MAKE_VERSION(1, 15)
+#if ZE_API_VERSION_CURRENT_M >= ZE_MAKE_VERSION(1, 16)
 namespace zeshim {
 namespace {
 
@@ -76,6 +76,7 @@ struct Slots {
 ZESHIM_CHECK_SLOT(ze_command_list_dditable_t, HostSynchronize);
 ZESHIM_CHECK_SLOT(ze_command_list_dditable_t, AppendLaunchKernelWithParameters);
 ZESHIM_CHECK_SLOT(ze_command_list_dditable_t, AppendLaunchKernelWithArguments);
+ZESHIM_CHECK_SLOT(ze_command_list_dditable_t, ImmediateAppendCommandListsWithParameters);
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, ImmediateAppendCommandListsExp);
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, GetNextCommandIdExp);
 ZESHIM_CHECK_SLOT(ze_command_list_exp_dditable_t, GetNextCommandIdWithKernelsExp);

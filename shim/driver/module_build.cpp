@@ -6,6 +6,7 @@
 
 #include "base/large_stack.hpp"
 #include "base/signal_mask.hpp"
+#include "formats/native/binary.hpp"
 #include "formats/spirv/module.hpp"
 #include "shim/driver/module_descriptor.hpp"
 #include "shim/driver/own_work.hpp"
@@ -149,7 +150,8 @@ Build build_on_own_thread(const Api& api, ze_context_handle_t context, ze_device
 Build load_binary(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                   const Bytes& binary, BuildLog log) {
     ModuleSource source{.native = true};
-    source.inputs.push_back({.code = binary});
+    // A driver that has the SPIR-V may drop the code, and silently compile that with other options.
+    source.inputs.push_back({.code = native::without_spirv(binary)});
     Build made;
     run_on_large_stack([&] { made = build_module(api, context, device, source, log); });
     check(made.result, "zeModuleCreate");

@@ -4,6 +4,8 @@
 
 #include <cerrno>
 
+#include "base/race_detector.hpp"
+
 namespace zeshim {
 namespace {
 
@@ -12,11 +14,13 @@ constinit thread_local unsigned own_work_depth = 0;
 }  // namespace
 
 OwnWork::OwnWork() noexcept : errno_(errno) {
+    race_detector::pause();
     if (own_work_depth++ == 0) pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
 }
 
 OwnWork::~OwnWork() {
     if (--own_work_depth == 0) pthread_setcancelstate(cancel_state_, nullptr);
+    race_detector::resume();
     errno = errno_;
 }
 

@@ -10,7 +10,9 @@ namespace {
 template <typename Change>
 ze_result_t recorded(ze_result_t result, ze_kernel_handle_t kernel, Change change) {
     KernelState* state = result == ZE_RESULT_SUCCESS ? kernels.find(kernel) : nullptr;
-    if (state) change(state->state_to_change());
+    if (!state) return result;
+    const auto guard = state->lock_for_setter();
+    change(state->state_to_change());
     return result;
 }
 
@@ -47,14 +49,16 @@ ze_result_t zeKernelDestroy(const Api& api, ze_kernel_handle_t kernel) {
 ze_result_t zeKernelSetGroupSize(const Api& api, ze_kernel_handle_t kernel, std::uint32_t x,
                                  std::uint32_t y, std::uint32_t z) {
     KernelState* state = kernels.find(kernel);
-    return state ? state->set_group_size(api, {x, y, z})
-                 : api.zeKernelSetGroupSize(kernel, x, y, z);
+    if (!state) return api.zeKernelSetGroupSize(kernel, x, y, z);
+    const auto guard = state->lock_for_setter();
+    return state->set_group_size(api, {x, y, z});
 }
 
 ze_result_t zeKernelSetArgumentValue(const Api& api, ze_kernel_handle_t kernel, std::uint32_t index,
                                      std::size_t size, const void* value) {
     KernelState* state = kernels.find(kernel);
     if (state && (state->may_run_rebuild() || !value)) {
+        const auto guard = state->lock_for_setter();
         return state->set_argument(api, index, size, value);
     }
     return api.zeKernelSetArgumentValue(kernel, index, size, value);
@@ -85,8 +89,7 @@ ze_result_t zeKernelSetGlobalOffsetExp(const Api& api, ze_kernel_handle_t kernel
 
 ze_result_t zeKernelSchedulingHintExp(const Api& api, ze_kernel_handle_t kernel,
                                       ze_scheduling_hint_exp_desc_t* hint) {
-    KernelState* with_extension = hint && hint->pNext ? kernels.find(kernel) : nullptr;
-    if (with_extension) with_extension->retire_rebuild();
+    if (hint && hint->pNext) keep_to_original(kernel, "its scheduling hint has an extension");
     return recorded(api.zeKernelSchedulingHintExp(kernel, hint), kernel,
                     [&](RecordedState& state) { state.scheduling_hint.set(hint->flags); });
 }
@@ -125,7 +128,7 @@ ze_result_t zeKernelGetAllocationPropertiesExp(const Api& api, ze_kernel_handle_
                                                std::uint32_t* count,
                                                AllocationProperties* properties) {
     if (KernelState* state = kernels.find(kernel)) {
-        const std::lock_guard guard(state->launch_lock);
+        const std::lock_guard guard(state->state_lock);
         state->complete_original();
     }
     return api.zeKernelGetAllocationPropertiesExp(kernel, count, properties);

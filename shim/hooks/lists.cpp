@@ -70,4 +70,13 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(
                                                            wait_count, waits);
 }
 
+ze_result_t zeCommandListImmediateAppendCommandListsWithParameters(
+    const Api& api, ze_command_list_handle_t immediate, std::uint32_t count,
+    ze_command_list_handle_t* lists, const void* next, ze_event_handle_t signal,
+    std::uint32_t wait_count, ze_event_handle_t* waits) {
+    if (lists) timing::lists_submitted({lists, count});
+    return api.zeCommandListImmediateAppendCommandListsWithParameters(immediate, count, lists, next,
+                                                                      signal, wait_count, waits);
+}
+
 }  // namespace zeshim::hooks

@@ -8,9 +8,11 @@
 namespace zeshim {
 
 extern "C" loader::Dlsym zeshim_choose_dlsym(void* handle, const char* name) {
-    const bool ours = handle != RTLD_NEXT && name && name[0] == 'z' && name[1] == 'e' &&
-                      exported_hook(name) != nullptr;
-    return ours ? look_up_hooked_name : loader::next_dlsym();
+    if (handle != RTLD_NEXT && name && name[0] == 'z' && name[1] == 'e') {
+        if (name[2] == 'x' && handle != RTLD_DEFAULT) return look_up_driver_extension;
+        if (exported_hook(name)) return look_up_hooked_name;
+    }
+    return loader::next_dlsym();
 }
 
 // GCC's AddressSanitizer ends a program if a preloaded library comes before its own.

@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 
+#include "shim/hooks/by_address.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/interpose/entry_points.hpp"
 #include "shim/runtime/loader.hpp"
@@ -48,6 +49,11 @@ void* look_up_hooked_name(void* handle, const char* name) noexcept {
     }
     // Asked once more, so that dlerror tells of this lookup.
     return loader::real_dlsym(found == exported ? RTLD_NEXT : handle, name);
+}
+
+void* look_up_driver_extension(void* handle, const char* name) noexcept {
+    void* const real = loader::real_dlsym(handle, name);
+    return real && start_runtime() ? hooks::hook_by_address(handle, name, real) : real;
 }
 
 }  // namespace zeshim

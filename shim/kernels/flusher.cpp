@@ -1,11 +1,12 @@
 // When launch statistics are written. A thread does it, so that a launch never has to.
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/signal_mask.hpp"
+#include "base/futex.hpp"
+#include "base/signal_handler.hpp"
+#include "base/thread.hpp"
 #include "shim/kernels/statistics.hpp"
 #include "shim/modules/kernel_race.hpp"
 #include "shim/modules/searches.hpp"
@@ -16,6 +17,11 @@ namespace {
 
 // The process for which the thread was started: a forked child needs its own.
 constinit std::atomic<pid_t> flushing_process = 0;
+
+// How a signal handler that exits has the thread finish the log.
+enum class Handover : std::uint32_t { none, asked, done };
+constinit std::atomic<Handover> handover = Handover::none;
+constinit std::atomic<int> exit_status = 0;
 
 // A program may end by leaving its last thread, and this one must not keep it alive.
 bool is_last_thread() {
@@ -29,12 +35,30 @@ void flush_timeline() {
     guarded("writing the timeline", [] { runtime().timeline.flush(); });
 }
 
-void* flush_at_intervals(void* /*unused*/) {
+void flush_finally(engine::AtExit searches) {
+    if (runtime().log.enabled()) finish_searches(searches);
+    guarded("writing the log", [] { runtime().log.retry(); });
+    break_off_races();
+    flush_timeline();
+    flush_launches();
+    guarded("finishing the log", [] { runtime().log.finish(); });
+}
+
+void finish_log(engine::AtExit searches, int status) {
+    flush_finally(searches);
+    guarded("logging the status", [&] { runtime().log.note_status(status); });
+}
+
+void flush_at_intervals() {
     const std::uint32_t longest = std::max(runtime().settings.log.flush_seconds, 1U);
     for (std::uint32_t interval = 1;; interval = std::min(interval * 2, longest)) {
         for (std::uint32_t second = 0; second < interval; ++second) {
-            sleep(1);
-            if (is_last_thread()) return nullptr;
+            wait_for_change(handover, Handover::none, 1000);
+            if (handover != Handover::none) {
+                finish_log(engine::AtExit::give_up, exit_status);
+                return change_and_wake(handover, Handover::done);
+            }
+            if (is_last_thread()) return;
             if (runtime().log.stalled()) guarded("writing the log", [] { runtime().log.retry(); });
         }
         // While the log has no room, the counts can wait.
@@ -44,25 +68,28 @@ void* flush_at_intervals(void* /*unused*/) {
     }
 }
 
-void flush_finally() {
-    if (!has_started()) return;
-    if (runtime().log.enabled()) finish_searches();
-    guarded("writing the log", [] { runtime().log.retry(); });
-    break_off_races();
-    flush_timeline();
-    flush_launches();
-    guarded("finishing the log", [] { runtime().log.finish(); });
+// The handler may have interrupted `malloc`, whose lock then stays taken. So the exiting thread
+// allocates nothing, and does not wait for ever for the one that does.
+void finish_log_from_signal_handler(int status) {
+    constexpr double patience_ms = 2000;
+    if (flushing_process != getpid()) return;
+    exit_status = status;
+    change_and_wake(handover, Handover::asked);
+    const double deadline = milliseconds() + patience_ms;
+    while (handover == Handover::asked && milliseconds() < deadline) {
+        wait_for_change(handover, Handover::asked, deadline - milliseconds());
+    }
 }
 
 // Other libraries' destructors can come after this one, and can still launch, even for the first
 // time. A handler that is registered now runs after them all.
 [[gnu::destructor]] void flush_at_exit() {
-    flush_finally();
+    if (has_started() && !in_signal_handler()) flush_finally(engine::AtExit::wait);
     on_exit(
         [](int status, void*) {
-            flush_finally();
-            if (has_started())
-                guarded("logging the status", [&] { runtime().log.note_status(status); });
+            if (!has_started()) return;
+            in_signal_handler() ? finish_log_from_signal_handler(status)
+                                : finish_log(engine::AtExit::wait, status);
         },
         nullptr);
 }
@@ -72,11 +99,7 @@ void flush_finally() {
 void flush_launches_regularly() noexcept {
     const pid_t process = getpid();
     if (!runtime().log.enabled() || flushing_process.exchange(process) == process) return;
-    const auto blocked = SignalMask::block_all();
-    pthread_t thread{};
-    if (pthread_create(&thread, nullptr, flush_at_intervals, nullptr) != 0) return;
-    pthread_setname_np(thread, "zeshim-log");
-    pthread_detach(thread);
+    guarded("starting the log's thread", [] { Thread("zeshim-log", flush_at_intervals).detach(); });
 }
 
 }  // namespace zeshim

@@ -15,7 +15,7 @@ namespace {
 // Before the search, since a worker's own handle would take as much.
 std::optional<Reason> why_no_room(ModuleState& owner, const KernelCase& kernel) {
     const std::uint64_t at_most =
-        std::uint64_t{kernel.before.private_bytes.value_or(0)} * kernel.device->hardware_threads;
+        kernel.before.private_bytes.value_or(0) * private_memory_threads(*kernel.device);
     // Reading the binary, which tells exactly, takes milliseconds.
     if (!why_too_much_memory(kernel, at_most)) return std::nullopt;
     return why_too_much_memory(kernel, owner.handle_memory_bytes(kernel));

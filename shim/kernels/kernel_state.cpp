@@ -114,13 +114,16 @@ void KernelState::seek_signature() noexcept {
 
 std::optional<GroupSize> KernelState::suggest_group_size(const Api& api, GroupSize items) noexcept {
     if (!may_run_rebuild()) return std::nullopt;
-    const std::lock_guard guard(launch_lock);
+    const std::lock_guard guard(state_lock);
     return rebuild_->suggest_group_size(api, items);
 }
 
 void KernelState::answer_properties(const Api& api, ze_kernel_properties_t& properties) noexcept {
     if (!may_run_rebuild()) return;
-    if (rebuild_->answers_queries()) return rebuild_->answer_properties(api, properties);
+    if (rebuild_->answers_queries()) {
+        const std::lock_guard guard(state_lock);
+        return rebuild_->answer_properties(api, properties);
+    }
     // DPC++ reads the properties of every kernel, and its limit only by the extension.
     if (!statistics_->name().starts_with("_ZTS") ||
         find_extension(properties.pNext, stype_kernel_max_group)) {
@@ -137,7 +140,7 @@ void KernelState::answer_residency(const Api& api, std::uint32_t& groups) noexce
         statistics_->asked_original_residency = true;
         return;
     }
-    const std::lock_guard guard(launch_lock);
+    const std::lock_guard guard(state_lock);
     rebuild_->answer_residency(api, groups);
 }
 
@@ -155,6 +158,15 @@ void KernelState::count(const Choice& launched) noexcept {
     fast_counter_.store(&counter, std::memory_order_relaxed);
     fast_target_ = launched.kernel;
     if (launched.kernel != original_ && !rebuild_->suits_fast_path()) fast_target_ = nullptr;
+}
+
+void keep_to_original(ze_kernel_handle_t kernel, const char* why) noexcept {
+    KernelState* state = kernels.find(kernel);
+    if (!state || !state->may_run_rebuild()) return;
+    const std::lock_guard guard(state->state_lock);
+    state->retire_rebuild();
+    guarded("logging a note",
+            [&] { note_unused_rebuild(state->module(), state->statistics()->name(), why); });
 }
 
 }  // namespace zeshim

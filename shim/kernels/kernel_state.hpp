@@ -100,8 +100,13 @@ public:
         fast_counter_.load(std::memory_order_relaxed)->fetch_add(1, std::memory_order_relaxed);
     }
 
-    // Makes setting the state and launching one step, for launches with arguments.
-    Lock launch_lock;
+    // Held by setters, by the queries that replay state, which any thread may make at any time, and
+    // by a launch with arguments, which sets the state and launches in one step.
+    RecursiveLock state_lock;
+    // A setter's hold on that lock. Nothing is replayed for a kernel without a rebuild.
+    std::unique_lock<RecursiveLock> lock_for_setter() noexcept {
+        return may_run_rebuild() ? std::unique_lock(state_lock) : std::unique_lock<RecursiveLock>();
+    }
 
 private:
     void note_group_size(GroupSize size) noexcept;
@@ -131,5 +136,8 @@ private:
 
 // Enough buckets that 100,000 kernels are found as quickly as ten.
 constinit inline HandleMap<KernelState, 18> kernels;
+
+// For a setter whose effect cannot be replayed: from now on the kernel's launches run the original.
+void keep_to_original(ze_kernel_handle_t kernel, const char* why) noexcept;
 
 }  // namespace zeshim

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "policies/occupancy.hpp"
 #include "policies/rebuild/cost.hpp"
 #include "policies/rebuild/proposals.hpp"
 #include "shim/runtime/runtime.hpp"
@@ -26,6 +27,19 @@ LaterChanges changes_allowed_by(std::uint32_t flags) {
 }
 
 }  // namespace
+
+void note_unused_rebuild(const ModuleState& module, const std::string& kernel,
+                         const std::string& why, std::optional<std::uint32_t> error_code) {
+    const log::Note note{.level = "warning",
+                         .reason = "rebuild_unused",
+                         .detail = "launches run the original: " + why,
+                         .module_hash = module.hash,
+                         .name = kernel,
+                         .error_code = error_code};
+    if (runtime().log.is_news(Hash().add(note.reason).add(module.hash).add(kernel))) {
+        runtime().log.write(note);
+    }
+}
 
 RebuiltKernel::RebuiltKernel(ModuleState& module, std::shared_ptr<engine::Search> search,
                              ze_kernel_handle_t original, ze_kernel_flags_t flags,
@@ -58,15 +72,7 @@ void RebuiltKernel::catch_up_original() noexcept {
 
 void RebuiltKernel::give_up(const std::string& why, std::optional<std::uint32_t> error_code) {
     retire();
-    const log::Note note{.level = "warning",
-                         .reason = "rebuild_unused",
-                         .detail = "launches run the original: " + why,
-                         .module_hash = module_.hash,
-                         .name = rebuilds_.front().decision().kernel.name,
-                         .error_code = error_code};
-    if (runtime().log.is_news(Hash().add(note.reason).add(module_.hash).add(*note.name))) {
-        runtime().log.write(note);
-    }
+    note_unused_rebuild(module_, rebuilds_.front().decision().kernel.name, why, error_code);
 }
 
 void RebuiltKernel::check_exposures() {
@@ -150,7 +156,7 @@ RebuiltKernel::Selection RebuiltKernel::make_ready_for(const LaunchShape& launch
     }
 }
 
-bool RebuiltKernel::keeps_residency(const Api& api, ze_kernel_handle_t rebuild,
+bool RebuiltKernel::keeps_residency(const Api& api, const Rebuild::Pick& pick,
                                     const LaunchDemands& demands) const noexcept {
     if (!demands.groups) return false;
     const auto limit_of = [&](ze_kernel_handle_t kernel) {
@@ -158,9 +164,17 @@ bool RebuiltKernel::keeps_residency(const Api& api, ze_kernel_handle_t rebuild,
         const ze_result_t result = api.zeKernelSuggestMaxCooperativeGroupCount(kernel, &groups);
         return result == ZE_RESULT_SUCCESS ? std::optional(groups) : std::nullopt;
     };
+    Residency residency{limit_of(original_), limit_of(pick.kernel)};
+    // A device without cooperative launches, such as dg2, answers 1 for every kernel.
+    if (residency.original <= 1U && !demands.cooperative) {
+        const LaunchShape launch = state_.shape();
+        residency.rebuild =
+            resident_groups(module_.device.info, pick.trial->figures,
+                            launch.group_items.value_or(0), launch.local_argument_bytes);
+    }
     const auto [x, y, z] = *demands.groups;
-    return zeshim::keeps_residency({limit_of(original_), limit_of(rebuild)}, {x, y, z},
-                                   demands.cooperative);
+    return zeshim::keeps_residency(residency, {x, y, z},
+                                   demands.cooperative || pick.trial->limits.needs_residency);
 }
 
 Choice RebuiltKernel::choose_original(const Selection& selection, bool is_repeatable) noexcept {
@@ -207,17 +221,22 @@ Choice RebuiltKernel::choose_anew(const Api& api, const LaunchDemands& demands,
     if (!selection.build) return choose_original(selection, !may_run() || depends_on_state_alone);
 
     Rebuild& build = *selection.build;
-    const Rebuild::Pick pick = build.pick(launch, race_shape(demands, launch), flags_);
+    const bool may_race = !build.decision().kernel.groups_may_wait;
+    const Rebuild::Pick pick =
+        build.pick(launch, may_race ? race_shape(demands, launch) : std::nullopt, flags_);
+    const bool needs_residency =
+        pick.trial && (launch.needs_residency || pick.trial->limits.needs_residency);
     ze_kernel_handle_t kernel = pick.trial ? pick.kernel : original_;
     if (!give_state(api, kernel, demands) ||
-        (pick.trial && launch.needs_residency && !keeps_residency(api, kernel, demands))) {
+        (needs_residency && !keeps_residency(api, pick, demands))) {
         if (pick.turn) build.forfeit(*pick.turn);
         return choose_original(selection, false);
     }
     const Ran ran = pick.trial ? Ran::rebuild : Ran::original;
     return {.kernel = kernel,
             .ran = pick.is_rival ? Ran::rival : ran,
-            .is_repeatable = selection.is_settled && pick.is_final && depends_on_state_alone,
+            .is_repeatable =
+                selection.is_settled && pick.is_final && depends_on_state_alone && !needs_residency,
             .counted_by = &build,
             .trial = pick.trial,
             .turn = pick.turn};
@@ -250,7 +269,8 @@ std::optional<GroupSize> RebuiltKernel::suggest_group_size(const Api& api,
     if (OwnWork::in_progress()) return std::nullopt;
     const std::lock_guard guard(lock_);
     const Rebuild* build = build_for_queries(state_.shape().local_argument_bytes);
-    if (!build) return std::nullopt;
+    // Work-items that combine their results would compute others in a group of another size.
+    if (!build || build->decision().kernel.has_group_operation) return std::nullopt;
     state_.aim_at(build->kernel());
     std::array<std::uint32_t, 3> group{};
     if (!state_.replay_local_arguments(api, build->kernel()) ||

@@ -28,6 +28,10 @@ struct Choice {
     std::optional<log::RaceTime> turn;    // in the race of `counted_by`, which wants its time
 };
 
+// Logs, once for each kernel, why its launches run the original from now on.
+void note_unused_rebuild(const ModuleState& module, const std::string& kernel,
+                         const std::string& why, std::optional<std::uint32_t> error_code = {});
+
 // The rebuilds behind one kernel handle, and the choice among them for each launch. The first
 // search knows no launch. Groups that its build does not serve get a further one.
 class RebuiltKernel {
@@ -87,7 +91,7 @@ private:
     bool give_state(const Api& api, ze_kernel_handle_t kernel,
                     const LaunchDemands& demands) noexcept;
     Choice choose_original(const Selection& selection, bool is_repeatable) noexcept;
-    bool keeps_residency(const Api& api, ze_kernel_handle_t rebuild,
+    bool keeps_residency(const Api& api, const Rebuild::Pick& pick,
                          const LaunchDemands& demands) const noexcept;
     void check_exposures();
     void give_up(const std::string& why, std::optional<std::uint32_t> error_code);
@@ -105,7 +109,7 @@ private:
 
     // For all below, and for replaying. It is held while waiting for the search, as whoever else
     // wants it would wait for the same.
-    Lock lock_;
+    InterruptibleLock lock_;
     std::list<Rebuild> rebuilds_;            // the first search's, then those for group sizes
     std::optional<bool> awaits_group_size_;  // kept, since finding out allocates
     std::uint32_t unserved_launches_ = 0;

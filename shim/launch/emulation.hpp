@@ -4,7 +4,7 @@
 
 #include "shim/launch/newer_calls.hpp"
 
-// The newer launch calls, made of the older ones. The caller holds the kernel's launch lock.
+// The newer launch calls, made of the older ones. The caller holds the kernel's state lock.
 namespace zeshim {
 
 struct LaunchExtensions {

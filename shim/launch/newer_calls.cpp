@@ -324,7 +324,7 @@ ze_result_t launch_newer(const Api& api, const NewerLaunch& launch) noexcept {
     if (blocks_on_events(launch)) {
         api.zeCommandListAppendWaitOnEvents(launch.list, launch.wait_count, launch.waits);
     }
-    const std::lock_guard guard(kernel->launch_lock);
+    const std::lock_guard guard(kernel->state_lock);
     if (const std::optional<ze_result_t> result = launch_fast(api, *kernel, launch)) return *result;
     return launch_known(api, *kernel, launch);
 }

@@ -53,12 +53,10 @@ public:
     }
 
     Build retry_large(ze_result_t first_error, ze_module_build_log_handle_t first_log) {
-        const bool compiler_refused = first_error == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
-        if (!engine::deserves_retry(module_, first_error == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-                                    compiler_refused ? read_build_log(api_, first_log) : "")) {
-            return {};
-        }
+        // Any other error may pass, and the application may try again by itself.
+        if (first_error != ZE_RESULT_ERROR_MODULE_BUILD_FAILURE) return {};
         module_.prepare(toolchain_for(api_, device_), {});
+        if (!engine::deserves_retry(module_, read_build_log(api_, first_log))) return {};
         LevelZeroBackend own(api_, context_, device_.handle, device_.info);
         const auto binary = engine::retry_large({module_, &own});
         if (!binary) return {};

@@ -191,6 +191,27 @@ std::shared_ptr<KernelRace> ModuleState::race_of(const std::shared_ptr<engine::S
     return race;
 }
 
+std::span<std::byte> ModuleState::variable(const std::string& symbol) const {
+    std::size_t size = 0;
+    void* address = nullptr;
+    check(api.zeModuleGetGlobalPointer(handle_, symbol.c_str(), &size, &address),
+          "zeModuleGetGlobalPointer");
+    return {static_cast<std::byte*>(address), size};
+}
+
+// Once for each allocation, which the driver makes resident as a whole. On upstream i915 it adds
+// an entry for each call, and would keep the surplus ones after it has freed the allocation.
+void ModuleState::make_resident(const Sharing& sharing) {
+    const std::lock_guard guard(lock_);
+    for (; resident_allocations_ < sharing.allocations.size(); ++resident_allocations_) {
+        const std::span<std::byte> part = variable(sharing.allocations[resident_allocations_]);
+        const ze_result_t result =
+            api.zeContextMakeMemoryResident(context, device.handle, part.data(), part.size());
+        // The no-GPU mode has no such thing, and refuses.
+        if (!runtime().simulated) check(result, "zeContextMakeMemoryResident");
+    }
+}
+
 // zeModuleDynamicLink would change the application's module under its other threads, and drivers
 // before 26.01 do not make the variables resident for it.
 Bytes ModuleState::with_borrowed_variables(const engine::Binary& binary) {
@@ -198,20 +219,10 @@ Bytes ModuleState::with_borrowed_variables(const engine::Binary& binary) {
     if (!known) throw std::runtime_error("the module is destroyed");
     const Sharing& sharing = known->sharing();
     if (sharing.borrowed.empty()) return binary.code;
-    const auto resident_address = [&](const std::string& variable) {
-        std::size_t size = 0;
-        void* address = nullptr;
-        check(api.zeModuleGetGlobalPointer(handle_, variable.c_str(), &size, &address),
-              "zeModuleGetGlobalPointer");
-        // The no-GPU mode has no such thing, and refuses.
-        const ze_result_t result =
-            api.zeContextMakeMemoryResident(context, device.handle, address, size);
-        if (!runtime().simulated) check(result, "zeContextMakeMemoryResident");
-        return reinterpret_cast<std::uintptr_t>(address);
-    };
-    Bytes bound = native::bind_imports(binary.code, sharing.borrowed, resident_address);
-    if (sharing.constant && bound != binary.code) resident_address(*sharing.constant);
-    return bound;
+    return native::bind_imports(binary.code, sharing.borrowed, [&](const std::string& symbol) {
+        make_resident(sharing);
+        return reinterpret_cast<std::uintptr_t>(variable(symbol).data());
+    });
 }
 
 ModuleState::Sibling ModuleState::load_sibling(const engine::Binary& binary) {

@@ -97,6 +97,8 @@ private:
     std::shared_ptr<engine::Search> usable_search(const SearchKey& key) const;
     std::shared_ptr<const engine::Binary> own_binary();
     ModuleSource application_source(const engine::Module& known) const;
+    std::span<std::byte> variable(const std::string& symbol) const;
+    void make_resident(const Sharing& sharing);
     Bytes with_borrowed_variables(const engine::Binary& binary);
 
     ze_module_handle_t handle_ = nullptr;
@@ -112,6 +114,7 @@ private:
     std::shared_ptr<engine::Module> module_;
     std::optional<BuiltModule> built_;
     std::optional<std::uint32_t> rescued_from_;
+    std::size_t resident_allocations_ = 0;  // of those that siblings reach
     bool has_lost_an_exposure_ = false;
     std::unordered_map<std::string, engine::Decision> swap_decisions_;
     std::map<SearchKey, std::shared_ptr<engine::Search>> searches_;

@@ -27,11 +27,11 @@ engine::Scheduler& scheduler() {
     return *(newest.compare_exchange_strong(found, made.get()) ? made.release() : found)->scheduler;
 }
 
-void finish_searches() noexcept {
+void finish_searches(engine::AtExit searches) noexcept {
     const ProcessScheduler* found = newest;
     if (!found || found->process != getpid()) return;
     const OwnWork scope;
-    found->scheduler->finish_all();
+    found->scheduler->finish_all(searches);
 }
 
 }  // namespace zeshim

@@ -8,6 +8,6 @@ namespace zeshim {
 engine::Scheduler& scheduler();
 
 // At exit, so that every kernel that was created has its record.
-void finish_searches() noexcept;
+void finish_searches(engine::AtExit searches) noexcept;
 
 }  // namespace zeshim

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <system_error>
 
 #include "base/file.hpp"
@@ -40,21 +41,23 @@ std::unique_ptr<Surroundings> look_around() {
 
 }  // namespace
 
-Hash Surroundings::hash() const {
-    std::uint64_t variables = 0;  // in any order
-    for (const std::string_view variable : environment) {
-        if (may_steer_compiler(variable.substr(0, variable.find('=')))) {
-            variables += Hash().add(variable).low();
-        }
-    }
-    Hash hash = Hash().add(variables);
-    // The driver takes its debug keys from these files too.
+std::vector<std::string> Surroundings::compiler_variables() const {
+    std::vector<std::string> variables = environment;
+    std::erase_if(variables, [](std::string_view variable) {
+        return !may_steer_compiler(variable.substr(0, variable.find('=')));
+    });
+    std::ranges::sort(variables);
+    // The driver takes its debug keys from these files too, as lines of "NAME = VALUE".
     for (const char* name : {"igdrcl.config", "neo.config"}) {
         constexpr std::size_t max_bytes = 1 << 20;
         const std::string path = directory + '/' + name;
-        if (access(path.c_str(), R_OK) == 0) hash.add(name).add(read_file(path, max_bytes));
+        if (access(path.c_str(), R_OK) != 0) continue;
+        const Bytes content = read_file(path, max_bytes);
+        for (const auto line : std::views::split(as_text(content), '\n')) {
+            variables.emplace_back(line.begin(), line.end());
+        }
     }
-    return hash;
+    return variables;
 }
 
 void note_driver_start() { made_once(at_driver_start, look_around); }

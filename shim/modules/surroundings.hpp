@@ -3,8 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "base/hash.hpp"
-
 namespace zeshim {
 
 // The environment and the working directory, which steer the driver and its compiler. Each reads
@@ -13,8 +11,9 @@ struct Surroundings {
     std::vector<std::string> environment;
     std::string directory;  // empty if it is gone
 
-    // Of the variables and files that may change what a source compiles to.
-    Hash hash() const;
+    // The variables, and the lines of the driver's files, that may change what a source compiles
+    // to.
+    std::vector<std::string> compiler_variables() const;
 };
 
 // For the first call after the driver has started, and for the first module, at which the compiler

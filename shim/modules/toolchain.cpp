@@ -153,7 +153,9 @@ std::unique_ptr<engine::Toolchain> make_toolchain(const Api& api, const Device& 
     const Surroundings surroundings = build_surroundings();
     auto toolchain = std::make_unique<engine::Toolchain>();
     toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info));
-    toolchain->hash.add(files.hash()).add(surroundings.hash());
+    toolchain->hash.add(files.hash());
+    toolchain->variables = surroundings.compiler_variables();
+    for (const std::string& variable : toolchain->variables) toolchain->hash.add(variable);
     toolchain->decoder = without_links(files.decoder_file());
     try {
         toolchain->launcher = files.launcher();

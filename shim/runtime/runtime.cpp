@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "base/stream_plugs.hpp"
 #include "base/warning.hpp"
 #include "policies/environment.hpp"
 #include "shim/driver/api.hpp"
@@ -53,18 +54,26 @@ std::unique_ptr<Runtime> make_runtime() {
     return made;
 }
 
-void continue_in_child() {
+void lock_for_fork() {
+    plug_lock.lock();
+    tables_lock.lock();
+}
+
+void unlock_after_fork() {
     tables_lock.unlock();
+    plug_lock.unlock();
+}
+
+void continue_in_child() {
+    unlock_after_fork();
     if (has_started()) {
         runtime().log.forget_file();
         runtime().timeline.forget();
     }
-    Lock::free_all_after_fork();
+    InterruptibleLock::free_all_after_fork();
 }
 
-void watch_forks() {
-    pthread_atfork([] { tables_lock.lock(); }, [] { tables_lock.unlock(); }, continue_in_child);
-}
+void watch_forks() { pthread_atfork(lock_for_fork, unlock_after_fork, continue_in_child); }
 
 }  // namespace
 

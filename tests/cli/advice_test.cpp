@@ -30,7 +30,8 @@ TEST_CASE("advice names what limits occupancy") {
     CHECK(contains(advice_on(Log().run(kept("k", 64), 1, 768)), "75%, limited by group size"));
     log::Kernel local = kept("k", 64);
     local.before.local_bytes = local.after.local_bytes = 16384;
-    CHECK(contains(advice_on(Log().run(local)), "25%, limited by local memory"));
+    CHECK(contains(advice_on(Log().run(local)),
+                   "50%, limited by local memory: each group takes 16,384 of 131,072"));
 }
 
 TEST_CASE("advice offers a narrower width only where that would give a new build") {
@@ -60,9 +61,9 @@ TEST_CASE("advice on local memory goes by the kernel's arrays, not by its spill"
     kernel.untried = {"private_to_slm.enabled"};
     kernel.array_bytes = 256;
     kernel.smallest_array_bytes = 64;
-    CHECK(advice_on(Log().run(kernel, 1, 128))
+    CHECK(advice_on(Log().run(kernel, 1, 64))
               .ends_with(
-                  "fit in local memory with groups of 128, but at only 12% occupancy.\n[[rule]]\n"
+                  "fit in local memory with groups of 64, but at only 12% occupancy.\n[[rule]]\n"
                   "match = { device = \"dg2\", kernel = \"k\" }\n"
                   "private_to_slm.enabled = true\nrebuild.min_occupancy = 0\n"));
     CHECK(contains(advice_on(Log().run(kernel, 1, 512)), "fit in local memory in part"));

@@ -198,14 +198,14 @@ TEST_CASE("a move to local memory is shown with its effect on occupancy") {
                                 kernel.after})
             .run(kernel, 1, 128));
     CHECK(line_with(box.output({"report"}), "rebuilt: ") ==
-          "k 7,104 -> 0 128 16 0 -> 32,768 100% -> 25% 1 128x1x1 rebuilt: slm");
+          "k 7,104 -> 0 128 16 0 -> 32,768 100% -> 50% 1 128x1x1 rebuilt: slm");
     CHECK(contains(box.output({"report", "--wide"}),
-                   "slm: chosen, spill 0, 128 registers, SIMD16, local 32,768, occupancy 25%; "
+                   "slm: chosen, spill 0, 128 registers, SIMD16, local 32,768, occupancy 50%; "
                    "moved tile (512 bytes)\n"));
     const Json row = kernel_in(box.json({"report"}), "k");
     CHECK(row.real("before_occupancy") == 1);
     CHECK(row.text("occupancy_limit") == "local_memory");
-    CHECK(row["candidates"].items().at(0).real("occupancy") == 0.25);
+    CHECK(row["candidates"].items().at(0).real("occupancy") == 0.5);
 }
 
 TEST_CASE("a rule counts as matched if any rank matched it, and notes are counted") {

@@ -12,6 +12,12 @@ target_link_options(client_linked_main INTERFACE
 add_executable(client_linked)
 target_link_libraries(client_linked PRIVATE client_linked_main)
 
+if(NOT ZESHIM_SANITIZE)
+  add_executable(client_tsan)
+  target_link_libraries(client_tsan PRIVATE client_linked_main -fsanitize=thread)
+  add_dependencies(client_linked client_tsan)
+endif()
+
 # A copy of it finds its libraries in the folder "own" beside it.
 add_executable(client_rpath)
 target_link_libraries(client_rpath PRIVATE client_linked_main)

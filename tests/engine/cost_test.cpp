@@ -118,6 +118,18 @@ TEST_CASE("local memory is rounded as the driver allots it") {
           0.25);
 }
 
+TEST_CASE("the groups on a subslice share more local memory than one of them may take") {
+    const auto [family, pci_id, groups] = GENERATE(table<std::string, std::uint32_t, int>(
+        {{"dg2", 0x56a0, 4}, {"dg2", 0x56a5, 3}, {"mtl", 0x7d55, 3}, {"tgllp", 0x9a49, 2}}));
+    const DeviceInfo device{.family = family,
+                            .pci_id = pci_id,
+                            .threads_per_eu = 8,
+                            .eus_per_subslice = 16,
+                            .max_local_bytes = 65536};
+    const Figures build{.simd = 16, .local_bytes = 32768, .threads_per_eu = 8};
+    CHECK(occupancy(device, build, 256, 0)->share == groups * 16 / 128.0);
+}
+
 TEST_CASE("loops nest, share a head, and enclose the functions that they call") {
     const std::vector<machine::Jump> jumps{{100, 10},       {90, 10},        {60, 40},
                                            {50, 300, true}, {5, 200, true},  {310, 200, true},

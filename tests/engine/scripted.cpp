@@ -88,7 +88,15 @@ std::unique_ptr<engine::Backend::Build> ScriptedBackend::build(const ModuleSourc
     const std::lock_guard guard(mutex_);
     builds_.push_back(made->keys);
     if (fails) throw engine::BackendError("it failed", scripted_error, ReasonCode::build_failed);
+    figures_[made->binary()] = made->figures;
     return made;
+}
+
+std::unique_ptr<engine::Backend::Build> ScriptedBackend::load(const Bytes& binary) {
+    auto loaded = std::make_unique<ScriptedBuild>();
+    const std::lock_guard guard(mutex_);
+    loaded->figures = figures_.at(binary);
+    return loaded;
 }
 
 Names ScriptedBackend::builds() const {

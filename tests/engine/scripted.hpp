@@ -28,6 +28,7 @@ struct Answer {
 class ScriptedBackend : public engine::Backend {
 public:
     std::unique_ptr<Build> build(const ModuleSource& source) override;
+    std::unique_ptr<Build> load(const Bytes& binary) override;
 
     // By kernel and build, such as "k:256" or "k:256/16+sched". Any other spills 4,096 bytes,
     // unless its name is "healthy".
@@ -39,6 +40,7 @@ public:
 private:
     mutable std::mutex mutex_;
     Names builds_;
+    std::map<Bytes, std::map<std::string, Figures>> figures_;  // by binary and kernel
 };
 
 // One process with one module. All that is public may be changed before `open`.

@@ -27,7 +27,7 @@ Swapped swap_all(Bench& bench, const Names& names, bool is_refused = false) {
 }  // namespace
 
 TEST_CASE("a swap is built again without the kernel that gained nothing") {
-    Bench bench;
+    Bench bench("max_group_size = 64");
     bench.backend.answers = {{"one:256", {}}};
     const Swapped swapped = swap_all(bench, {"one", "two", "healthy"});
     CHECK(bench.backend.builds().size() == 2);
@@ -38,7 +38,7 @@ TEST_CASE("a swap is built again without the kernel that gained nothing") {
 }
 
 TEST_CASE("a swap that changes another kernel is given up") {
-    Bench bench;
+    Bench bench("max_group_size = 64");
     bench.backend.answers = {{"one:256", {}}};
     bench.worker = [&](const engine::Job& job, double) {
         engine::JobResult result = run_job(bench.backend, job);
@@ -51,7 +51,7 @@ TEST_CASE("a swap that changes another kernel is given up") {
 }
 
 TEST_CASE("a swap that the driver will not load is no rebuild") {
-    Bench bench;
+    Bench bench("max_group_size = 64");
     bench.backend.answers = {{"one:256", {}}};
     const engine::Decision decision = swap_all(bench, {"one"}, true).decisions.at(0);
     CHECK(!decision.applied());
@@ -61,9 +61,12 @@ TEST_CASE("a swap that the driver will not load is no rebuild") {
 TEST_CASE("a failed build is retried whole and large, if registers are to blame") {
     Bench bench;
     bench.open(Names{"one", "healthy"});
-    CHECK(!deserves_retry(*bench.module, false, "error: undefined reference"));
-    CHECK(deserves_retry(*bench.module, false, "error: too much scratch space"));
-    CHECK(deserves_retry(*bench.module, true, ""));
+    constexpr const char* blame = "error: too much scratch space";
+    CHECK(!deserves_retry(*bench.module, "error: undefined reference"));
+    CHECK(!deserves_retry(*bench.module, "warning: 128 registers spill\nerror: out of memory"));
+    CHECK(deserves_retry(*bench.module, blame));
+    bench.toolchain.variables = {"IGC_TotalGRFNum=128"};
+    CHECK(!deserves_retry(*bench.module, blame));
     CHECK(as_text(engine::retry_large({*bench.module})->code) == "one:256 healthy:256");
 
     bench.backend.answers = {{"one:256", {.fails = true}}};

@@ -97,6 +97,9 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(ze_command_list_handle_t
                                                         ze_command_list_handle_t*,
                                                         ze_event_handle_t, std::uint32_t,
                                                         ze_event_handle_t*);
+ze_result_t zeCommandListImmediateAppendCommandListsWithParameters(
+    ze_command_list_handle_t, std::uint32_t, ze_command_list_handle_t*, const void*,
+    ze_event_handle_t, std::uint32_t, ze_event_handle_t*);
 ze_result_t zeCommandListGetNextCommandIdExp(ze_command_list_handle_t, const ChainedWord*,
                                              std::uint64_t*);
 ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(ze_command_list_handle_t,
@@ -111,6 +114,12 @@ ze_result_t zexCounterBasedEventCreate2(ze_context_handle_t, ze_device_handle_t,
                                         ze_event_handle_t*);
 ze_result_t zexEventGetDeviceAddress(ze_event_handle_t, std::uint64_t*, std::uint64_t*);
 ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uint32_t*);
+// Here a list's variable is a pointer to its value.
+ze_result_t zexKernelSetArgumentVariable(ze_kernel_handle_t, std::uint32_t, const void*);
+ze_result_t zexKernelSetVariableGroupSize(ze_kernel_handle_t, const Dim3*);
+ze_result_t zexCommandListAppendVariableLaunchKernel(ze_command_list_handle_t, ze_kernel_handle_t,
+                                                     const ze_group_count_t*, ze_event_handle_t,
+                                                     std::uint32_t, ze_event_handle_t*);
 // NOLINTEND(readability-identifier-naming)
 
 // X(API name, short name, DDI table, slot in the table, first minor API version)
@@ -190,6 +199,8 @@ ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uin
     X(zeCommandListHostSynchronize, list_synchronize, CommandList, 28, 6)                          \
     X(zeCommandListAppendLaunchKernelWithParameters, launch_with_parameters, CommandList, 36, 14)  \
     X(zeCommandListAppendLaunchKernelWithArguments, launch_with_arguments, CommandList, 37, 14)    \
+    X(zeCommandListImmediateAppendCommandListsWithParameters, append_lists_with_parameters,        \
+      CommandList, 40, 16)                                                                         \
     X(zeCommandListImmediateAppendCommandListsExp, append_lists, CommandListExp, 1, 9)             \
     X(zeCommandListGetNextCommandIdExp, next_command_id, CommandListExp, 2, 9)                     \
     X(zeCommandListUpdateMutableCommandsExp, update_commands, CommandListExp, 3, 9)                \

@@ -142,7 +142,9 @@ ze_result_t context_destroy(ze_context_handle_t context) { return destroy<Contex
 ze_result_t make_resident(ze_context_handle_t context, ze_device_handle_t device, void* address,
                           std::size_t) {
     get<Device>(device);
-    get<Context>(context)->resident.insert(address);
+    const auto& allocations = get<Context>(context)->allocations;
+    const auto found = allocations.find(address);
+    if (found != allocations.end()) ++found->second->residency_entries;
     return ZE_RESULT_SUCCESS;
 }
 

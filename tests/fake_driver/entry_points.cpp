@@ -95,7 +95,7 @@ ze_result_t enter(std::string_view call, const Implementation& implementation, A
         [](auto... args) { return enter(#api, impl::name, args...); })))
 
 std::uint32_t minor_version() {
-    constexpr std::array<std::uint32_t, 3> by_profile{3, 13, 14};
+    constexpr std::array<std::uint32_t, 3> by_profile{3, 13, 16};
     return by_profile.at(static_cast<std::size_t>(script().profile));
 }
 
@@ -151,6 +151,9 @@ void* extension_function(std::string_view name) {
     ZESHIM_OFFER(zexKernelGetArgumentSize, argument_size)
     ZESHIM_OFFER(zexCounterBasedEventCreate2, counter_event_create)
     ZESHIM_OFFER(zexEventGetDeviceAddress, event_counter)
+    ZESHIM_OFFER(zexKernelSetArgumentVariable, set_argument_variable)
+    ZESHIM_OFFER(zexKernelSetVariableGroupSize, set_group_size_variable)
+    ZESHIM_OFFER(zexCommandListAppendVariableLaunchKernel, launch)
     if (name == "zeCommandListIsGraphCaptureEnabledExp") {
         return reinterpret_cast<void*>(
             +[](ze_command_list_handle_t) { return script().capturing ? 0x7fff0000 : 0x7fff0001; });
@@ -200,6 +203,15 @@ extern "C" {
 Driver* zeshim_fake_driver() {
     state().workers = &shared_workers();
     return &state();
+}
+
+// Intel's driver exports the calls for variables too.
+ze_result_t exported_argument_variable(ze_kernel_handle_t, std::uint32_t,
+                                       const void*) asm("zexKernelSetArgumentVariable");
+ze_result_t exported_argument_variable(ze_kernel_handle_t kernel, std::uint32_t index,
+                                       const void* variable) {
+    return enter("zexKernelSetArgumentVariable", impl::set_argument_variable, kernel, index,
+                 variable);
 }
 
 #define ZESHIM_TABLE(table)                                                        \

@@ -38,7 +38,9 @@ void run_kernel(const Command& command) {
     std::uint64_t variable_owner = 0;
     for (const Variable& variable : module.program.variables) {
         const std::uint64_t* address = module.address_of(variable);
-        if (!variable.is_imported || module.context->resident.contains(address)) {
+        const std::shared_ptr<VariableAllocation>& allocation =
+            module.context->allocations[address];
+        if (!variable.is_imported || (allocation && allocation->residency_entries != 0)) {
             variable_owner = *address;
         } else {
             report_misuse(code.name + " uses another module's variable, which is not resident");

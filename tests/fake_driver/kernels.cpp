@@ -96,6 +96,16 @@ ze_result_t set_argument(ze_kernel_handle_t handle, std::uint32_t index, std::si
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t set_argument_variable(ze_kernel_handle_t kernel, std::uint32_t index,
+                                  const void* variable) {
+    return set_argument(kernel, index, get<Kernel>(kernel)->code->arguments.at(index).size(),
+                        variable);
+}
+
+ze_result_t set_group_size_variable(ze_kernel_handle_t kernel, const Dim3* variable) {
+    return set_group_size(kernel, (*variable)[0], (*variable)[1], (*variable)[2]);
+}
+
 ze_result_t set_cache_config(ze_kernel_handle_t kernel, ze_cache_config_flags_t flags) {
     get<Kernel>(kernel)->state.cache_config = flags;
     return ZE_RESULT_SUCCESS;

@@ -162,6 +162,13 @@ ze_result_t append_lists(ze_command_list_handle_t immediate, std::uint32_t count
     return append_signal(immediate, signal);
 }
 
+ze_result_t append_lists_with_parameters(ze_command_list_handle_t immediate, std::uint32_t count,
+                                         ze_command_list_handle_t* lists, const void*,
+                                         ze_event_handle_t signal, std::uint32_t wait_count,
+                                         ze_event_handle_t* waits) {
+    return append_lists(immediate, count, lists, signal, wait_count, waits);
+}
+
 ze_result_t launch_with_parameters(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
                                    const ze_group_count_t* count, const void* chain,
                                    ze_event_handle_t signal, std::uint32_t wait_count,

@@ -10,7 +10,10 @@ std::uint64_t* Module::address_of(const Variable& variable) {
                                                : reinterpret_cast<std::uint64_t*>(bound->second);
     }
     const std::size_t words = variable.bytes / sizeof serial + 1;
-    return storage.try_emplace(variable.name, words, executor() ? 0 : serial).first->second.data();
+    std::uint64_t* const address =
+        storage.try_emplace(variable.name, words, executor() ? 0 : serial).first->second.data();
+    context->allocations[address] = allocations.at(variable.is_constant ? 1 : 0);
+    return address;
 }
 
 }  // namespace zeshim::fake
@@ -118,7 +121,13 @@ ze_result_t module_create(ze_context_handle_t context, ze_device_handle_t device
     return result;
 }
 
-ze_result_t module_destroy(ze_module_handle_t module) { return destroy<Module>(module); }
+// On upstream i915, freeing an allocation removes one residency entry for each engine.
+ze_result_t module_destroy(ze_module_handle_t module) {
+    for (const auto& allocation : get<Module>(module)->allocations) {
+        if (allocation->residency_entries > 1) report_misuse("a freed allocation stays resident");
+    }
+    return destroy<Module>(module);
+}
 
 ze_result_t module_link(std::uint32_t count, ze_module_handle_t* modules,
                         ze_module_build_log_handle_t* log) {

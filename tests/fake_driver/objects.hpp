@@ -18,6 +18,8 @@ ZESHIM_FAKE_CALLS(ZESHIM_DECLARE)
 ZESHIM_DECLARE(zexKernelGetArgumentSize, argument_size, )
 ZESHIM_DECLARE(zexCounterBasedEventCreate2, counter_event_create, )
 ZESHIM_DECLARE(zexEventGetDeviceAddress, event_counter, )
+ZESHIM_DECLARE(zexKernelSetArgumentVariable, set_argument_variable, )
+ZESHIM_DECLARE(zexKernelSetVariableGroupSize, set_group_size_variable, )
 #undef ZESHIM_DECLARE
 }  // namespace impl
 
@@ -34,8 +36,13 @@ struct Object {
     void* handle = nullptr;  // null once destroyed; commands may hold the object for longer
 };
 
+// A module's writable variables share one allocation, and its constants another.
+struct VariableAllocation {
+    int residency_entries = 0;
+};
+
 struct Context : Object {
-    std::set<const void*> resident;
+    std::map<const void*, std::shared_ptr<VariableAllocation>> allocations;  // by variable
 };
 struct Device : Object {};
 
@@ -46,6 +53,8 @@ struct Module : Object {
     std::shared_ptr<Context> context;
     // Its own variables. Without an executor each holds the serial number, to tell whose it is.
     std::map<std::string, std::vector<std::uint64_t>> storage;
+    std::array<std::shared_ptr<VariableAllocation>, 2> allocations{
+        std::make_shared<VariableAllocation>(), std::make_shared<VariableAllocation>()};
     void* executable = nullptr;  // the executor's
 
     // Null for an import that has not been bound.

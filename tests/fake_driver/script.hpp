@@ -19,7 +19,7 @@ enum class Profile : std::uint8_t {
     old,  // API 1.3: no pNext queries, rounded spills, no check of a kernel's group limit
     extension_only,  // API 1.13: launches with arguments by extension address alone, and mutable
                      // commands by it too
-    current,         // API 1.14
+    current,         // API 1.16
 };
 
 // What the compiler makes of a kernel. The last variant that matches a build applies.

@@ -30,7 +30,10 @@ class Builder {
 public:
     explicit Builder(const ModuleSpec& spec) : spec_(spec) {
         for (const ConstantSpec& constant : spec.constants) add_constant(constant);
-        if (!spec.variable.empty()) add_variable();
+        if (!spec.variable.empty()) add_variable(spec.variable);
+        for (std::uint32_t i = 0; i < spec.more_variables; ++i) {
+            add_variable(spec.variable + std::to_string(i));
+        }
         if (!spec.imported_function.empty()) {
             import_ = begin_function({});
             link(import_, spec.imported_function, spv::LinkageTypeImport);
@@ -148,12 +151,13 @@ private:
         emit(decorations_, spv::OpDecorate, {id, spv::DecorationSpecId, constant.id});
     }
 
-    void add_variable() {
-        variable_ = value(globals_, spv::OpVariable, type_of({Type::buffer}),
-                          {spv::StorageClassCrossWorkgroup, word(0)});
-        link(variable_, spec_.variable, spv::LinkageTypeExport);
+    void add_variable(const std::string& name) {
+        const Id variable = value(globals_, spv::OpVariable, type_of({Type::buffer}),
+                                  {spv::StorageClassCrossWorkgroup, word(0)});
+        variables_.push_back(variable);
+        link(variable, name, spv::LinkageTypeExport);
         if (spec_.variable_is_constant)
-            emit(decorations_, spv::OpDecorate, {variable_, spv::DecorationConstant});
+            emit(decorations_, spv::OpDecorate, {variable, spv::DecorationConstant});
     }
 
     Id built_in(spv::BuiltIn which, const std::string& name) {
@@ -227,11 +231,17 @@ private:
         emit(functions_, spv::OpLabel, {next_++});
         if (kernel.private_words != 0) use_private_array(kernel.private_words);
         value(functions_, spv::OpFunctionCall, void_type(), {helper});
-        const bool uses_variable = variable_ != 0 && !kernel.avoids_variable;
-        if (uses_variable && spec_.variable_is_constant) {
-            value(functions_, spv::OpLoad, word_type(), {variable_});
-        } else if (uses_variable) {
-            emit(functions_, spv::OpStore, {variable_, word(1)});
+        for (const Id variable : kernel.avoids_variable ? Words{} : variables_) {
+            if (spec_.variable_is_constant) {
+                value(functions_, spv::OpLoad, word_type(), {variable});
+            } else {
+                emit(functions_, spv::OpStore, {variable, word(1)});
+            }
+        }
+        if (kernel.barrier != Barrier::none) {
+            const Id scope =
+                word(kernel.barrier == Barrier::device ? spv::ScopeDevice : spv::ScopeWorkgroup);
+            emit(functions_, spv::OpControlBarrier, {scope, scope, word(0)});
         }
         if (import_ != 0) value(functions_, spv::OpFunctionCall, void_type(), {import_});
         if (spec_.function_pointer) call_through_pointer(helper);
@@ -264,7 +274,7 @@ private:
 
     const ModuleSpec& spec_;
     Id next_ = 1;
-    Id variable_ = 0;
+    Words variables_;
     Id import_ = 0;
     std::map<Words, Id> types_;
     std::map<spv::BuiltIn, Id> built_ins_;

@@ -11,6 +11,8 @@
 // Small, valid SPIR-V modules with the features that the shim's decisions turn on.
 namespace zeshim::fake {
 
+enum class Barrier : std::uint8_t { none, group, device };
+
 struct KernelSpec {
     std::string name;
     std::vector<Type> arguments;
@@ -21,6 +23,7 @@ struct KernelSpec {
     bool reads_simd_width = false;        // in a function that it calls
     std::uint32_t private_words = 0;      // the length of a private array
     bool avoids_variable = false;
+    Barrier barrier = Barrier::none;
 };
 
 struct ConstantSpec {
@@ -34,6 +37,7 @@ struct ModuleSpec {
     std::vector<ConstantSpec> constants;
     std::string variable;  // the name of a program-scope variable
     bool variable_is_constant = false;
+    std::uint32_t more_variables = 0;  // like that one, and named after it
     std::string imported_function;
     std::string exported_function;
     bool function_pointer = false;

@@ -3,6 +3,7 @@
 #include "formats/spirv/edit.hpp"
 #include "formats/spirv/private_to_slm.hpp"
 #include "formats/spirv/variables.hpp"
+#include "formats/spirv/waiting.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace zeshim::fuzz {
@@ -41,6 +42,8 @@ void exercise(ByteView input) {
     for (const spirv::Kernel& kernel : kernels.first(std::min<std::size_t>(kernels.size(), 3))) {
         allowing_refusal([&] { module.signature(kernel); });
         allowing_refusal([&] { module.simd_dependence(kernel); });
+        allowing_refusal([&] { module.lockstep_sign(kernel); });
+        allowing_refusal([&] { spirv::groups_may_wait(module, kernel, std::array{&module}); });
         allowing_refusal([&] { rewrite(module, kernel.name); });
     }
 }

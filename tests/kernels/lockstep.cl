@@ -14,3 +14,15 @@ kernel void volatile_access(PARAMETERS) {
 
 kernel void without_barrier(PARAMETERS) { EXCHANGE(); }
 kernel void with_barrier(PARAMETERS) { EXCHANGE(barrier(CLK_LOCAL_MEM_FENCE)); }
+
+// Each run of 32 work-items adds up in step, and one barrier joins the runs.
+kernel void late_barrier(PARAMETERS) {
+    local float part[1024];
+    const size_t item = get_local_id(0);
+    part[item] = in[item].x;
+    for (int step = 1; step < 32; step *= 2) {
+        if (item % (2 * step) == 0) part[item] += part[item + step];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    SPILL(part[0]);
+}

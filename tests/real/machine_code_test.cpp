@@ -222,14 +222,14 @@ TEST_CASE("groups that the best build cannot take get a search of their own") {
 
 TEST_CASE("by default a kernel that shows a sign of lockstep keeps its width") {
     Rig rig(StackKind::current, "pvc");
-    const Arguments steps{module("lockstep"), "items=64", "run=volatile_access",
-                          "run=without_barrier", "run=with_barrier"};
+    const Arguments steps{module("lockstep"),    "items=64",         "run=volatile_access",
+                          "run=without_barrier", "run=with_barrier", "run=late_barrier"};
     const Trial safe = rig.shimmed(steps, untuned);
-    CHECK(safe.simd_widths() == Sizes{32, 32, 16});
+    CHECK(safe.simd_widths() == Sizes{32, 32, 16, 32});
     CHECK(contains(safe.log.kernel("volatile_access").text("detail"), "has a volatile access"));
     CHECK(contains(safe.log.kernel("without_barrier").text("detail"), "without a barrier"));
     CHECK(rig.shimmed(steps, std::string(untuned) + "large_grf.narrow_simd=true").simd_widths() ==
-          Sizes{16, 16, 16});
+          Sizes{16, 16, 16, 16});
 }
 
 }  // namespace zeshim::test

@@ -8,7 +8,8 @@ TEST_CASE("the application's native binary never holds the shim's build") {
     rig.use_wrapper_driver();
     const std::string saved = rig.dir / "saved.bin";
     const Trial trial =
-        rig.shimmed({"items=64", module("shared_state"), "run=fixed_group", "save=" + saved});
+        rig.shimmed({"items=64", module("shared_state"), "run=fixed_group", "save=" + saved},
+                    "max_group_size=64");
     REQUIRE(trial.launches().at(0).spill == 0);
     CHECK(rig.bare({"items=64", "native=" + saved, "run=fixed_group"}).launches().at(0).spill > 0);
 }

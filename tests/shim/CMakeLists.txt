@@ -50,6 +50,7 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   launch_arguments_test.cpp
   lifetime_test.cpp
   loaders_test.cpp
+  list_variables_test.cpp
   log_keeping_test.cpp
   logging_test.cpp
   module_kinds_test.cpp
@@ -57,6 +58,7 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   queries_test.cpp
   race_test.cpp
   rebuild_test.cpp
+  residency_test.cpp
   routes_test.cpp
   timeline_test.cpp
   timing_test.cpp
@@ -69,6 +71,16 @@ if(ZESHIM_SANITIZE)
   target_compile_definitions(shim_tests PRIVATE SAMPLE_STRIDE=19)
 else()
   target_compile_definitions(shim_tests PRIVATE SAMPLE_STRIDE=1)
-  zeshim_add_test(shim_footprint_tests LABELS footprint LIBRARIES shim_scenario DEPENDS ${hosts}
-    SOURCES footprint_test.cpp)
+  # Just under the stack of a thread of the shim's, and just under the usual default.
+  foreach(kibibytes 4080 8180)
+    add_executable(shim_host_${kibibytes} hosts/thread_local_data.cpp)
+    target_compile_definitions(shim_host_${kibibytes} PRIVATE KIBIBYTES=${kibibytes})
+    target_link_libraries(shim_host_${kibibytes} PRIVATE shim_host_main)
+    list(APPEND hosts shim_host_${kibibytes})
+  endforeach()
+  add_executable(shim_host_tsan)
+  target_link_libraries(shim_host_tsan PRIVATE shim_host_main -fsanitize=thread)
+  zeshim_add_test(shim_footprint_tests LABELS footprint LIBRARIES shim_scenario
+    DEPENDS ${hosts} shim_host_tsan zeshim_cli
+    SOURCES allocations.cpp exit_test.cpp footprint_test.cpp)
 endif()

@@ -54,4 +54,14 @@ TEST_CASE("the share holds for all rebuilt handles together, as long as they liv
     CHECK(contains(run.notes("rebuild_unused").only().text("detail"), "96 MiB"));
 }
 
+TEST_CASE("on pvc private memory is counted for twice the threads, as the driver allocates it") {
+    Setup setup = with_private_memory(7);
+    setup.prepare = [usual = setup.prepare](Script& script) {
+        usual(script);
+        script.ip_version = (12U << 22) | (60U << 14);
+    };
+    const Run run = scenario(setup, launch_spilling);
+    CHECK(run.log.kernel("spilling").number("added_memory_bytes") == 64 << 20);
+}
+
 }  // namespace zeshim::test

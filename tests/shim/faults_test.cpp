@@ -132,11 +132,13 @@ TEST_CASE("a launch allocates nothing") {
         };
         // Until the further searches for large groups are used up.
         for (const std::uint32_t items : {1, 1021, 1021, 1022, 1022, 1023, 1023}) launch_all(items);
-        watch_shim_allocations();
+        // The log's thread allocates whenever its timer says so.
+        static thread_local int on_this_thread = 0;
+        on_shim_allocation([] { ++on_this_thread; });
         for (std::uint32_t items = 1; items <= 1024; items += 11) launch_all(items);
-        CHECK(shim_allocations() == 0);
+        CHECK(on_this_thread == 0);
         app.mixed_kernel();
-        CHECK(shim_allocations() > 0);
+        CHECK(on_this_thread > 0);
     });
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "tests/shim/hosts.hpp"
 #include "tests/shim/scenario.hpp"
@@ -61,6 +62,39 @@ TEST_CASE("a program built with AddressSanitizer starts, and still finds its own
     CHECK(run_ok({program, shim_environment(dir)}).err.empty());
     CHECK(contains(run({joined(program, {"bug"}), shim_environment(dir)}).err,
                    "heap-use-after-free"));
+}
+
+TEST_CASE("under the command, so does one that has default options of its own") {
+    const TempDir dir;
+    const std::string source = dir.write("asan.cpp", R"(
+        extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }
+        int main() {})");
+    run_ok({{COMPILER, "-fsanitize=address", "-o", dir / "asan", source}});
+    const Outcome outcome =
+        run({{"env", "-u", "ASAN_OPTIONS", zeshim_command(), "run", "--quiet", "--", dir / "asan"},
+             {{"HOME", dir.path()}}});
+    CAPTURE(outcome);
+    CHECK(outcome.status == 0);
+}
+
+TEST_CASE("a threaded program that is clean under ThreadSanitizer stays clean") {
+    const TempDir dir;
+    const Outcome outcome =
+        run({{build_path("bin/shim_host_tsan"), "threads"}, host_environment(dir)});
+    CAPTURE(outcome);
+    CHECK(outcome.status == 0);
+    CHECK(outcome.err.empty());
+    CHECK(read_logs(dir / "logs").launches("spilling").sum("rebuilt_launches") == 12);
+}
+
+TEST_CASE("a program with megabytes of thread-local data gets its rebuild") {
+    const TempDir dir;
+    const std::string program = GENERATE("bin/shim_host_4080", "bin/shim_host_8180");
+    const Outcome outcome = run({{build_path(program), "plugin"}, host_environment(dir)});
+    CAPTURE(program, outcome);
+    CHECK(outcome.status == 0);
+    CHECK(outcome.out == workload_output);
+    CHECK(read_logs(dir / "logs").of_type("note").empty());
 }
 
 TEST_CASE("the library exports only its hooks") {
@@ -153,6 +187,29 @@ TEST_CASE("the shim holds at most one copy of a module, and frees it with the mo
         CHECK(heap_bytes() - before < 2 * size + flat_bytes);
         app.destroy(module);
         CHECK(heap_bytes() - before < flat_bytes);
+    });
+}
+
+TEST_CASE("a program that writes to its closed stdout and stderr reaches no file of the shim's") {
+    scenario({}, [](App& app) {
+        const std::array saved{dup(STDOUT_FILENO), dup(STDERR_FILENO)};
+        close(STDOUT_FILENO);
+        close(STDERR_FILENO);
+        int arrived = 0;
+        std::jthread writer([&](const std::stop_token& stop) {
+            while (!stop.stop_requested()) {
+                for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+                    arrived += write(stream, "text", 4) > 0 ? 1 : 0;
+                }
+            }
+        });
+        for (int i = 0; i < 30; ++i)
+            app.run_kernel(mixed_module(), "spilling", fmt::format("-D{}", i));
+        writer = {};
+        dup2(saved[0], STDOUT_FILENO);
+        dup2(saved[1], STDERR_FILENO);
+        CHECK(arrived == 0);
+        CHECK(app.ran() == Strings(30, "spilling/256"));
     });
 }
 

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "tests/shim/scenario.hpp"
 
 namespace zeshim::test {
@@ -69,8 +71,11 @@ TEST_CASE("a swapped module has no race") {
     CHECK(run.log.of_type("race").empty());
 }
 
-TEST_CASE("a swap needs launches that are known to fit") {
-    const Run run = scenario({.profile = GENERATE(Profile::old, Profile::current)}, [](App& app) {
+TEST_CASE("a swap needs the user's promise, and launches that fit") {
+    const bool is_promised = GENERATE(false, true);
+    const Setup setup{.settings = is_promised ? "max_group_size=1024" : "",
+                      .profile = GENERATE(Profile::old, Profile::current)};
+    const Run run = scenario(setup, [&](App& app) {
         const Strings names{"any_group", "wide", "fixed_group"};
         for (const std::string& name : names) app.script.kernels[name] = spills(64, 0);
         launch_sharing_state(
@@ -79,9 +84,19 @@ TEST_CASE("a swap needs launches that are known to fit") {
                                      {.name = "wide", .required_simd = 32},
                                      {.name = "fixed_group", .required_group = Dim3{64, 1, 1}}})),
             names);
-        CHECK(app.ran() == Strings{"any_group/128", "wide/256", "fixed_group/256"});
+        CHECK(app.ran() == (is_promised ? Strings{"any_group/128", "wide/256", "fixed_group/256"}
+                                        : Strings{"any_group/128", "wide/128", "fixed_group/128"}));
     });
-    CHECK(run.log.verdict("any_group") == "skipped/group_size_unknown");
+    CHECK(run.log.verdict("any_group") ==
+          (is_promised ? "skipped/group_too_small" : "skipped/group_size_unknown"));
+}
+
+TEST_CASE("a kernel whose groups wait for each other is not swapped") {
+    const Run run = scenario({.settings = small_groups}, [](App& app) {
+        const Bytes code = with_variable({{.name = "spilling", .barrier = Barrier::device}});
+        CHECK(app.run_kernel(code, "spilling").registers == 128);
+    });
+    CHECK(run.log.verdict("spilling") == "skipped/shared_state");
 }
 
 TEST_CASE("a stated group that is too large prevents a swap") {
@@ -203,6 +218,20 @@ TEST_CASE("a build that fails is tried once more in large mode") {
         CHECK(app.ran() == Strings{"spilling/256"});
     });
     CHECK(run.log.verdict("spilling") == "rebuilt/build_failed_at_default");
+}
+
+TEST_CASE("a lack of memory reaches the application, whose next build is as it asked") {
+    same_as_bare({}, [](App& app) {
+        bool has_failed = false;
+        app.script.before_call = [&](std::string_view call) {
+            const bool fails = call == "zeModuleCreate" && !std::exchange(has_failed, true);
+            return fails ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_SUCCESS;
+        };
+        CHECK(app.try_build(mixed_module()).result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+        app.script.before_call = nullptr;
+        app.launch(app.mixed_kernel("healthy"), 1024);
+        CHECK(app.compiles() == 1);
+    });
 }
 
 TEST_CASE("if the retry fails too, the application gets the first error and log") {

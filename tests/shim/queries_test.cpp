@@ -1,4 +1,7 @@
-// rebuild.queries: whose figures and limits a kernel reports.
+// Whose figures and limits a kernel reports.
+
+#include <future>
+#include <thread>
 
 #include "tests/shim/scenario.hpp"
 
@@ -93,6 +96,74 @@ TEST_CASE("the limit that a kernel reports respects arrays that were moved to lo
         ze_kernel_handle_t kernel = app.kernel(
             app.build(build_spirv({{{.name = "arrays", .private_words = 16}}})), "arrays");
         CHECK(ask(app, kernel) == Answers{0, 64, 64, 64 * 16 * 4});
+    });
+}
+
+TEST_CASE("a query on another thread does not hide a setter from the rebuild") {
+    const bool asks_for_count = GENERATE(false, true);
+    scenario({.settings = asks_for_count ? from_rebuild : ""}, [&](App& app) {
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        app.launch(kernel);
+        check(app.ze.set_argument(kernel, 1, 16, nullptr));
+        std::promise<void> is_replaying;
+        std::promise<void> is_set;
+        const std::thread::id setter = std::this_thread::get_id();
+        app.script.before_call = [&](std::string_view call) {
+            if (call == "zeKernelSetArgumentValue" && std::this_thread::get_id() != setter) {
+                is_replaying.set_value();
+                // A setter that waits its turn lets this time run out.
+                is_set.get_future().wait_for(std::chrono::milliseconds(200));
+            }
+            return ZE_RESULT_SUCCESS;
+        };
+        std::thread query([&] {
+            Dim3 answer{};
+            auto& [x, y, z] = answer;
+            asks_for_count ? app.ze.suggest_cooperative(kernel, &x)
+                           : app.ze.suggest_group_size(kernel, 1024, 1, 1, &x, &y, &z);
+        });
+        is_replaying.get_future().wait();
+        check(app.ze.set_argument(kernel, 1, 32, nullptr));
+        is_set.set_value();
+        query.join();
+        app.script.before_call = nullptr;
+        app.launch(kernel);
+        CHECK(app.record.launches.back().registers == 256);
+        CHECK(app.record.launches.back().state.arguments.at(1) == bytes_of(std::size_t{32}));
+    });
+}
+
+TEST_CASE("a callback may query a kernel from inside one of its setters") {
+    scenario({}, [&](App& app) {
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        app.launch(kernel);
+        std::optional<Dim3> group;
+        app.script.before_call = [&](std::string_view call) {
+            if (call != "zeKernelSetArgumentValue" || group) return ZE_RESULT_SUCCESS;
+            auto& [x, y, z] = group.emplace();
+            return app.ze.suggest_group_size(kernel, 4096, 1, 1, &x, &y, &z);
+        };
+        check(app.ze.set_argument(kernel, 1, 32, nullptr));
+        app.script.before_call = nullptr;
+        CHECK(group == Dim3{512, 1, 1});
+        app.launch(kernel);
+        CHECK(app.record.launches.back().registers == 256);
+        CHECK(app.record.launches.back().state.arguments.at(1) == bytes_of(std::size_t{32}));
+    });
+}
+
+TEST_CASE("a kernel whose work-items combine their results is suggested the original's group") {
+    const Barrier barrier = GENERATE(Barrier::none, Barrier::group);
+    scenario({}, [&](App& app) {
+        const Bytes code = build_spirv({{{.name = "spilling", .barrier = barrier}}});
+        // The second finds its search in the cache.
+        for (int i = 0; i < 2; ++i) {
+            Dim3 group{};
+            auto& [x, y, z] = group;
+            check(app.ze.suggest_group_size(app.kernel(app.build(code), "spilling"), 4096, 1, 1, &x,
+                                            &y, &z));
+            CHECK(group == Dim3{barrier == Barrier::none ? 512U : 1024U, 1, 1});
+        }
     });
 }
 

@@ -92,10 +92,11 @@ TEST_CASE("a list that is waited for by a fence, or run by an immediate list, is
         check(app.ze.queue_execute(queue, 1, &regular, fence));
         check(app.ze.fence_synchronize(fence, UINT64_MAX));
         check(app.ze.fence_destroy(fence));
-        for (int i = 0; i < 2; ++i) {
-            check(app.ze.append_lists(app.list, 1, &regular, nullptr, 0, nullptr));
-            check(app.ze.list_synchronize(app.list, UINT64_MAX));
-        }
+        check(app.ze.append_lists(app.list, 1, &regular, nullptr, 0, nullptr));
+        check(app.ze.list_synchronize(app.list, UINT64_MAX));
+        check(app.ze.append_lists_with_parameters(app.list, 1, &regular, nullptr, nullptr, 0,
+                                                  nullptr));
+        check(app.ze.list_synchronize(app.list, UINT64_MAX));
     });
     expect_time(run, 3, 3 * large_ns);
 }

@@ -103,4 +103,16 @@ TEST_CASE(
     CHECK(contains(run.notes("rebuild_unused").begin()->text("detail"), "counter"));
 }
 
+TEST_CASE(
+    "all the variables of all siblings take one residency call, as they share an allocation") {
+    scenario(naming_variables(), [](App& app) {
+        app.script.kernels["second"] = spills(64, 0);
+        ze_module_handle_t module = app.build(build_spirv(
+            {.kernels = {{"spilling"}, {"second"}}, .variable = "v", .more_variables = 7}));
+        for (const char* name : {"spilling", "second"}) app.launch(app.kernel(module, name));
+        CHECK(app.ran() == Strings{"spilling/256", "second/256"});
+        CHECK(app.record.calls["zeContextMakeMemoryResident"] == 1);
+    });
+}
+
 }  // namespace zeshim::test

@@ -189,7 +189,7 @@ TEST_CASE("where no worker can start, a thread builds with a large stack and no 
         app.script.before_call = nullptr;
         CHECK((fegetexcept() == FE_DIVBYZERO && fegetround() == FE_UPWARD));
         CHECK(app.ran() == Strings{"spilling/256"});
-        CHECK(threads.size() == 2);  // the build, and the load of its binary
+        CHECK(threads.size() == 3);  // the build, a load to measure it, and one to launch it
         CHECK(threads.back() == "caller");
     });
     CHECK(run.log.kernel("spilling").text("built_by") == "thread");

@@ -30,6 +30,6 @@ if(EXISTS ${ZESHIM_STACKS}/sycl/bin/icpx)
 endif()
 
 zeshim_add_test(spirv_real_tests LABELS real
-  SOURCES compilers_test.cpp execution_test.cpp shim_test.cpp
+  SOURCES compilers_test.cpp cooperation_test.cpp execution_test.cpp shim_test.cpp
   LIBRARIES spirv_test_support
   DEPENDS spirv_kernels spirv_programs client_linked zeshim_shim)

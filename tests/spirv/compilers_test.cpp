@@ -1,8 +1,10 @@
 // What real compilers write, and what Intel's compiler makes of the edits.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <numeric>
 
 #include "formats/native/binary.hpp"
+#include "formats/native/machine_code.hpp"
 #include "formats/spirv/instruction.hpp"
 #include "formats/spirv/variables.hpp"
 #include "tests/spirv/generator.hpp"
@@ -13,13 +15,26 @@ namespace {
 
 using spirv::Module;
 
-Figures build(StackKind stack, const std::string& device, ByteView code, const std::string& kernel,
-              const std::string& options = "") {
+Bytes native_binary(StackKind stack, const std::string& device, ByteView code,
+                    const std::string& options = "") {
     const TempDir dir;
     run_ok(ocloc_command(stack, {"compile", "-spirv_input", "-file", save(dir, "k.spv", code),
                                  "-device", device, "-output_no_suffix", "-out_dir", dir / "out",
                                  "-options", "-ze-allow-zebin " + options}));
-    const Bytes binary = load(dir / (stack == StackKind::old ? "out/k" : "out/k.bin"));
+    return load(dir / (stack == StackKind::old ? "out/k" : "out/k.bin"));
+}
+
+std::size_t differing_bytes(ByteView one, ByteView other, const std::string& kernel) {
+    const Bytes first = native::machine_code(one, kernel).value().bytes;
+    const Bytes second = native::machine_code(other, kernel).value().bytes;
+    REQUIRE(first.size() == second.size());
+    return std::inner_product(first.begin(), first.end(), second.begin(), std::size_t{0},
+                              std::plus(), std::not_equal_to());
+}
+
+Figures build(StackKind stack, const std::string& device, ByteView code, const std::string& kernel,
+              const std::string& options = "") {
+    const Bytes binary = native_binary(stack, device, code, options);
     for (const native::Kernel& built : native::read_kernels(binary)) {
         if (built.name == kernel) return built.figures;
     }
@@ -92,6 +107,32 @@ TEST_CASE("both drivers' compilers build a cut, narrowed and rewritten kernel") 
     CHECK(figures.simd == 16U);
     CHECK(figures.local_bytes > 0);
     CHECK(figures.local_bytes <= rewrite.local_bytes);
+}
+
+// A neighbour's constants and `printf` move offsets in the code, and so are left out here.
+TEST_CASE("a cut kernel has the machine code that it has in its module") {
+    const StackKind stack = GENERATE(StackKind::old, StackKind::current);
+    const std::string neighbour = GENERATE(
+        "out[0] = 1;",
+        // A plain sum turns fused multiply-adds off for every kernel of the module.
+        "out[0] = out[1] + out[2];", "out[0] = pow(out[1], out[2]) * helper(out[3]);",
+        "out[0] = apart(out[1], out[2]);", "((global double*)out)[0] /= 3;", "kept(out);",
+        "local float shared[64]; shared[get_local_id(0)] = out[0]; barrier(CLK_LOCAL_MEM_FENCE);"
+        "out[1] = shared[3];");
+    CAPTURE(stack, neighbour);
+    const Bytes code = compile_with(stack, R"(
+        static __attribute__((noinline)) float apart(float x, float y) { return x * y + 1 / y; }
+        float helper(float x) { return x * x + 3; }
+        kernel void kept(global float* out) {
+            float x = out[get_global_id(0)];
+            for (int i = 0; i < out[0]; ++i) x = helper(x) * out[i] + sin(x) / 7;
+            out[get_global_id(0)] = pow(x, apart(out[1], 3));
+        }
+        kernel void dropped(global float* out) {)" +
+                                               neighbour + "}");
+    // The code holds a hash of its module.
+    CHECK(differing_bytes(native_binary(stack, "pvc", cut(code, "kept")),
+                          native_binary(stack, "pvc", code), "kept") <= sizeof(std::uint64_t));
 }
 
 TEST_CASE("attention spills with 256 registers, and not at all once its tiles have moved") {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "formats/spirv/instruction.hpp"
+#include "formats/spirv/waiting.hpp"
 #include "tests/spirv/generator.hpp"
 #include "tests/spirv/modules.hpp"
 
@@ -19,6 +20,8 @@ bool survives_everything(ByteView code) try {
     for (const spirv::Kernel& kernel : module.kernels()) {
         module.signature(kernel);
         module.simd_dependence(kernel);
+        module.lockstep_sign(kernel);
+        spirv::groups_may_wait(module, kernel, {});
         spirv::require_simd(module, {&kernel.name, 1}, 16);
         move_arrays(code, kernel.name, {16, 1 << 16});
     }
@@ -93,6 +96,8 @@ TEST_CASE("a call chain 50,000 deep needs no stack, and no time for each kernel"
         dependent += module.simd_dependence(kernel) && module.signature(kernel).empty() ? 1 : 0;
     }
     CHECK(dependent == count);
+    CHECK(!module.lockstep_sign(module.kernels()[0]));
+    CHECK(!spirv::groups_may_wait(module, module.kernels()[0], {}));
     CHECK(count_opcode(cut(code, "k0"), spv::OpFunction) == count);
 }
 

@@ -60,6 +60,19 @@ TEST_CASE("a literal that equals a function's id does not keep it") {
     CHECK(count_opcode(cut(code, "k"), spv::OpFunction) == 1);
 }
 
+TEST_CASE("a cut keeps a ban on fused multiply-adds that any entry point has") {
+    const auto modes_after_cut = [](const std::string& mode) {
+        Assembly assembly = two_kernels();
+        assembly.entry_points += mode;
+        const Bytes part = cut(assemble(assembly), "k");
+        CHECK(validation_errors(part).empty());
+        return count_opcode(part, spv::OpExecutionMode);
+    };
+    CHECK(modes_after_cut("") == 1);
+    CHECK(modes_after_cut("\nOpExecutionMode %other ContractionOff") == 2);
+    CHECK(modes_after_cut("\nOpExecutionMode %k ContractionOff") == 2);
+}
+
 TEST_CASE("a cut keeps every specialisation constant") {
     Assembly assembly = two_kernels("", "%x = OpIAdd %ulong %theirs %theirs");
     assembly.annotations = "OpDecorate %theirs SpecId 7";

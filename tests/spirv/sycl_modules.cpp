@@ -13,6 +13,10 @@ class Specialised;
 class Pinned;
 class Automatic;
 class Shuffles;
+class Waits;
+class Retries;
+class Reduces;
+class ReducesInStep;
 
 experimental::device_global<unsigned> counter;
 constexpr sycl::specialization_id<short> factor{3};
@@ -59,6 +63,26 @@ struct WithRegisters {
     auto get(experimental::properties_tag) const { return experimental::properties{property}; }
 };
 
+template <typename Value>
+using Atomic = sycl::atomic_ref<Value, sycl::memory_order::relaxed, sycl::memory_scope::device>;
+
+template <typename Name, bool has_barriers>
+void reduce(sycl::queue& queue, const sycl::nd_range<3>& range, unsigned* out) {
+    queue.submit([&](sycl::handler& handler) {
+        const sycl::local_accessor<unsigned> part(64, handler);
+        handler.parallel_for<Name>(range, [=](Item item) {
+            const std::size_t id = item.get_local_linear_id();
+            part[id] = out[id];
+            sycl::group_barrier(item.get_group());
+            for (std::size_t step = 32; step > 0; step /= 2) {
+                if (id < step) part[id] += part[id + step];
+                if (has_barriers) sycl::group_barrier(item.get_group());
+            }
+            out[id] = part[0];
+        });
+    });
+}
+
 int main(int argc, char**) {
     sycl::queue queue;
     unsigned* out = sycl::malloc_device<unsigned>(4096, queue);
@@ -72,6 +96,20 @@ int main(int argc, char**) {
     queue.parallel_for<Automatic>(range, WithRegisters<intel::grf_size_automatic>{out});
     queue.parallel_for<Shuffles>(
         range, [out](Item item) { *out = sycl::shift_group_left(item.get_sub_group(), out[1]); });
+    queue.parallel_for<Waits>(range, [out](Item item) {
+        Atomic<unsigned>(*out) += 1;
+        while (Atomic<unsigned>(*out).load() < item.get_global_range().size()) {
+        }
+    });
+    queue.parallel_for<Retries>(range, [out, rounds](Item) {
+        for (int round = 0; round < rounds; ++round) {
+            const Atomic<unsigned> product(out[round]);
+            for (unsigned seen = product; !product.compare_exchange_weak(seen, seen * 3);) {
+            }
+        }
+    });
+    reduce<Reduces, true>(queue, range, out);
+    reduce<ReducesInStep, false>(queue, range, out);
     queue.submit([&](sycl::handler& handler) {
         handler.parallel_for<Specialised>(range, [out](Item, sycl::kernel_handler kernel) {
             *out = kernel.get_specialization_constant<factor>();

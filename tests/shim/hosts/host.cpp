@@ -73,6 +73,25 @@ void run_in_plugin_on_small_stack() {
     pthread_attr_destroy(&attributes);
 }
 
+// The threads share one module and one kernel, and also have their own.
+void run_on_threads() {
+    using namespace zeshim::fake;
+    const Api ze = api_by_symbol(dlopen("libze_loader.so.1", RTLD_NOW | RTLD_LOCAL));
+    load_driver().script.kernels["spilling"] = {{.spill = 4096}, {.registers = 256}};
+    Client owner(ze);
+    const zeshim::Bytes code = spirv_with({"spilling"});
+    ze_module_handle_t module = owner.build(code);
+    ze_kernel_handle_t kernel = owner.kernel(module, "spilling");
+    const auto work = [&] {
+        Client client(ze);
+        check(ze.launch(client.list, kernel, &one_group, nullptr, 0, nullptr));
+        client.launch(client.kernel(module, "spilling"));
+        client.launch(client.kernel(client.build(code), "spilling"));
+    };
+    std::array<std::jthread, 4> threads;
+    for (std::jthread& thread : threads) thread = std::jthread(work);
+}
+
 struct RunsAtItsEnd {
     ~RunsAtItsEnd() {
         if (armed) run_in_plugin();
@@ -96,6 +115,8 @@ int main(int argc, char** argv) {
         run_steps(std::span(argv, argc).subspan(2));
     } else if (mode == "small-stack") {
         run_in_plugin_on_small_stack();
+    } else if (mode == "threads") {
+        run_on_threads();
     } else if (mode == "discovery") {
         load_plugin_during_discovery();
     } else if (!mode.empty()) {

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace zeshim {
+
+// Whether a signal handler is among this thread's callers. The code that it has interrupted may
+// hold any lock of the C library's. This call itself allocates nothing.
+bool in_signal_handler() noexcept;
+
+}  // namespace zeshim

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+// Register counts and SIMD widths that the user has set through the compiler's or the driver's
+// variables. Each variable is given as NAME=VALUE, and the one that pins is returned as it stands.
+namespace zeshim::variable_pins {
+
+// Without a kernel name, any kernel's pin counts.
+std::optional<std::string> find_register_pin(std::span<const std::string> variables,
+                                             std::optional<std::string_view> kernel);
+std::optional<std::string> find_width_pin(std::span<const std::string> variables);
+
+}  // namespace zeshim::variable_pins
