@@ -17,6 +17,29 @@ Words branch_targets(const Index& index, const Instruction& instruction) {
     return labels;
 }
 
+// Unoptimised code joins the two sides of && and || in a block that only branches on a phi. This
+// maps each block that gives the phi a constant to the label that the join then goes to.
+std::map<Id, Id> ways_past_join(const Index& index, const Instructions& join) {
+    std::map<Id, Id> ways;
+    Instruction phi;
+    for (const Instruction& instruction : join) {
+        const Word opcode = instruction.opcode();
+        if (opcode == spv::OpPhi && !phi) {
+            phi = instruction;
+        } else if (opcode == spv::OpBranchConditional && phi && instruction[1] == phi[2]) {
+            for (Word at = 3; at + 1 < phi.size(); at += 2) {
+                const Word value = index.definition(phi[at]).opcode();
+                if (value == spv::OpConstantTrue) ways[phi[at + 1]] = instruction[2];
+                if (value == spv::OpConstantFalse) ways[phi[at + 1]] = instruction[3];
+            }
+        } else if (opcode != spv::OpLabel && opcode != spv::OpLine && opcode != spv::OpNoLine &&
+                   !index.is_debug_info(instruction)) {
+            break;
+        }
+    }
+    return ways;
+}
+
 }  // namespace
 
 Routine::Routine(const Index& module, const Function& code) : index(&module), function(&code) {
@@ -25,15 +48,25 @@ Routine::Routine(const Index& module, const Function& code) : index(&module), fu
     }
     branches = Graph(block_bounds.size());
     block_bounds.push_back(code.end);
+    const auto block_at = [&](Id label) {
+        const Word offset = module.definition(label).offset();
+        const auto found = std::ranges::lower_bound(block_bounds, offset);
+        if (offset >= code.end || *found != offset) {
+            throw FormatError("a SPIR-V branch leads to no block of its function");
+        }
+        return static_cast<std::size_t>(found - block_bounds.begin());
+    };
+    std::vector<std::map<Id, Id>> ways_past(branches.size());
+    for (std::size_t number = 0; number < branches.size(); ++number) {
+        ways_past[number] = ways_past_join(module, block(number));
+    }
     for (std::size_t from = 0; from < branches.size(); ++from) {
+        const Id own_label = module.at(block_bounds[from])[1];
         for (const Instruction& instruction : block(from)) {
             for (const Id label : branch_targets(module, instruction)) {
-                const Word offset = module.definition(label).offset();
-                const auto to = std::ranges::lower_bound(block_bounds, offset);
-                if (offset >= code.end || *to != offset) {
-                    throw FormatError("a SPIR-V branch leads to no block of its function");
-                }
-                branches.add_edge(from, static_cast<std::size_t>(to - block_bounds.begin()));
+                const std::map<Id, Id>& ways = ways_past[block_at(label)];
+                const auto way = ways.find(own_label);
+                branches.add_edge(from, block_at(way == ways.end() ? label : way->second));
             }
         }
     }

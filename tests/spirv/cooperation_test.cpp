@@ -146,7 +146,8 @@ TEST_CASE("a loop that waits for another group is told from one that retries") {
           "int old = *g, seen; do { seen = old; old = CAS(g, seen, seen * 3); } while (old != "
           "seen);"},
          {"retry_to_maximum", false,
-          "int seen; do seen = atomic_load(a); while (seen < n && CAS(g, seen, n) != seen);"},
+          "int seen; do seen = *(volatile global int*)g; while (seen < n && CAS(g, seen, n) != "
+          "seen);"},
          {"retry_in_c11", false,
           "for (int i = 0; i < n; ++i) { int seen = atomic_load(a + i); "
           "while (!atomic_compare_exchange_weak(a + i, &seen, seen * 3)) {} }"}},
