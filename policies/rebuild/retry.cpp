@@ -1,7 +1,6 @@
 #include "policies/rebuild/retry.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "policies/build_options.hpp"
 #include "policies/config/spelling.hpp"
@@ -15,8 +14,7 @@ bool blames_register_pressure(std::string_view build_log) {
     const std::string log = config::lowered(build_log);
     if (log.find("internal compiler error") != log.npos) return false;
     // A warning about registers can stand beside any other error.
-    return std::ranges::any_of(std::views::split(log, '\n'), [](const auto& range) {
-        const std::string_view line(range.begin(), range.end());
+    return std::ranges::any_of(config::lines_of(log), [](std::string_view line) {
         const auto says = [&](std::string_view words) { return line.find(words) != line.npos; };
         // PTSS is the compiler's short form of "per-thread scratch space".
         return !says("warning") && (says("scratch space") || says("ptss") || says(" register"));

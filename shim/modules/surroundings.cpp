@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 #include <system_error>
 
 #include "base/file.hpp"
 #include "base/made_once.hpp"
+#include "policies/config/spelling.hpp"
 
 namespace zeshim {
 namespace {
@@ -53,9 +53,7 @@ std::vector<std::string> Surroundings::compiler_variables() const {
         const std::string path = directory + '/' + name;
         if (access(path.c_str(), R_OK) != 0) continue;
         const Bytes content = read_file(path, max_bytes);
-        for (const auto line : std::views::split(as_text(content), '\n')) {
-            variables.emplace_back(line.begin(), line.end());
-        }
+        std::ranges::move(config::lines_of(as_text(content)), std::back_inserter(variables));
     }
     return variables;
 }
