@@ -32,8 +32,7 @@ std::map<Id, Id> ways_past_join(const Index& index, const Instructions& join) {
                 if (value == spv::OpConstantTrue) ways[phi[at + 1]] = instruction[2];
                 if (value == spv::OpConstantFalse) ways[phi[at + 1]] = instruction[3];
             }
-        } else if (opcode != spv::OpLabel && opcode != spv::OpLine && opcode != spv::OpNoLine &&
-                   !index.is_debug_info(instruction)) {
+        } else if (opcode != spv::OpLabel && !index.is_line_or_debug_info(instruction)) {
             break;
         }
     }

@@ -254,11 +254,9 @@ void Index::read_function(Function& function) {
                 function.forwards_to = callee;
                 return;
             case spv::OpFunction:
-            case spv::OpLine:
-            case spv::OpNoLine:
                 break;
             default:
-                if (function.has_body && !is_debug_info(instruction)) return;
+                if (function.has_body && !is_line_or_debug_info(instruction)) return;
         }
     }
 }
@@ -322,6 +320,11 @@ bool Index::is_debug_info(const Instruction& instruction) const {
     if (!is_extended(instruction)) return false;
     const InstructionSet set = instruction_set(instruction[3]);
     return set == InstructionSet::debug_info || set == InstructionSet::shader_debug_info;
+}
+
+bool Index::is_line_or_debug_info(const Instruction& instruction) const {
+    return instruction.opcode() == spv::OpLine || instruction.opcode() == spv::OpNoLine ||
+           is_debug_info(instruction);
 }
 
 std::string Index::describe(Id id) const {

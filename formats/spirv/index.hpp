@@ -80,6 +80,7 @@ struct Module::Index {
     const Function& implementation(const Kernel& kernel) const;
     InstructionSet instruction_set(Id import) const;
     bool is_debug_info(const Instruction& instruction) const;
+    bool is_line_or_debug_info(const Instruction& instruction) const;
     // The id's name, shortened for a message, or "%id". It searches the module's names.
     std::string describe(Id id) const;
 

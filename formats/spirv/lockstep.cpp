@@ -23,8 +23,7 @@ bool has_sub_group_scope(const Index& index, const Instruction& instruction) {
 bool is_lone_fence(const Index& index, const Instruction& instruction) {
     if (instruction.opcode() != spv::OpMemoryBarrier) return false;
     for (const Instruction& next : Instructions(index.code, instruction.end(), index.size)) {
-        if (next.opcode() == spv::OpLine || next.opcode() == spv::OpNoLine) continue;
-        if (!index.is_debug_info(next)) return next.opcode() != spv::OpControlBarrier;
+        if (!index.is_line_or_debug_info(next)) return next.opcode() != spv::OpControlBarrier;
     }
     return true;
 }
@@ -174,22 +173,17 @@ private:
     bool only_reads(const Index& index, const Instruction& instruction) const {
         using namespace OpenCLLIB;
         return instruction.opcode() == spv::OpLoad || instruction.opcode() == spv::OpAtomicLoad ||
-               (copies(instruction) && !may_be_local(index, instruction[1])) ||
+               (copies_memory(instruction) && !may_be_local(index, instruction[1])) ||
                is_opencl(index, instruction, {Vloadn, Vload_half, Vload_halfn, Vloada_halfn});
     }
 
     bool only_writes(const Index& index, const Instruction& instruction) const {
         using namespace OpenCLLIB;
         return instruction.opcode() == spv::OpStore || instruction.opcode() == spv::OpAtomicStore ||
-               (copies(instruction) && !may_be_local(index, instruction[2])) ||
+               (copies_memory(instruction) && !may_be_local(index, instruction[2])) ||
                is_opencl(index, instruction,
                          {Vstoren, Vstore_half, Vstore_half_r, Vstore_halfn, Vstore_halfn_r,
                           Vstorea_halfn, Vstorea_halfn_r});
-    }
-
-    static bool copies(const Instruction& instruction) {
-        return instruction.opcode() == spv::OpCopyMemory ||
-               instruction.opcode() == spv::OpCopyMemorySized;
     }
 
     const ControlFlow& flow_;

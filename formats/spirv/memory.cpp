@@ -12,13 +12,19 @@ bool casts_pointer(Word opcode) {
            opcode == spv::OpGenericCastToPtrExplicit;
 }
 
-bool derives_pointer(Word opcode) {
-    return casts_pointer(opcode) || opcode == spv::OpAccessChain ||
-           opcode == spv::OpInBoundsAccessChain || opcode == spv::OpPtrAccessChain ||
-           opcode == spv::OpInBoundsPtrAccessChain;
-}
+bool derives_pointer(Word opcode) { return casts_pointer(opcode) || is_access_chain(opcode); }
 
 }  // namespace
+
+bool is_access_chain(Word opcode) {
+    return opcode == spv::OpAccessChain || opcode == spv::OpInBoundsAccessChain ||
+           opcode == spv::OpPtrAccessChain || opcode == spv::OpInBoundsPtrAccessChain;
+}
+
+bool copies_memory(const Instruction& instruction) {
+    return instruction.opcode() == spv::OpCopyMemory ||
+           instruction.opcode() == spv::OpCopyMemorySized;
+}
 
 Id base_pointer(const Instruction& instruction) {
     switch (instruction.opcode()) {

@@ -5,6 +5,9 @@
 // Where pointers point, and how instructions use them.
 namespace zeshim::spirv {
 
+bool is_access_chain(Word opcode);
+bool copies_memory(const Instruction& instruction);
+
 // The pointer to which this instruction applies an offset or a cast, or 0.
 Id base_pointer(const Instruction& instruction);
 

@@ -84,12 +84,6 @@ std::optional<Transfer> transfer_operands(const Index& index, const Instruction&
 
 }  // namespace
 
-bool is_access_chain(const Instruction& instruction) {
-    const Word opcode = instruction.opcode();
-    return opcode == spv::OpAccessChain || opcode == spv::OpInBoundsAccessChain ||
-           opcode == spv::OpPtrAccessChain || opcode == spv::OpInBoundsPtrAccessChain;
-}
-
 std::optional<Displacement> decode_chain(const Index& index, const Instruction& chain) {
     Displacement displacement;
     Id type = pointee(index, chain[3]);
@@ -150,11 +144,6 @@ Word pointer_position(const Index& index, const Instruction& instruction) {
         default:
             return 0;
     }
-}
-
-bool is_copy(const Instruction& instruction) {
-    return instruction.opcode() == spv::OpCopyMemory ||
-           instruction.opcode() == spv::OpCopyMemorySized;
 }
 
 Copy decode_copy(const Index& index, const Instruction& instruction) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "formats/spirv/index.hpp"
+#include "formats/spirv/memory.hpp"
 
 // What the instructions that take a pointer do with it, in bytes.
 namespace zeshim::spirv::slm {
@@ -19,7 +19,6 @@ struct Displacement {
     std::vector<Term> terms;
 };
 
-bool is_access_chain(const Instruction& instruction);
 // Empty if a type on the way has no layout.
 std::optional<Displacement> decode_chain(const Index& index, const Instruction& chain);
 
@@ -50,7 +49,6 @@ struct Copy {
     bool is_volatile = false;
 };
 
-bool is_copy(const Instruction& instruction);
 Copy decode_copy(const Index& index, const Instruction& instruction);
 
 // DebugDeclare or DebugValue: the value that it locates, or 0.

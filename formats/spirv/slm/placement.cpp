@@ -58,7 +58,7 @@ private:
     }
 
     void read(const Instruction& instruction) {
-        if (is_copy(instruction)) read_copy(decode_copy(index_, instruction));
+        if (copies_memory(instruction)) read_copy(decode_copy(index_, instruction));
         const Word position = pointer_position(index_, instruction);
         Grain* grain = position == 0 ? nullptr : grain_of(instruction[position]);
         if (grain == nullptr) return;

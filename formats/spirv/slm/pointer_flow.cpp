@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <tuple>
 
+#include "base/graph.hpp"
 #include "formats/spirv/slm/access.hpp"
 
 namespace zeshim::spirv::slm {
@@ -24,29 +26,17 @@ bool is_private_pointer(const Instruction& type) {
            (type[2] == spv::StorageClassFunction || type[2] == spv::StorageClassGeneric);
 }
 
-// Peels off functions that nothing calls. What is left lies on a cycle or behind one.
 bool has_recursion(const Index& index) {
-    std::vector<std::vector<std::size_t>> callees(index.functions.size());
-    std::vector<std::size_t> callers(index.functions.size());
+    Graph calls(index.functions.size());
     for (const Function& function : index.functions) {
         for (const Instruction& instruction : index.body(function)) {
             if (instruction.opcode() != spv::OpFunctionCall) continue;
             const Function* callee = index.function(instruction[3]);
             if (callee == nullptr) throw FormatError("a SPIR-V call names no function");
-            callees[index.number_of(function)].push_back(index.number_of(*callee));
-            ++callers[index.number_of(*callee)];
+            calls.add_edge(index.number_of(function), index.number_of(*callee));
         }
     }
-    std::vector<std::size_t> peeled;
-    for (std::size_t number = 0; number < callers.size(); ++number) {
-        if (callers[number] == 0) peeled.push_back(number);
-    }
-    for (std::size_t next = 0; next < peeled.size(); ++next) {
-        for (const std::size_t callee : callees[peeled[next]]) {
-            if (--callers[callee] == 0) peeled.push_back(callee);
-        }
-    }
-    return peeled.size() != callers.size();
+    return std::ranges::any_of(calls.on_cycle(), std::identity());
 }
 
 class Tracer {
@@ -216,7 +206,7 @@ private:
     }
 
     void follow_access(Id pointer, const Instruction& user, Word position) {
-        if (is_access_chain(user)) {
+        if (is_access_chain(user.opcode())) {
             derive_pointer(user[2], pointer);
             if (position != 3 || !decode_chain(index_, user)) {
                 refuse(pointer, "it is indexed through a type of unknown size");
@@ -225,7 +215,7 @@ private:
             refuse(pointer, "its address is stored in memory");
         } else if (user.opcode() == spv::OpCopyMemory && !decode_copy(index_, user).bytes) {
             refuse(pointer, "it is copied as a type of unknown size");
-        } else if (!is_copy(user) && pointer_position(index_, user) == 0) {
+        } else if (!copies_memory(user) && pointer_position(index_, user) == 0) {
             refuse(pointer,
                    is_extended(user)
                        ? fmt::format("its address goes to extended instruction {}", user[4])

@@ -82,8 +82,7 @@ private:
         }
         if (moved(debug_location(index_, instruction))) return;
         // Variables come first in a block, so the code that replaces one waits for the last.
-        if (!is_variable(instruction) && opcode != spv::OpLine && opcode != spv::OpNoLine &&
-            !index_.is_debug_info(instruction)) {
+        if (!is_variable(instruction) && !index_.is_line_or_debug_info(instruction)) {
             for (const Array* array : unallocated_) local_.allocate(*array);
             unallocated_.clear();
         }
@@ -128,8 +127,9 @@ private:
             return;
         }
         // What is not a chain is a cast, which moves nothing.
-        const auto displacement =
-            is_access_chain(instruction) ? decode_chain(index_, instruction) : std::nullopt;
+        const auto displacement = is_access_chain(instruction.opcode())
+                                      ? decode_chain(index_, instruction)
+                                      : std::nullopt;
         local_.displace(instruction[2], instruction[3], displacement.value_or(Displacement{}));
     }
 
@@ -171,7 +171,7 @@ private:
 
     // Instructions that read or write through pointers. Returns whether it wrote the instruction.
     bool write_access(const Instruction& instruction) {
-        if (is_copy(instruction) && (moved(instruction[1]) || moved(instruction[2]))) {
+        if (copies_memory(instruction) && (moved(instruction[1]) || moved(instruction[2]))) {
             local_.copy(instruction);
             return true;
         }
