@@ -11,8 +11,7 @@ namespace {
 struct Variable {
     explicit Variable(const std::string& text)
         : name(text), value(text.substr(text.find('=') + 1)) {
-        // The driver's files allow blanks around a name.
-        name.remove_prefix(std::min(name.find_first_not_of(" \t"), name.size()));
+        // The driver's files allow blanks after a name.
         name = name.substr(0, name.find_first_of("= \t"));
         for (const std::string_view prefix : {"NEO_", "L0_"}) {
             if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
