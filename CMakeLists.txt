@@ -28,6 +28,7 @@ add_subdirectory(formats)
 add_subdirectory(policies)
 add_subdirectory(engine)
 add_subdirectory(shim)
+add_subdirectory(analysis)
 add_subdirectory(cli)
 include(cmake/Install.cmake)
 

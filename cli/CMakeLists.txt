@@ -12,8 +12,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS output/page.css o
 add_library(zeshim_commands STATIC ${sources})
 set_source_files_properties(grammar.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(zeshim_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(zeshim_commands PUBLIC zeshim_engine zeshim_offline
-  PRIVATE zeshim_log_reader dep::cli11 dep::json dep::level_zero dep::spirv ${CMAKE_DL_LIBS})
+target_link_libraries(zeshim_commands PUBLIC zeshim_engine zeshim_analysis
+  PRIVATE dep::cli11 dep::json dep::level_zero dep::spirv ${CMAKE_DL_LIBS})
 
 add_executable(zeshim_cli main.cpp)
 set_target_properties(zeshim_cli PROPERTIES OUTPUT_NAME zeshim)
@@ -21,7 +21,7 @@ target_link_libraries(zeshim_cli PRIVATE zeshim_commands)
 add_dependencies(zeshim_cli zeshim_shim)
 
 file(RELATIVE_PATH libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(launch/preload.cpp
+set_source_files_properties(process/preload.cpp
   PROPERTIES COMPILE_DEFINITIONS ZESHIM_LIBDIR_FROM_BINDIR="${libdir}")
 
 # The man page and the completions: <build>/share/NAME is share/NAME.in with the declarations.

@@ -7,7 +7,7 @@
 
 #include "base/file.hpp"
 #include "cli/command.hpp"
-#include "policies/environment.hpp"
+#include "policies/config/environment.hpp"
 
 namespace zeshim::cli {
 namespace {

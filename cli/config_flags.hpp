@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/config.hpp"
+#include "policies/config/config.hpp"
 
 namespace zeshim::cli {
 

@@ -8,21 +8,21 @@
 #include <functional>
 #include <memory>
 
-#include "cli/cache_command.hpp"
-#include "cli/check_command.hpp"
 #include "cli/command.hpp"
-#include "cli/config_command.hpp"
-#include "cli/diff_command.hpp"
-#include "cli/doctor_command.hpp"
-#include "cli/explain_command.hpp"
-#include "cli/inspect_command.hpp"
-#include "cli/launch/simulation.hpp"
+#include "cli/commands/cache.hpp"
+#include "cli/commands/check.hpp"
+#include "cli/commands/config.hpp"
+#include "cli/commands/diff.hpp"
+#include "cli/commands/doctor.hpp"
+#include "cli/commands/explain.hpp"
+#include "cli/commands/inspect.hpp"
+#include "cli/commands/report.hpp"
+#include "cli/commands/run.hpp"
+#include "cli/commands/tune.hpp"
+#include "cli/commands/tune/contest.hpp"
 #include "cli/manual/cli11_syntax.hpp"
-#include "cli/report_command.hpp"
-#include "cli/run_command.hpp"
-#include "cli/terminal.hpp"
-#include "cli/tune/contest.hpp"
-#include "cli/tune_command.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/process/simulation.hpp"
 
 namespace zeshim::cli {
 namespace {

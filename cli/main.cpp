@@ -2,9 +2,9 @@
 
 #include "cli/command.hpp"
 #include "cli/grammar.hpp"
-#include "cli/launch/child.hpp"
-#include "cli/launch/witness.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/process/child.hpp"
+#include "cli/process/witness.hpp"
 
 int main(int argc, char** argv) {
     using namespace zeshim::cli;

@@ -9,7 +9,7 @@
 #include "base/clock.hpp"
 #include "base/warning.hpp"
 #include "formats/fields.hpp"
-#include "policies/rebuild/proposals.hpp"
+#include "policies/choice/proposals.hpp"
 
 namespace zeshim::engine {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/clock.hpp"
 #include "engine/build_cache.hpp"
-#include "policies/rebuild/proposals.hpp"
+#include "policies/choice/proposals.hpp"
 
 namespace zeshim::engine {
 namespace {

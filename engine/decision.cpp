@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "policies/rebuild/proposals.hpp"
+#include "policies/choice/proposals.hpp"
 
 namespace zeshim::engine {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/hash.hpp"
-#include "policies/rebuild/case.hpp"
+#include "policies/choice/case.hpp"
 
 namespace zeshim::engine {
 

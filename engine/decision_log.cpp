@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "policies/race/contenders.hpp"
-#include "policies/rebuild/cure.hpp"
-#include "policies/rebuild/suggestions.hpp"
+#include "policies/choice/contenders.hpp"
+#include "policies/choice/suggestions.hpp"
+#include "policies/cure.hpp"
 
 namespace zeshim::engine {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/hash.hpp"
 #include "engine/worker.hpp"
 #include "formats/log/records.hpp"
-#include "policies/config.hpp"
+#include "policies/config/config.hpp"
 
 // What a front end gives the engine. Both outlive every search.
 namespace zeshim::engine {

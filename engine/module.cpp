@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "formats/native/container.hpp"
-#include "policies/rebuild/candidate.hpp"
-#include "policies/rebuild/provenance.hpp"
+#include "policies/candidate.hpp"
+#include "policies/provenance.hpp"
 
 namespace zeshim::engine {
 

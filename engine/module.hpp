@@ -9,7 +9,7 @@
 #include "engine/host.hpp"
 #include "formats/native/binary.hpp"
 #include "formats/program.hpp"
-#include "policies/rebuild/sharing.hpp"
+#include "policies/sharing.hpp"
 
 namespace zeshim::engine {
 

@@ -9,8 +9,8 @@
 #include "engine/build_cache.hpp"
 #include "engine/code_figures.hpp"
 #include "policies/build_options.hpp"
-#include "policies/rebuild/proposals.hpp"
-#include "policies/rebuild/whole_swap.hpp"
+#include "policies/choice/proposals.hpp"
+#include "policies/whole_swap.hpp"
 
 namespace zeshim::engine {
 namespace {

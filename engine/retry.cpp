@@ -1,7 +1,7 @@
 #include "engine/retry.hpp"
 
 #include "base/clock.hpp"
-#include "policies/rebuild/retry.hpp"
+#include "policies/retry.hpp"
 
 namespace zeshim::engine {
 

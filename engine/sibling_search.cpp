@@ -7,10 +7,10 @@
 #include "base/clock.hpp"
 #include "base/thread.hpp"
 #include "engine/code_figures.hpp"
-#include "policies/race/contenders.hpp"
-#include "policies/rebuild/judgement.hpp"
-#include "policies/rebuild/proposals.hpp"
-#include "policies/rebuild/suggestions.hpp"
+#include "policies/choice/contenders.hpp"
+#include "policies/choice/judgement.hpp"
+#include "policies/choice/proposals.hpp"
+#include "policies/choice/suggestions.hpp"
 
 namespace zeshim::engine {
 namespace {

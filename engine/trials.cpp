@@ -7,8 +7,8 @@
 #include "engine/code_figures.hpp"
 #include "engine/dumps.hpp"
 #include "engine/spans.hpp"
-#include "policies/race/contenders.hpp"
-#include "policies/rebuild/judgement.hpp"
+#include "policies/choice/contenders.hpp"
+#include "policies/choice/judgement.hpp"
 
 namespace zeshim::engine {
 namespace {

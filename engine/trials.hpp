@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/module.hpp"
-#include "policies/rebuild/candidate.hpp"
+#include "policies/candidate.hpp"
 
 // Building a candidate and judging its kernels: the one mechanism behind every rebuild.
 namespace zeshim::engine {

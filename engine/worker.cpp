@@ -11,7 +11,7 @@
 #include "base/file.hpp"
 #include "base/large_stack.hpp"
 #include "formats/fields.hpp"
-#include "policies/environment.hpp"
+#include "policies/config/environment.hpp"
 
 namespace zeshim::engine {
 namespace {

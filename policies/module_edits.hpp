@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "formats/program.hpp"
-#include "policies/settings.hpp"
+#include "policies/config/settings.hpp"
 
 // What rules change in a module before the driver sees it.
 namespace zeshim {

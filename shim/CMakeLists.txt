@@ -1,24 +1,21 @@
-file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
-add_library(zeshim_driver STATIC ${driver_sources})
-target_link_libraries(zeshim_driver PUBLIC zeshim_engine dep::level_zero ${CMAKE_DL_LIBS})
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.S)
-list(FILTER sources EXCLUDE REGEX "/shim/(driver|worker)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/worker/main.cpp$")
 add_library(zeshim_shim SHARED ${sources})
 set_target_properties(zeshim_shim PROPERTIES OUTPUT_NAME zeshim
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-set_source_files_properties(interpose/early.cpp runtime/real_dlsym.cpp
+set_source_files_properties(interpose/early.cpp driver/real_dlsym.cpp
   PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
-target_link_libraries(zeshim_shim PRIVATE zeshim_driver)
+target_link_libraries(zeshim_shim PRIVATE zeshim_engine dep::level_zero ${CMAKE_DL_LIBS})
 target_link_options(zeshim_shim PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:-Bsymbolic,--exclude-libs,ALL,--gc-sections,--as-needed,-z,nodelete)
 
 # The library finds it beside itself, in the build tree as when installed.
-add_executable(zeshim_worker worker/main.cpp)
+add_executable(zeshim_worker worker/main.cpp own_work.cpp driver/api.cpp driver/backend.cpp
+  driver/built_module.cpp driver/device_query.cpp driver/module_build.cpp)
 set_target_properties(zeshim_worker PROPERTIES OUTPUT_NAME zeshim-worker
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/zeshim)
-target_link_libraries(zeshim_worker PRIVATE zeshim_driver)
+target_link_libraries(zeshim_worker PRIVATE zeshim_engine dep::level_zero)
 target_link_options(zeshim_worker PRIVATE LINKER:--gc-sections,--as-needed)
 add_dependencies(zeshim_shim zeshim_worker)
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "cli/manual/syntax.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 
 // Reads the syntax out of CLI11's declarations. It is a header so that CLI11 is compiled once.
 namespace zeshim::cli::manual {

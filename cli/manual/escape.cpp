@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 
 namespace zeshim::cli::manual {
 

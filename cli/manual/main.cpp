@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/grammar.hpp"
 #include "cli/manual/writers.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 
 int main(int argc, char** argv) {
     using namespace zeshim::cli;

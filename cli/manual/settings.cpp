@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 #include "policies/config/options.hpp"
 #include "policies/config/spelling.hpp"
 

@@ -6,9 +6,9 @@
 #include <array>
 #include <cctype>
 
-#include "cli/analysis/occupancy.hpp"
-#include "cli/analysis/pressure.hpp"
-#include "cli/terminal.hpp"
+#include "analysis/occupancy.hpp"
+#include "analysis/pressure.hpp"
+#include "cli/output/terminal.hpp"
 
 namespace zeshim::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/analysis/job.hpp"
+#include "analysis/job.hpp"
 
 // The kernel table, for the terminal and the HTML page alike.
 namespace zeshim::cli {

@@ -3,15 +3,15 @@
 
 #include <fmt/core.h>
 
-#include "cli/analysis/advice.hpp"
-#include "cli/analysis/occupancy.hpp"
-#include "cli/analysis/pressure.hpp"
-#include "cli/analysis/races.hpp"
-#include "cli/analysis/source_changes.hpp"
+#include "analysis/advice.hpp"
+#include "analysis/occupancy.hpp"
+#include "analysis/pressure.hpp"
+#include "analysis/races.hpp"
+#include "analysis/source_changes.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/report.hpp"
-#include "cli/terminal.hpp"
-#include "policies/race/rank_test.hpp"
+#include "cli/output/terminal.hpp"
+#include "policies/choice/rank_test.hpp"
 
 namespace zeshim::cli {
 namespace {

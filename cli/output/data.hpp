@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/analysis/comparison.hpp"
+#include "analysis/comparison.hpp"
 
 namespace zeshim::cli {
 

@@ -5,13 +5,13 @@
 #include <map>
 #include <utility>
 
-#include "cli/analysis/advice.hpp"
-#include "cli/analysis/occupancy.hpp"
-#include "cli/analysis/pressure.hpp"
-#include "cli/analysis/source_changes.hpp"
-#include "cli/explain/source_files.hpp"
+#include "analysis/advice.hpp"
+#include "analysis/occupancy.hpp"
+#include "analysis/pressure.hpp"
+#include "analysis/source_changes.hpp"
+#include "analysis/source_files.hpp"
 #include "cli/output/prose.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 #include "policies/config/spelling.hpp"
 
 namespace zeshim::cli {

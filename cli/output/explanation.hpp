@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/explain/builds.hpp"
+#include "cli/commands/explain/builds.hpp"
 
 namespace zeshim::cli {
 

@@ -1,4 +1,4 @@
-#include "cli/explain/source_files.hpp"
+#include "analysis/source_files.hpp"
 #include "cli/output/explanation.hpp"
 #include "cli/output/json.hpp"
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/analysis/occupancy.hpp"
+#include "analysis/occupancy.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/kernel_view.hpp"
 #include "cli/output/markup.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/output/report.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 #include "page_assets.hpp"
 
 namespace zeshim::cli {

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/analysis/job.hpp"
+#include "analysis/job.hpp"
 
 // What the commands' JSON is made of.
 namespace zeshim::cli {

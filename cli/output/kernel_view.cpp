@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "cli/analysis/advice.hpp"
-#include "cli/analysis/source_changes.hpp"
-#include "cli/explain/source_files.hpp"
+#include "analysis/advice.hpp"
+#include "analysis/source_changes.hpp"
+#include "analysis/source_files.hpp"
 #include "cli/output/explanation.hpp"
 #include "cli/output/markup.hpp"
 

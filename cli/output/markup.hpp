@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/output/prose.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 
 // The pieces that HTML is made of. They escape what they are given.
 namespace zeshim::cli {

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/advice.hpp"
+#include "analysis/completeness.hpp"
+#include "analysis/occupancy.hpp"
+#include "analysis/races.hpp"
+#include "analysis/source_changes.hpp"
 #include "base/short_name.hpp"
-#include "cli/analysis/advice.hpp"
-#include "cli/analysis/completeness.hpp"
-#include "cli/analysis/occupancy.hpp"
-#include "cli/analysis/races.hpp"
-#include "cli/analysis/source_changes.hpp"
 #include "cli/output/columns.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 
 namespace zeshim::cli {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "cli/analysis/input.hpp"
 #include "cli/command.hpp"
+#include "cli/commands/input.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
-#include "cli/terminal.hpp"
+#include "cli/output/terminal.hpp"
 
 namespace zeshim::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/analysis/job.hpp"
-#include "cli/analysis/selection.hpp"
-#include "cli/explain/builds.hpp"
+#include "analysis/job.hpp"
+#include "analysis/selection.hpp"
+#include "cli/commands/explain/builds.hpp"
 
 namespace zeshim::cli {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "policies/config.hpp"
+#include "policies/config/config.hpp"
 
 // The `match` table of a rule.
 namespace zeshim::config {

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "policies/settings.hpp"
+#include "policies/config/settings.hpp"
 
 // The table of options, from which parsing, validation, `zeshim config show`, the man page and the
 // completions follow.

@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "base/file.hpp"
+#include "policies/config/environment.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/config/toml.hpp"
-#include "policies/environment.hpp"
 
 namespace zeshim::config {
 namespace {

@@ -1,8 +1,8 @@
 // More registers for each hardware thread, and so fewer threads.
 #include <fmt/core.h>
 
-#include "policies/rebuild/cure.hpp"
-#include "policies/rebuild/register_sizes.hpp"
+#include "policies/choice/register_sizes.hpp"
+#include "policies/cure.hpp"
 
 namespace zeshim::cures {
 namespace {

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "formats/spirv/edit.hpp"
-#include "policies/rebuild/cure.hpp"
-#include "policies/rebuild/register_sizes.hpp"
+#include "policies/choice/register_sizes.hpp"
+#include "policies/cure.hpp"
 
 namespace zeshim::cures {
 namespace {

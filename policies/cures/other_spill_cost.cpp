@@ -1,5 +1,5 @@
 // The allocator's other way to choose what it spills, which spares values that loops use.
-#include "policies/rebuild/finalizer_cure.hpp"
+#include "policies/finalizer_cure.hpp"
 
 namespace zeshim::cures {
 namespace {

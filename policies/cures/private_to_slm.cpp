@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "policies/rebuild/cure.hpp"
-#include "policies/rebuild/register_sizes.hpp"
+#include "policies/choice/register_sizes.hpp"
+#include "policies/cure.hpp"
 
 namespace zeshim::cures {
 namespace {

@@ -1,5 +1,5 @@
 // Instructions in the order that needs the fewest registers, and not the one that hides latency.
-#include "policies/rebuild/finalizer_cure.hpp"
+#include "policies/finalizer_cure.hpp"
 
 namespace zeshim::cures {
 namespace {

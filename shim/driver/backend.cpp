@@ -2,7 +2,7 @@
 
 #include "shim/driver/built_module.hpp"
 #include "shim/driver/module_build.hpp"
-#include "shim/driver/own_work.hpp"
+#include "shim/own_work.hpp"
 
 namespace zeshim {
 namespace {

@@ -9,7 +9,7 @@
 #include "formats/native/binary.hpp"
 #include "formats/spirv/module.hpp"
 #include "shim/driver/module_descriptor.hpp"
-#include "shim/driver/own_work.hpp"
+#include "shim/own_work.hpp"
 
 namespace zeshim {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "shim/driver/raw_handles.hpp"
 #include "shim/hooks/hooks.hpp"
-#include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim::hooks {
 namespace {

@@ -1,8 +1,8 @@
+#include "shim/driver/devices.hpp"
 #include "shim/hooks/by_address.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/launch/newer_calls.hpp"
-#include "shim/modules/surroundings.hpp"
-#include "shim/runtime/devices.hpp"
+#include "shim/worker/surroundings.hpp"
 
 namespace zeshim::hooks {
 namespace {

@@ -1,7 +1,7 @@
 // Hooks that only keep the books on events: for timing and wrapped handles.
+#include "shim/driver/raw_handles.hpp"
 #include "shim/hooks/hooks.hpp"
-#include "shim/launch/timing.hpp"
-#include "shim/runtime/raw_handles.hpp"
+#include "shim/timing/timing.hpp"
 
 namespace zeshim::hooks {
 

@@ -4,7 +4,7 @@
 
 #include "shim/driver/api.hpp"
 #include "shim/hooks/fast_launch.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/runtime.hpp"
 
 // One function for each HOOK row: the real functions of the caller's route, then its own
 // parameters.

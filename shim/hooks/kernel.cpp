@@ -1,7 +1,7 @@
+#include "shim/driver/raw_handles.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/kernels/kernel_creation.hpp"
 #include "shim/kernels/kernel_state.hpp"
-#include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim::hooks {
 namespace {

@@ -1,9 +1,9 @@
 #include <vector>
 
+#include "shim/driver/raw_handles.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/launch/newer_calls.hpp"
 #include "shim/launch/routing.hpp"
-#include "shim/runtime/raw_handles.hpp"
 
 namespace zeshim::hooks {
 namespace {

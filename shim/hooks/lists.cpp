@@ -1,9 +1,9 @@
 // Hooks that only keep the books on lists: for timing, mutable commands and wrapped handles.
+#include "shim/driver/raw_handles.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/launch/immediate_lists.hpp"
 #include "shim/launch/mutable_commands.hpp"
-#include "shim/launch/timing.hpp"
-#include "shim/runtime/raw_handles.hpp"
+#include "shim/timing/timing.hpp"
 
 namespace zeshim::hooks {
 

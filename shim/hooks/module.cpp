@@ -1,8 +1,8 @@
 #include <cstring>
 
 #include "shim/hooks/hooks.hpp"
-#include "shim/modules/module_creation.hpp"
-#include "shim/modules/module_state.hpp"
+#include "shim/kernels/module_creation.hpp"
+#include "shim/kernels/module_state.hpp"
 
 namespace zeshim::hooks {
 

@@ -1,7 +1,7 @@
 // The application's waits for the device, after which launches' times can be read.
 #include "engine/spans.hpp"
 #include "shim/hooks/hooks.hpp"
-#include "shim/launch/timing.hpp"
+#include "shim/timing/timing.hpp"
 
 namespace zeshim::hooks {
 namespace {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "shim/runtime/loader.hpp"
+#include "shim/driver/loader.hpp"
 
 // The exports serve all linked callers, and each of those may have brought its own loader.
 namespace zeshim::callers {

@@ -2,8 +2,8 @@
 // instrumentation, and calls nothing that a sanitizer intercepts.
 #include <dlfcn.h>
 
+#include "shim/driver/loader.hpp"
 #include "shim/interpose/entry_points.hpp"
-#include "shim/runtime/loader.hpp"
 
 namespace zeshim {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shim/runtime/loader.hpp"
+#include "shim/driver/loader.hpp"
 
 namespace zeshim {
 

@@ -1,9 +1,9 @@
 #include <dlfcn.h>
 
+#include "shim/driver/loader.hpp"
 #include "shim/hooks/by_address.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/interpose/entry_points.hpp"
-#include "shim/runtime/loader.hpp"
 
 namespace zeshim {
 namespace {

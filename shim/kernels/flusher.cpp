@@ -7,10 +7,10 @@
 #include "base/futex.hpp"
 #include "base/signal_handler.hpp"
 #include "base/thread.hpp"
+#include "shim/kernels/kernel_race.hpp"
+#include "shim/kernels/searches.hpp"
 #include "shim/kernels/statistics.hpp"
-#include "shim/modules/kernel_race.hpp"
-#include "shim/modules/searches.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim {
 namespace {

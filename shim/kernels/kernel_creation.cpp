@@ -3,11 +3,11 @@
 #include "base/clock.hpp"
 #include "engine/code_figures.hpp"
 #include "engine/decision_log.hpp"
-#include "policies/rebuild/judgement.hpp"
-#include "policies/rebuild/proposals.hpp"
+#include "policies/choice/judgement.hpp"
+#include "policies/choice/proposals.hpp"
+#include "shim/driver/raw_handles.hpp"
 #include "shim/kernels/kernel_state.hpp"
-#include "shim/modules/toolchain.hpp"
-#include "shim/runtime/raw_handles.hpp"
+#include "shim/worker/toolchain.hpp"
 
 namespace zeshim {
 namespace {

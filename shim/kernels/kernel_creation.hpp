@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shim/modules/module_state.hpp"
+#include "shim/kernels/module_state.hpp"
 
 namespace zeshim {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "shim/runtime/raw_handles.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/driver/raw_handles.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim {
 

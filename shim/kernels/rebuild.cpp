@@ -1,8 +1,8 @@
 #include "shim/kernels/rebuild.hpp"
 
-#include "policies/rebuild/judgement.hpp"
-#include "shim/runtime/raw_handles.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "policies/choice/judgement.hpp"
+#include "shim/driver/raw_handles.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "shim/kernels/module_state.hpp"
 #include "shim/kernels/statistics.hpp"
-#include "shim/modules/module_state.hpp"
 
 namespace zeshim {
 

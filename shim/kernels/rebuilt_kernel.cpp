@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "policies/occupancy.hpp"
-#include "policies/rebuild/cost.hpp"
-#include "policies/rebuild/proposals.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "policies/choice/cost.hpp"
+#include "policies/choice/occupancy.hpp"
+#include "policies/choice/proposals.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/bytes.hpp"
 #include "formats/signature.hpp"
-#include "policies/launch_fit.hpp"
+#include "policies/choice/launch_fit.hpp"
 #include "shim/driver/api.hpp"
 
 namespace zeshim {

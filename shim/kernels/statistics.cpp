@@ -6,7 +6,7 @@
 #include <map>
 #include <tuple>
 
-#include "shim/runtime/runtime.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim {
 namespace {

@@ -1,8 +1,8 @@
 #include "shim/launch/emulation.hpp"
 
+#include "shim/kernels/module_state.hpp"
 #include "shim/launch/routing.hpp"
-#include "shim/modules/module_state.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim {
 

@@ -1,7 +1,7 @@
 #include "shim/launch/immediate_lists.hpp"
 
 #include "base/handle_map.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim::immediate_lists {
 namespace {

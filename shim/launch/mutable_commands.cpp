@@ -1,8 +1,8 @@
 #include "shim/launch/mutable_commands.hpp"
 
 #include "base/handle_map.hpp"
-#include "shim/runtime/raw_handles.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/driver/raw_handles.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim::mutable_commands {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "shim/driver/raw_handles.hpp"
 #include "shim/launch/emulation.hpp"
 #include "shim/launch/routing.hpp"
-#include "shim/runtime/raw_handles.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/runtime.hpp"
 
 namespace zeshim {
 namespace {

@@ -3,8 +3,8 @@
 #include "shim/kernels/kernel_state.hpp"
 #include "shim/launch/immediate_lists.hpp"
 #include "shim/launch/mutable_commands.hpp"
-#include "shim/launch/timing.hpp"
-#include "shim/runtime/runtime.hpp"
+#include "shim/runtime.hpp"
+#include "shim/timing/timing.hpp"
 
 namespace zeshim {
 

@@ -11,7 +11,7 @@
 #include "formats/fields.hpp"
 #include "shim/driver/backend.hpp"
 #include "shim/driver/device_query.hpp"
-#include "shim/driver/worker_setup.hpp"
+#include "shim/worker/worker_setup.hpp"
 
 namespace zeshim {
 namespace {

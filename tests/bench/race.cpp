@@ -1,5 +1,5 @@
 // How often a race is right, on a noisy clock with one to three shapes: `bench_race`.
-#include "policies/race/race.hpp"
+#include "policies/choice/race.hpp"
 
 #include <algorithm>
 #include <cstdio>

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "policies/config.hpp"
-#include "policies/environment.hpp"
+#include "policies/config/config.hpp"
+#include "policies/config/environment.hpp"
 
 namespace zeshim::test {
 

@@ -1,6 +1,6 @@
 // How builds are ranked once their machine code has been read, and which cures follow from it.
 #include "formats/machine/loops.hpp"
-#include "policies/occupancy.hpp"
+#include "policies/choice/occupancy.hpp"
 #include "tests/engine/scripted.hpp"
 
 namespace zeshim::test {

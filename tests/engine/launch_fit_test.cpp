@@ -1,4 +1,4 @@
-#include "policies/launch_fit.hpp"
+#include "policies/choice/launch_fit.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 

@@ -1,5 +1,5 @@
 // The rules of a race. tests/shim/race_test.cpp runs them through the driver.
-#include "policies/race/race.hpp"
+#include "policies/choice/race.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 

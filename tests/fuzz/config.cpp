@@ -1,4 +1,4 @@
-#include "policies/config.hpp"
+#include "policies/config/config.hpp"
 
 #include "tests/fuzz/target.hpp"
 

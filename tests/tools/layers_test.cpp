@@ -8,8 +8,8 @@ TEST_CASE(
     "the check of layers finds a cycle, a GPU API in the engine, a mutex and a folder without a "
     "place") {
     const auto [path, line, complaint] = GENERATE(table<std::string, std::string, std::string>(
-        {{"shim/modules/a.cpp", "#include \"shim/runtime/b.hpp\"", ""},
-         {"shim/runtime/a.cpp", "#include \"shim/modules/b.hpp\"", "a later layer"},
+        {{"shim/kernels/a.cpp", "#include \"shim/runtime.hpp\"", ""},
+         {"shim/driver/a.cpp", "#include \"shim/kernels/b.hpp\"", "a later layer"},
          {"policies/cures/a.cpp", "#include \"engine/b.hpp\"", "a later layer"},
          {"engine/a.hpp", "#include <level_zero/ze_api.h>", "knows no GPU API"},
          {"formats/a.hpp", "mutable std::mutex mutex_;", "a forked child"},

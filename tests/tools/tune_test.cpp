@@ -2,7 +2,7 @@
 #include <cmath>
 #include <csignal>
 
-#include "cli/tune/contest.hpp"
+#include "cli/commands/tune/contest.hpp"
 #include "tests/support/log.hpp"
 #include "tests/tools/user.hpp"
 

@@ -1,0 +1,168 @@
+#include "analysis/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <tuple>
+
+namespace zeshim {
+namespace {
+
+using Rows = std::vector<const KernelRow*>;
+using KeyOf = std::string (*)(const KernelRow&);
+
+std::int64_t spill_of(const KernelRow* row) {
+    return row == nullptr ? 0 : row->launched().spill_bytes.value_or(0);
+}
+
+// Most spill first.
+Rows worst_of_each_kernel(const Job& job) {
+    Rows rows;
+    for (const KernelRow& row : job.kernels) rows.push_back(&row);
+    std::ranges::stable_sort(rows, std::greater{}, spill_of);
+    std::set<std::string_view> seen;
+    std::erase_if(rows,
+                  [&](const KernelRow* row) { return !seen.insert(row->record.kernel_id).second; });
+    return rows;
+}
+
+// OpenMP names a region __omp_offloading_<disk>_<inode>_<function>_l<line>. The first two change
+// with every checkout, and the last with edits above it.
+std::string without_file(const std::string& name) {
+    constexpr std::string_view prefix = "__omp_offloading_";
+    if (!name.starts_with(prefix)) return name;
+    const std::size_t second = name.find('_', prefix.size());
+    const std::size_t rest = second == std::string::npos ? second : name.find('_', second + 1);
+    return rest == std::string::npos ? name : std::string(prefix) + name.substr(rest);
+}
+
+std::string without_line(const std::string& name) {
+    const std::string rest = without_file(name);
+    return rest == name ? name : rest.substr(0, rest.rfind("_l"));
+}
+
+// From the surest sign of being the same kernel to the weakest.
+constexpr std::array<KeyOf, 5> pairing_keys{
+    [](const KernelRow& row) { return row.record.kernel_id; },
+    [](const KernelRow& row) {
+        return fmt::format("{} {} {}", row.record.device, row.record.module_hash, row.record.name);
+    },
+    [](const KernelRow& row) { return row.record.device + ' ' + without_file(row.record.name); },
+    [](const KernelRow& row) { return row.record.device + ' ' + without_line(row.record.name); },
+    [](const KernelRow& row) { return without_line(row.record.name); },
+};
+
+// Beside a figure that its driver rounded up, an exact one tells something only if rounded too.
+std::int64_t comparable_spill(const KernelRow& row, const KernelRow& other) {
+    const auto bytes = static_cast<std::uint64_t>(spill_of(&row));
+    const bool round = bytes > 0 && other.record.spill_rounded && !row.record.spill_rounded;
+    return static_cast<std::int64_t>(round ? std::bit_ceil(bytes) : bytes);
+}
+
+KernelPair paired(const KernelRow& before, const KernelRow& after) {
+    if (!before.launched().spill_bytes || !after.launched().spill_bytes) {
+        return {&before, &after, Change::unknown};
+    }
+    const bool same_bytes = comparable_spill(before, after) == comparable_spill(after, before);
+    const std::int64_t growth = same_bytes ? 0 : spill_of(&after) - spill_of(&before);
+    const auto was = spill_figure(before.launched(), &Figures::spill_traffic);
+    const auto is = spill_figure(after.launched(), &Figures::spill_traffic);
+    if (same_bytes && (!was || !is || was == is)) return {&before, &after};
+    const bool is_hurt = spills_more(after.launched(), before.launched());
+    return {&before, &after, is_hurt ? Change::hurt : Change::helped, growth};
+}
+
+// Moves rows with equal keys from the two lists to `pairs`, in their order.
+void pair_by(const auto& key_of, Rows& before, Rows& after, std::vector<KernelPair>& pairs) {
+    std::map<std::string, std::deque<const KernelRow**>> waiting;
+    for (const KernelRow*& row : before) waiting[key_of(*row)].push_back(&row);
+    for (const KernelRow*& row : after) {
+        const auto found = waiting.find(key_of(*row));
+        if (found == waiting.end() || found->second.empty()) continue;
+        pairs.push_back(paired(**found->second.front(), *row));
+        *found->second.front() = nullptr;
+        found->second.pop_front();
+        row = nullptr;
+    }
+    std::erase(before, nullptr);
+    std::erase(after, nullptr);
+}
+
+}  // namespace
+
+std::string_view name_of(Change change) {
+    return std::array{"hurt", "helped", "gained", "lost", "unchanged", "unknown"}.at(
+        std::size_t(change));
+}
+
+bool KernelPair::decision_changed() const {
+    return before != nullptr && after != nullptr && before->outcome() != after->outcome();
+}
+
+std::vector<std::string> KernelPair::costs() const {
+    if (change != Change::helped) return {};
+    const Figures& was = before->launched();
+    const Figures& is = after->launched();
+    constexpr double noticeable = 1.05;
+    std::vector<std::string> costs;
+    if (before_occupancy && after_occupancy && after_occupancy->share < before_occupancy->share) {
+        costs.emplace_back("occupancy");
+    }
+    if (is.simd && is.simd < was.simd) costs.emplace_back("width");
+    if (was.instructions && is.instructions && *is.instructions > *was.instructions * noticeable) {
+        costs.emplace_back("instructions");
+    }
+    return costs;
+}
+
+std::vector<KernelPair> compare(const Job& before, const Job& after) {
+    Rows old_rows = worst_of_each_kernel(before);
+    Rows new_rows = worst_of_each_kernel(after);
+    std::vector<KernelPair> pairs;
+    for (const KeyOf key_of : pairing_keys) {
+        // Among variants of one name, those that spill alike are taken to be the same.
+        const auto with_spill = [key_of](const KernelRow& row) {
+            return fmt::format("{} {}", spill_of(&row), key_of(row));
+        };
+        pair_by(with_spill, old_rows, new_rows, pairs);
+        pair_by(key_of, old_rows, new_rows, pairs);
+    }
+    for (const KernelRow* row : new_rows) {
+        pairs.push_back({nullptr, row, Change::gained, spill_of(row)});
+    }
+    for (const KernelRow* row : old_rows) {
+        pairs.push_back({row, nullptr, Change::lost, -spill_of(row)});
+    }
+    for (KernelPair& pair : pairs) {
+        if (pair.before)
+            pair.before_occupancy = occupancy_of(*pair.before, before.device_of(*pair.before));
+        if (pair.after)
+            pair.after_occupancy = occupancy_of(*pair.after, after.device_of(*pair.after));
+    }
+    std::ranges::stable_sort(pairs, {}, [](const KernelPair& pair) {
+        return std::tuple(pair.change, -std::abs(pair.growth_bytes),
+                          std::string_view(pair.either().name));
+    });
+    return pairs;
+}
+
+ComparisonTotals totals_of(const std::vector<KernelPair>& pairs) {
+    ComparisonTotals totals;
+    for (const KernelPair& pair : pairs) {
+        ++totals.counts.at(std::size_t(pair.change));
+        totals.changed_decisions += pair.decision_changed() ? 1 : 0;
+        totals.helped_at_a_cost += pair.costs().empty() ? 0 : 1;
+        if (pair.before == nullptr || pair.after == nullptr || pair.change == Change::unknown)
+            continue;
+        totals.before_spill_bytes += spill_of(pair.before);
+        totals.after_spill_bytes += spill_of(pair.after);
+    }
+    return totals;
+}
+
+}  // namespace zeshim

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "analysis/occupancy.hpp"
+
+namespace zeshim {
+
+// Of the build that was launched: by its spill traffic where both logs have that, else by its
+// bytes.
+enum class Change : std::uint8_t { hurt, helped, gained, lost, unchanged, unknown };
+
+inline constexpr std::array all_changes{Change::hurt, Change::helped,    Change::gained,
+                                        Change::lost, Change::unchanged, Change::unknown};
+
+std::string_view name_of(Change change);
+
+// One kernel in two jobs. A gained one has no `before`, and a lost one no `after`.
+struct KernelPair {
+    const KernelRow* before = nullptr;
+    const KernelRow* after = nullptr;
+    Change change = Change::unchanged;
+    std::int64_t growth_bytes = 0;  // of the spill; a missing side counts as 0
+    std::optional<Occupancy> before_occupancy;
+    std::optional<Occupancy> after_occupancy;
+
+    const KernelRow& either() const { return after != nullptr ? *after : *before; }
+    bool decision_changed() const;
+    // What a kernel that was helped has given up: "occupancy", "width" and "instructions".
+    std::vector<std::string> costs() const;
+};
+
+// Pairs kernels across a recompile, a driver update or another device; the greatest change of each
+// kind comes first. Where a kernel's ranks disagree, the worst outcome stands for it.
+std::vector<KernelPair> compare(const Job& before, const Job& after);
+
+struct ComparisonTotals {
+    std::array<std::uint64_t, all_changes.size()> counts{};
+    std::uint64_t changed_decisions = 0;
+    std::uint64_t helped_at_a_cost = 0;
+    // Over the kernels that both jobs have, and whose spill both know.
+    std::uint64_t before_spill_bytes = 0;
+    std::uint64_t after_spill_bytes = 0;
+
+    std::uint64_t count(Change change) const { return counts.at(std::size_t(change)); }
+};
+
+ComparisonTotals totals_of(const std::vector<KernelPair>& pairs);
+
+}  // namespace zeshim

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/gaps.hpp"
+#include "analysis/rank_set.hpp"
+#include "base/text.hpp"
+#include "formats/log/records.hpp"
+
+// What a set of logs says, merged over ranks and child processes.
+namespace zeshim {
+
+// One kernel with one outcome. Processes that reached different outcomes have a row each.
+struct KernelRow {
+    log::Kernel record;  // the first of them, with the greatest cost
+    std::string name;    // demangled
+    std::string short_name;
+    std::vector<log::Candidate> candidates;
+    log::Launches launches;        // summed; the most used group comes first
+    std::vector<log::Race> races;  // of a few processes; those that came to a verdict first
+    RankSet ranks;
+    std::uint64_t processes = 0;
+    bool ranks_disagree = false;
+    bool launches_unknown = false;  // a process that created it logged no launch at all
+
+    bool is_rebuilt() const { return record.decision == "rebuilt"; }
+    // In observe mode a rebuilt kernel still launches as the application built it.
+    bool runs_rebuilt() const { return is_rebuilt() && record.applied; }
+    std::uint64_t rebuilt_launches() const;
+    // Those that a race did not take, and that ran the original.
+    std::uint64_t original_launches() const;
+    // It has a rebuild, and yet every launch ran the original.
+    bool is_unused() const {
+        return runs_rebuilt() && launches.launches > 0 && rebuilt_launches() == 0;
+    }
+    // The application's own build of its module failed, and so has no figures.
+    bool is_rescued() const { return record.reason == "build_failed_at_default"; }
+    // The record's, or "unused".
+    std::string decision() const { return is_unused() ? "unused" : record.decision; }
+
+    // The build that gets every launch that fits it.
+    const Figures& preferred() const { return runs_rebuilt() ? record.after : record.before; }
+    // Of the builds that were launched the one that spills most; with no launch, `preferred`.
+    const Figures& launched() const;
+    std::string launched_build() const;
+
+    bool spilled() const { return record.before.spill_bytes.value_or(0) > 0; }
+    bool still_spills() const { return launched().spill_bytes.value_or(0) > 0; }
+    // The sum, over all launches, of the spill of the build that each one ran.
+    double spill_times_launches() const;
+    std::optional<double> mean_time_ns() const;
+    // The largest group launched, or else the one that the kernel requires.
+    std::optional<std::uint32_t> group_items() const;
+
+    std::string search_outcome() const;  // "rebuilt: grf256", "kept: no_gain", "healthy"
+    std::string outcome() const;         // the same, or "unused: grf256"
+};
+
+// Ranks that built the same kernel from the same module for the same device, and differ.
+struct Disagreement {
+    struct Side {
+        std::string outcome;
+        RankSet ranks;
+    };
+    std::string name;
+    std::string short_name;
+    std::string device;
+    std::string module_hash;
+    std::vector<Side> sides;
+};
+
+struct CountedNote {
+    log::Note note;
+    std::uint64_t count = 0;
+};
+
+// Input that was left out, for one cause.
+struct Skipped {
+    std::string place;  // the first "path" or "path:line"
+    std::string why;
+    std::uint64_t count = 0;
+};
+
+// The spans of one process.
+struct ProcessTimeline {
+    log::Stamp stamp;
+    std::string app;
+    std::string host;
+    std::vector<log::Span> spans;
+    std::optional<std::uint64_t> cut_at_ms;
+};
+
+struct Job {
+    std::set<std::string> runs;
+    std::set<std::string> apps;
+    std::set<std::string> hosts;
+    std::set<std::string> modes;
+    std::set<std::string> config_errors;
+    RankSet ranks;
+    std::uint64_t processes = 0;
+    bool simulated = false;
+
+    std::vector<log::Device> devices;
+    std::vector<KernelRow> kernels;
+    std::vector<Disagreement> disagreements;
+    std::vector<std::string> unmatched_rules;
+    std::vector<log::LaunchPath> launch_paths;
+    std::vector<CountedNote> notes;
+    std::uint64_t unlisted_notes = 0;  // past the limit on distinct notes
+    std::vector<Skipped> skipped;
+    std::vector<ProcessTimeline> timelines;  // only on request
+    Gaps gaps;
+    std::set<log::Failure> failures;
+    bool logs_endings = true;  // false if a log is too old to say how its process ended
+    std::optional<std::uint64_t> unseen_kernels;  // in modules that were built, and never created
+
+    const log::Device* device_of(const KernelRow& row) const;
+};
+
+struct Totals {
+    std::uint64_t kernels = 0;  // a kernel with several rows counts once, here and below
+    std::uint64_t spilled = 0;
+    std::uint64_t rebuilt = 0;
+    std::uint64_t not_applied = 0;  // rebuilt in observe mode
+    std::uint64_t still_spilling = 0;
+    std::uint64_t unknown = 0;  // launched, but with no kernel record
+    std::uint64_t unused = 0;
+    std::uint64_t rescued = 0;
+    std::uint64_t launches = 0;
+    std::uint64_t fallback_launches = 0;
+    std::uint64_t emulated_launches = 0;
+};
+
+Totals totals_of(const std::vector<KernelRow>& rows);
+
+// A figure of the machine code's spills. A build that does not spill has none, read or not.
+std::optional<std::uint32_t> spill_figure(const Figures& build,
+                                          std::optional<std::uint32_t> Figures::*figure);
+// By traffic where that is known for both, and else by bytes.
+bool spills_more(const Figures& one, const Figures& other);
+
+// Marks the rows too.
+std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows);
+
+// "7,104", "~8,192" where the driver rounds, or "?".
+std::string spill_text(const Figures& figures, bool rounded);
+std::string group_text(const log::GroupCount& group);  // "64x1x1" or "other"
+std::string duration_text(double nanoseconds);
+
+}  // namespace zeshim

@@ -1,0 +1,45 @@
+#include "analysis/occupancy.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace zeshim {
+
+std::string_view code_of(Limit limit) {
+    return std::array{"none", "registers", "local_memory", "group_size"}.at(std::size_t(limit));
+}
+
+std::string_view name_of(Limit limit) {
+    return std::array{"nothing", "registers", "local memory", "group size"}.at(std::size_t(limit));
+}
+
+std::string occupancy_text(const std::optional<Occupancy>& occupancy) {
+    return occupancy ? fmt::format("{:.0f}%", occupancy->share * 100) : "?";
+}
+
+std::uint64_t local_bytes_of(const KernelRow& row, const Figures& build) {
+    return std::uint64_t{build.local_bytes.value_or(0)} + row.launches.max_local_argument_bytes;
+}
+
+DeviceInfo info_of(const log::Device& device) {
+    return {.family = device.device,
+            .pci_id = device.device_id,
+            .threads_per_eu = device.threads_per_eu,
+            .eus_per_subslice = device.eus_per_subslice,
+            .max_local_bytes = device.max_local_bytes};
+}
+
+std::optional<Occupancy> occupancy_of(const KernelRow& row, const Figures& build,
+                                      const log::Device* device) {
+    if (device == nullptr) return std::nullopt;
+    // Larger groups than a build takes go to the original. Moved arrays are made for its largest.
+    const bool has_moved_arrays = build.local_bytes > row.record.before.local_bytes;
+    const std::uint32_t unseen = has_moved_arrays ? build.max_group_items.value_or(0) : 0;
+    const std::uint64_t items =
+        std::min(row.group_items().value_or(unseen), build.max_group_items.value_or(UINT32_MAX));
+    return occupancy(info_of(*device), build, items, row.launches.max_local_argument_bytes);
+}
+
+}  // namespace zeshim

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+
+#include "formats/machine/listing.hpp"
+#include "formats/offline/debug_info.hpp"
+
+// One build of a kernel: where in its code and its source the registers are live and spilled.
+namespace zeshim {
+
+struct Tally {
+    std::uint32_t stores = 0;
+    std::uint32_t fills = 0;
+    std::uint32_t in_loops = 0;
+    std::uint64_t weighted_bytes = 0;
+    std::uint32_t peak_live = 0;
+
+    std::uint32_t accesses() const { return stores + fills; }
+};
+
+struct Place {
+    offline::SourceLine source;  // with the line 0, nowhere
+    // The instruction has no line of the user's, nor has a call that led to it: this is that of
+    // the nearest one before it.
+    bool is_guess = false;
+};
+
+// Without the loops inside it.
+struct LoopTally : Tally {
+    std::size_t first = 0;  // positions in the listing
+    std::size_t last = 0;
+    std::uint32_t depth = 0;
+    offline::SourceLine first_line;
+    std::uint32_t last_line = 0;  // in the same file
+};
+
+struct LineTally : Tally {
+    offline::SourceLine source;
+    std::uint32_t guessed = 0;  // of the accesses
+};
+
+struct FunctionTally : Tally {
+    std::string name;
+};
+
+struct Profile {
+    Profile(machine::Listing code, std::optional<offline::DebugInfo> debug);
+
+    bool has_lines() const { return !lines.empty(); }
+    // Of all accesses' weighted bytes.
+    double share_of(const Tally& part) const;
+
+    machine::Listing listing;
+    std::vector<Place> places;  // for each instruction, or none
+    std::vector<std::string> files;
+    Tally total;
+    std::vector<LoopTally> loops;  // in the order of the code: the first is loop 1
+    Tally outside_loops;           // of their own function, which a loop may call
+    std::vector<LineTally> lines;  // by file and line
+    bool has_variables = false;
+    std::vector<offline::DebugInfo::Variable> spilled_variables;
+    std::vector<FunctionTally> functions;  // only where there are no lines
+};
+
+// Those with an access, by falling weight; or, where there is none, by live registers.
+template <typename Part>
+std::vector<const Part*> hottest_first(const std::vector<Part>& parts, const Profile& profile) {
+    std::vector<const Part*> sorted;
+    for (const Part& part : parts) {
+        if (part.accesses() > 0 || profile.total.accesses() == 0) sorted.push_back(&part);
+    }
+    std::ranges::stable_sort(sorted, std::greater{}, [](const Part* part) {
+        return std::pair(part->weighted_bytes, part->peak_live);
+    });
+    return sorted;
+}
+
+}  // namespace zeshim

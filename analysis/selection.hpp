@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "analysis/job.hpp"
+
+namespace zeshim {
+
+// Each list holds globs, of which one must match. An empty list excludes nothing.
+struct KernelFilter {
+    std::vector<std::string> kernels;  // by any of their names
+    std::vector<std::string> excluded;
+    std::vector<std::string> devices;  // family, name or PCI id
+    std::vector<std::string> decisions;
+    std::uint32_t min_spill = 0;  // of the application's own build
+    bool still_spilling = false;
+    bool launched = false;
+};
+
+void keep_matching(Job& job, const KernelFilter& filter);
+
+std::vector<std::string> sort_keys();
+// Worst first, or by name. `key` is one of sort_keys().
+void sort_kernels(Job& job, const std::string& key);
+
+}  // namespace zeshim

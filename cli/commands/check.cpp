@@ -1,0 +1,160 @@
+#include "cli/commands/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/comparison.hpp"
+#include "analysis/completeness.hpp"
+#include "cli/command.hpp"
+#include "cli/output/columns.hpp"
+#include "cli/output/terminal.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+// A figure that can be held to a limit or a baseline.
+struct Gauge {
+    std::string_view key;
+    std::string_view words;
+    std::optional<std::uint32_t> Figures::*figure;
+    std::optional<std::uint32_t> CheckOptions::*limit;
+
+    bool is_bytes() const { return figure == &Figures::spill_bytes; }
+    bool is_used(const CheckOptions& options) const {
+        return options.*limit || (options.baseline && options.by == key);
+    }
+    std::optional<std::uint32_t> of(const KernelRow& row) const {
+        return spill_figure(row.launched(), figure);
+    }
+    // The table has the bytes in a column.
+    std::string with_value(const KernelRow& row, const std::string& why) const {
+        return is_bytes() ? why : fmt::format("{} {}: {}", words, figure_text(of(row)), why);
+    }
+};
+
+constexpr std::array gauges{
+    Gauge{"spill", "spill", &Figures::spill_bytes, &CheckOptions::max_spill},
+    Gauge{"loops", "accesses in loops", &Figures::loop_spill_accesses,
+          &CheckOptions::max_loop_accesses},
+    Gauge{"traffic", "spill traffic", &Figures::spill_traffic, &CheckOptions::max_traffic}};
+
+struct Violation {
+    const KernelRow* row;
+    std::string why;
+};
+
+// A process that died before its first flush leaves kernels but no launches, and must not pass.
+void keep_judged(Job& job, const CheckOptions& options) {
+    if (job.kernels.empty()) throw CommandError("the log holds no kernel: nothing was checked");
+    if (std::ranges::any_of(job.kernels, &KernelRow::launches_unknown)) {
+        say("a process logged no launch, so every kernel that it created is checked");
+    }
+    std::erase_if(job.kernels, [&](const KernelRow& row) {
+        return row.launches.launches == 0 && !row.launches_unknown && !options.include_unlaunched;
+    });
+    keep_matching(job, options.filter);
+    if (job.kernels.empty())
+        throw CommandError("no kernel matches the filters: nothing was checked");
+    sort_kernels(job, "spill");
+}
+
+std::string spill_of(const KernelRow& row) {
+    return spill_text(row.launched(), row.record.spill_rounded);
+}
+
+void check_limit(const Job& job, const Gauge& gauge, std::uint32_t limit,
+                 std::vector<Violation>& violations) {
+    for (const KernelRow& row : job.kernels) {
+        if (gauge.of(row).value_or(0) <= limit) continue;
+        violations.push_back(
+            {&row, gauge.with_value(row, "over the limit of " + with_commas(limit))});
+    }
+}
+
+void check_baseline(const Job& job, const Gauge& gauge, const CheckOptions& options,
+                    std::vector<Violation>& violations) {
+    Job baseline = load_path_or_run(*options.baseline);
+    say_gaps(baseline, "the baseline");
+    if (baseline.kernels.empty()) throw CommandError("the baseline holds no kernel");
+    keep_matching(baseline, options.filter);
+    for (const KernelPair& pair : compare(baseline, job)) {
+        if (pair.after == nullptr || !gauge.of(*pair.after)) continue;
+        const KernelRow& row = *pair.after;
+        const std::int64_t now = *gauge.of(row);
+        if (const auto was = pair.before ? gauge.of(*pair.before) : std::nullopt) {
+            if ((gauge.is_bytes() ? pair.growth_bytes : now - *was) <= options.tolerance) continue;
+            const std::string had = gauge.is_bytes() ? spill_of(*pair.before) : with_commas(*was);
+            violations.push_back({&row, gauge.with_value(row, "the baseline has " + had)});
+        } else if (!(options.*gauge.limit) && now > options.tolerance) {
+            // With a limit, a kernel that has no figure in the baseline answers to that.
+            violations.push_back({&row, gauge.with_value(row, "not in the baseline")});
+        }
+    }
+}
+
+std::string violation_table(const std::vector<Violation>& violations, const Job& job) {
+    Table table({{"KERNEL"},
+                 {"DEVICE"},
+                 {"RANKS"},
+                 {"BUILD"},
+                 {"SPILL", Table::Align::right},
+                 {"VIOLATION"}});
+    for (const auto& [row, why] : violations) {
+        table.add({printable(row->short_name), row->record.device,
+                   row->ranks == job.ranks ? "" : row->ranks.list(), row->launched_build(),
+                   spill_of(*row), why});
+    }
+    return table.render();
+}
+
+void require_known(const Job& job, const Gauge& gauge) {
+    for (const KernelRow& row : job.kernels) {
+        if (gauge.of(row)) continue;
+        throw CommandError(fmt::format("the {} of {} is not in the log; --exclude leaves it out",
+                                       gauge.key == "loops" ? "count of accesses" : gauge.words,
+                                       row.short_name));
+    }
+}
+
+}  // namespace
+
+int run_check(const CheckOptions& options) {
+    if (!options.require_complete &&
+        std::ranges::none_of(gauges, [&](const Gauge& gauge) { return gauge.is_used(options); })) {
+        throw CommandError("check needs --max-spill BYTES, another limit, or --baseline PATH");
+    }
+    Job job = load_job(options.input);
+    say_gaps(job, "the log");
+    const std::string extent = fmt::format("{} {}", ending_text(job), unseen_text(job));
+    say(extent);
+    keep_judged(job, options);
+
+    std::vector<Violation> violations;
+    for (const Gauge& gauge : gauges) {
+        if (const auto limit = options.*gauge.limit) check_limit(job, gauge, *limit, violations);
+        if (options.baseline && options.by == gauge.key)
+            check_baseline(job, gauge, options, violations);
+    }
+
+    const std::string kernels = counted(totals_of(job.kernels).kernels, "kernel");
+    if (!violations.empty()) {
+        print(fmt::format("{}\nFAIL: {} in {}\n", violation_table(violations, job),
+                          counted(violations.size(), "violation"), kernels));
+        return exit_violation;
+    }
+    if (options.require_complete &&
+        (!ended_well(job) || job.unseen_kernels.value_or(0) > options.max_unseen)) {
+        print(fmt::format("FAIL: the run is incomplete. {}\n", extent));
+        return exit_violation;
+    }
+    for (const Gauge& gauge : gauges) {
+        if (gauge.is_used(options)) require_known(job, gauge);
+    }
+    if (job.gaps.may_hide_kernels()) throw CommandError("cannot pass on an incomplete log");
+    print(fmt::format("PASS: {} checked\n", kernels));
+    return exit_success;
+}
+
+}  // namespace zeshim::cli

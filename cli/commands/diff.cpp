@@ -1,0 +1,139 @@
+#include "cli/commands/diff.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "analysis/comparison.hpp"
+#include "cli/command.hpp"
+#include "cli/output/columns.hpp"
+#include "cli/output/data.hpp"
+#include "cli/output/terminal.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+std::string both(const KernelPair& pair, std::string (*describe)(const KernelRow&)) {
+    if (pair.before == nullptr || pair.after == nullptr) return describe(pair.either());
+    return change_text(describe(*pair.before), describe(*pair.after));
+}
+
+std::string percent_change(double before, double after) {
+    if (before == 0 || before == after) return {};
+    return fmt::format(" ({:+.1f}%)", (after - before) / before * 100);
+}
+
+std::string mean_times(const KernelPair& pair) {
+    if (pair.before == nullptr || pair.after == nullptr) return {};
+    const auto before = pair.before->mean_time_ns();
+    const auto after = pair.after->mean_time_ns();
+    if (!before || !after) return {};
+    return change_text(duration_text(*before), duration_text(*after)) +
+           percent_change(*before, *after);
+}
+
+std::string outcome_of(const KernelRow& row) {
+    const bool sent_back =
+        row.runs_rebuilt() && !row.is_unused() && row.launched_build() == "original";
+    return row.outcome() + (sent_back ? " (sent back)" : "");
+}
+
+// Nothing where neither log has the figure.
+template <std::optional<std::uint32_t> Figures::*figure>
+std::string code_figures(const KernelPair& pair) {
+    const auto is_read = [](const KernelRow* row) { return row && row->launched().instructions; };
+    if (!is_read(pair.before) && !is_read(pair.after)) return {};
+    return both(pair, [](auto& row) {
+        return figure_text(figure == &Figures::instructions ? row.launched().instructions
+                                                            : spill_figure(row.launched(), figure));
+    });
+}
+
+std::string occupancies(const KernelPair& pair) {
+    if ((pair.before && !pair.before_occupancy) || (pair.after && !pair.after_occupancy)) return {};
+    return change_text(occupancy_text(pair.before ? pair.before_occupancy : pair.after_occupancy),
+                       occupancy_text(pair.after ? pair.after_occupancy : pair.before_occupancy));
+}
+
+std::string pair_table(const std::vector<KernelPair>& pairs, Detail detail) {
+    constexpr auto right = Table::Align::right;
+    Table table({{"CHANGE"},
+                 {"KERNEL"},
+                 {"DEVICE"},
+                 {"SPILL", right},
+                 {"IN LOOPS", right},
+                 {"TRAFFIC", right},
+                 {"INSTRUCTIONS", right},
+                 {"OCCUPANCY", right},
+                 {"REGISTERS", right},
+                 {"SIMD", right},
+                 {"MEAN TIME", right},
+                 {"AT THE COST OF"},
+                 {"DECISION"}});
+    for (const KernelPair& pair : pairs) {
+        const bool same_spill = pair.change == Change::unchanged;
+        if (same_spill && !pair.decision_changed() && detail != Detail::wide) continue;
+        table.add({
+            std::string(same_spill && pair.decision_changed() ? "decision" : name_of(pair.change)),
+            pair.either().short_name,
+            both(pair, [](auto& row) { return row.record.device; }),
+            both(pair,
+                 [](auto& row) { return spill_text(row.launched(), row.record.spill_rounded); }),
+            code_figures<&Figures::loop_spill_accesses>(pair),
+            code_figures<&Figures::spill_traffic>(pair),
+            code_figures<&Figures::instructions>(pair),
+            occupancies(pair),
+            both(pair, [](auto& row) { return figure_text(row.launched().registers); }),
+            both(pair, [](auto& row) { return figure_text(row.launched().simd); }),
+            mean_times(pair),
+            joined(pair.costs(), ", "),
+            both(pair, outcome_of),
+        });
+    }
+    if (const std::size_t width = screen_width(STDOUT_FILENO);
+        width > 0 && detail != Detail::wide) {
+        table.fit(
+            width, "KERNEL",
+            {"SIMD", "REGISTERS", "DEVICE", "TRAFFIC", "DECISION", "INSTRUCTIONS", "OCCUPANCY"});
+    }
+    const std::string output = table.render();
+    return output.empty() ? output : output + '\n';
+}
+
+std::string totals_lines(const ComparisonTotals& totals) {
+    std::vector<std::string> counts;
+    for (const Change change : all_changes) {
+        if (change == Change::unknown && totals.count(change) == 0) continue;
+        counts.push_back(fmt::format("{}: {}", name_of(change), with_commas(totals.count(change))));
+    }
+    const std::string at_a_cost =
+        totals.helped_at_a_cost == 0
+            ? ""
+            : fmt::format("helped at a cost: {}\n", with_commas(totals.helped_at_a_cost));
+    return fmt::format(
+        "{}, changed decisions: {}\n{}total spill in shared kernels: {} -> {} bytes{}\n",
+        joined(counts, ", "), with_commas(totals.changed_decisions), at_a_cost,
+        with_commas(totals.before_spill_bytes), with_commas(totals.after_spill_bytes),
+        percent_change(static_cast<double>(totals.before_spill_bytes),
+                       static_cast<double>(totals.after_spill_bytes)));
+}
+
+}  // namespace
+
+int run_diff(const DiffOptions& options) {
+    Job before = load_path_or_run(options.before);
+    Job after = load_path_or_run(options.after);
+    say_gaps(before, "BEFORE");
+    say_gaps(after, "AFTER");
+    keep_matching(before, options.filter);
+    keep_matching(after, options.filter);
+    const std::vector<KernelPair> pairs = compare(before, after);
+    if (options.format == "json") {
+        print(render_json(pairs));
+    } else {
+        print(pair_table(pairs, options.wide ? Detail::wide : Detail::normal) +
+              totals_lines(totals_of(pairs)));
+    }
+    return exit_success;
+}
+
+}  // namespace zeshim::cli

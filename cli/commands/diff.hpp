@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/selection.hpp"
+#include "cli/commands/input.hpp"
+
+namespace zeshim::cli {
+
+struct DiffOptions {
+    std::string before = "previous";
+    std::string after = "latest";
+    KernelFilter filter;
+    std::string format = "table";
+    bool wide = false;
+};
+
+int run_diff(const DiffOptions& options);
+
+}  // namespace zeshim::cli

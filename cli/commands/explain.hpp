@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/commands/input.hpp"
+#include "cli/commands/inspect.hpp"
+
+namespace zeshim::cli {
+
+struct ExplainOptions {
+    std::string kernel;
+    LogInput logs;  // whose paths may be files to build instead
+    FileInput files;
+    KernelFilter filter;
+    bool listing = false;
+    std::uint32_t top = 10;
+    std::string format;
+    std::string output;
+};
+
+int run_explain(const ExplainOptions& options);
+
+}  // namespace zeshim::cli

@@ -1,0 +1,151 @@
+#include "cli/commands/explain/builds.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <system_error>
+
+#include "base/clock.hpp"
+#include "cli/process/preload.hpp"
+#include "engine/kept_builds.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+constexpr std::size_t batch_code_bytes = std::size_t{2} << 20;
+constexpr double reading_limit_ms = 600e3;
+
+DiskCache open_for_reading(const std::string& cache_dir) { return {cache_dir, 0}; }
+
+struct Wanted {
+    const KernelRow* row;
+    Builds* builds;
+    std::optional<Profile> Builds::*side;
+    std::optional<offline::DebugInfo> debug;
+};
+
+// Kernels that one worker reads together.
+class Batch {
+public:
+    explicit Batch(Text text)
+        : depth_(text == Text::included ? engine::Depth::text : engine::Depth::profile) {}
+
+    void add(const engine::DecoderSetup& setup, native::MachineCode code, Wanted wanted) {
+        if (setup != setup_ || bytes_ > batch_code_bytes) read();
+        setup_ = setup;
+        bytes_ += code.bytes.size();
+        job_.kernels.push_back(std::move(code));
+        job_.depths.push_back(depth_);
+        wanted_.push_back(std::move(wanted));
+    }
+
+    void read() {
+        if (wanted_.empty()) return;
+        engine::ReadingResult result = ask_worker();
+        for (std::size_t i = 0; i < wanted_.size(); ++i) {
+            Wanted& wanted = wanted_[i];
+            if (engine::Reading& reading = result.kernels.at(i); reading.listing) {
+                (wanted.builds->*wanted.side)
+                    .emplace(std::move(*reading.listing), std::move(wanted.debug));
+            } else {
+                wanted.builds->problem = fmt::format(
+                    "Its machine code cannot be read ({}). That takes the compiler's libiga, on a "
+                    "machine like the one that ran the program.",
+                    reading.failure);
+            }
+        }
+        job_ = {};
+        wanted_.clear();
+        bytes_ = 0;
+    }
+
+private:
+    engine::ReadingResult ask_worker() {
+        if (setup_.library.empty())
+            return engine::ReadingResult::failed(job_, "the run found no libiga");
+        job_.decoder = setup_.library;
+        HiddenCommand command{setup_.launcher};
+        command.arguments.push_back(engine::worker_path(find_library()));
+        try {
+            return engine::WorkerProcess(command, "").read(job_, milliseconds() + reading_limit_ms);
+        } catch (const engine::NoWorker& error) {
+            return engine::ReadingResult::failed(job_, error.what());
+        }
+    }
+
+    engine::Depth depth_;
+    engine::DecoderSetup setup_;
+    engine::ReadingJob job_;
+    std::vector<Wanted> wanted_;
+    std::size_t bytes_ = 0;
+};
+
+std::optional<engine::DecoderSetup> setup_of(const log::Kernel& record,
+                                             const std::string& cache_dir) {
+    // A rescued kernel's only build is the one that the application got.
+    const auto own =
+        Hash::from_hex(record.before_binary.value_or(record.after_binary.value_or("")));
+    return own && !cache_dir.empty() ? engine::load_decoder_setup(open_for_reading(cache_dir), *own)
+                                     : std::nullopt;
+}
+
+void add_binary(const std::string& hash, std::vector<Wanted>& kernels, const std::string& cache_dir,
+                Batch& batch) {
+    const std::optional<Bytes> binary = load_kept_binary(cache_dir, hash);
+    const offline::DebugReader debug(binary ? ByteView(*binary) : ByteView());
+    for (Wanted& wanted : kernels) {
+        const log::Kernel& record = wanted.row->record;
+        const auto setup = binary ? setup_of(record, cache_dir) : std::nullopt;
+        if (!setup) {
+            wanted.builds->problem = fmt::format(
+                "Its code is not in the cache, {}. Run the program under zeshim once more, with "
+                "cache.enabled and room "
+                "under cache.max_size_mb, or name its file: zeshim explain KERNEL FILE --device {}",
+                cache_dir, record.device);
+        } else if (auto code = native::machine_code(*binary, record.name)) {
+            wanted.debug = debug.read(record.name);
+            batch.add(*setup, std::move(*code), std::move(wanted));
+        } else {
+            wanted.builds->problem = "Its machine code was not found in the native binary.";
+        }
+    }
+}
+
+}  // namespace
+
+std::optional<Bytes> load_kept_binary(const std::string& cache_dir,
+                                      const std::optional<std::string>& hash) {
+    const std::optional<Hash> key = Hash::from_hex(hash.value_or(""));
+    return key && !cache_dir.empty() ? open_for_reading(cache_dir).load(*key) : std::nullopt;
+}
+
+std::vector<Builds> load_builds(std::span<const KernelRow> rows, const std::string& cache_dir,
+                                Text text) {
+    std::vector<Builds> all(rows.size());
+    std::map<std::string, std::vector<Wanted>> by_binary;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        const log::Kernel& record = rows[i].record;
+        if (record.before_binary)
+            by_binary[*record.before_binary].push_back({&rows[i], &all[i], &Builds::before});
+        if (record.after_binary)
+            by_binary[*record.after_binary].push_back({&rows[i], &all[i], &Builds::after});
+        if (record.before_binary || record.after_binary) continue;
+        all[i].problem =
+            rows[i].spilled()
+                ? "The log does not name its code. Run the program under this zeshim once more."
+                : "The code of a healthy kernel is kept only on request: zeshim run --pressure -- "
+                  "APP";
+    }
+    Batch batch(text);
+    for (auto& [hash, kernels] : by_binary) {
+        try {
+            add_binary(hash, kernels, cache_dir, batch);
+        } catch (const std::system_error& error) {
+            for (const Wanted& wanted : kernels) wanted.builds->problem = error.what();
+        }
+    }
+    batch.read();
+    return all;
+}
+
+}  // namespace zeshim::cli

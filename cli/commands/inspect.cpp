@@ -1,0 +1,48 @@
+#include "cli/commands/inspect.hpp"
+
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "cli/output/terminal.hpp"
+#include "policies/build_options.hpp"
+#include "policies/config/environment.hpp"
+
+namespace zeshim::cli {
+
+std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequest request) {
+    apply(input.config);
+    // Dumps go to the log folder by default, and a probe's is removed.
+    set_variable("ZESHIM_DUMP_DIR", environment::dump_dir());
+    std::vector<InputModule> modules = read_inputs(input.files);
+    if (std::ranges::all_of(
+            modules, [](auto& each) { return each.kernels.empty() && !each.source.opencl_c; })) {
+        throw CommandError(joined(input.files, ", ") + ": it holds no kernel");
+    }
+    if (!input.build_options.empty() &&
+        std::ranges::all_of(modules, [](auto& each) { return each.source.native; })) {
+        throw CommandError("a native binary takes no --build-options");
+    }
+    for (InputModule& module : modules) {
+        // They leave the code as it is.
+        if (module.source.opencl_c) build_options::add(module.source, "-gline-tables-only");
+    }
+    request.build_options = input.build_options;
+    return std::make_unique<Inspection>(modules, std::move(request));
+}
+
+int run_inspect(const InspectOptions& options) {
+    require_apart(options.style.output, options.input.files);
+    const auto inspection = inspect_files(
+        options.input,
+        {.devices = options.devices, .kernels = options.style.filter.kernels, .app = options.app});
+    Job job = inspection->job();
+    if (!job.kernels.empty() || !inspection->failed()) {
+        if (job.kernels.empty())
+            say(options.style.filter.kernels.empty() ? "there is no kernel"
+                                                     : "no kernel matches the filters");
+        write_report(std::move(job), options.style, inspection->cache_dir());
+    }
+    return inspection->failed() ? exit_error : exit_success;
+}
+
+}  // namespace zeshim::cli

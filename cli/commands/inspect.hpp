@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/commands/inspect/inspection.hpp"
+#include "cli/config_flags.hpp"
+#include "cli/output/report.hpp"
+
+namespace zeshim::cli {
+
+// What to build, for `inspect` and `explain` alike.
+struct FileInput {
+    std::vector<std::string> files;
+    std::string build_options;
+    ConfigFlags config;
+};
+
+// Applies the configuration, reads the files and builds them.
+std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequest request);
+
+struct InspectOptions {
+    FileInput input;
+    std::vector<std::string> devices;  // none: the input's own, or else the machine's first GPU
+    std::string app;
+    ReportStyle style;
+};
+
+int run_inspect(const InspectOptions& options);
+
+}  // namespace zeshim::cli

@@ -1,0 +1,146 @@
+#include "cli/commands/inspect/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "analysis/names.hpp"
+#include "cli/command.hpp"
+#include "formats/offline/linkage.hpp"
+#include "policies/build_options.hpp"
+
+namespace zeshim::cli {
+namespace {
+
+using Modules = std::vector<const InputModule*>;
+
+bool is_plain_spirv(const InputModule& module) {
+    return !module.source.native && !module.source.opencl_c && module.source.inputs.size() == 1;
+}
+
+class Linker {
+public:
+    explicit Linker(const std::vector<InputModule>& modules) {
+        for (const InputModule& module : modules) {
+            if (!is_plain_spirv(module) || modules.size() == 1) continue;
+            offline::Linkage linkage =
+                offline::linkage_of(spirv::Module(module.source.inputs[0].code));
+            for (const std::string& name : linkage.exported) exporters_.emplace(name, &module);
+            linkage.imported_functions.merge(linkage.imported_variables);
+            imports_[&module] = std::move(linkage.imported_functions);
+        }
+    }
+
+    // And those that they need in turn.
+    Modules libraries_for(const InputModule& module) {
+        Modules all{&module};
+        for (std::size_t i = 0; i < all.size(); ++i) {
+            for (const std::string& name : imports_[all[i]]) {
+                const auto found = exporters_.find(name);
+                if (found != exporters_.end() && std::ranges::count(all, found->second) == 0)
+                    all.push_back(found->second);
+            }
+        }
+        return {all.begin() + 1, all.end()};
+    }
+
+private:
+    std::map<std::string, const InputModule*> exporters_;
+    std::map<const InputModule*, std::set<std::string>> imports_;
+};
+
+bool is_for(const InputModule& module, const std::string& family) {
+    return std::ranges::count(module.families, family) != 0;
+}
+
+// Of a program's images the runtime takes those built for the device, or else the SPIR-V. With
+// neither, the driver compiles the SPIR-V that a native binary may carry.
+Modules images_for(const Modules& of_file, const std::string& family) {
+    const auto those = [&](auto is_wanted) {
+        Modules found;
+        std::ranges::copy_if(of_file, std::back_inserter(found), is_wanted);
+        return found;
+    };
+    Modules chosen = those([&](const InputModule* each) { return is_for(*each, family); });
+    if (chosen.empty())
+        chosen = those([](const InputModule* each) { return each->families.empty(); });
+    return chosen.empty() ? of_file : chosen;
+}
+
+// An empty name is the machine's GPU.
+std::vector<std::string> own_families(const Modules& of_file) {
+    const std::vector<std::string> simulated = simulated_families();
+    std::vector<std::string> families;
+    for (const InputModule* module : of_file) {
+        for (const std::string& family : module->families) {
+            const bool is_known = std::ranges::count(simulated, family) != 0;
+            if (!is_known && module->is_dump)
+                throw CommandError(
+                    fmt::format("this dump needs --device: {} cannot be simulated", family));
+            if (is_known) families.push_back(family);
+        }
+    }
+    return families.empty() ? std::vector<std::string>{""} : families;
+}
+
+DevicePlan& plan_for(const std::string& name, std::vector<DevicePlan>& plans) {
+    const auto device = name.empty() ? std::nullopt : std::optional(simulated_device(name));
+    const auto found = std::ranges::find_if(plans, [&](const DevicePlan& plan) {
+        return plan.device.value_or(SimulatedDevice{}).name ==
+               device.value_or(SimulatedDevice{}).name;
+    });
+    return found != plans.end() ? *found : plans.emplace_back(DevicePlan{device});
+}
+
+bool is_wanted(const InputModule& module, const std::vector<std::string>& globs) {
+    return module.source.opencl_c ||
+           std::ranges::any_of(module.kernels, [&](const std::string& name) {
+               return globs.empty() || may_be_named(name, globs);
+           });
+}
+
+}  // namespace
+
+ModuleSource PlannedBuild::source(const std::string& family, const std::string& options) const {
+    ModuleSource whole = module->source;
+    if (whole.native) return whole;
+    for (const std::string& more : {offline::runtime_options(module->image, family), options}) {
+        if (!more.empty()) build_options::add(whole, more);
+    }
+    if (libraries.empty()) return whole;
+    for (const InputModule* library : libraries)
+        whole.inputs.push_back(library->source.inputs.at(0));
+    whole.program = true;
+    whole.inputs.front().flags += std::exchange(whole.flags, "");
+    return whole;
+}
+
+std::vector<DevicePlan> plan_builds(const std::vector<InputModule>& modules,
+                                    const std::vector<std::string>& devices,
+                                    const std::vector<std::string>& kernels) {
+    std::map<std::string, Modules> by_file;
+    for (const InputModule& module : modules) {
+        if (is_wanted(module, kernels)) by_file[module.file].push_back(&module);
+    }
+    Linker linker(modules);
+    std::vector<DevicePlan> plans;
+    for (const auto& [file, of_file] : by_file) {
+        std::set<std::string> done;
+        for (const std::string& name : devices.empty() ? own_families(of_file) : devices) {
+            DevicePlan& plan = plan_for(name, plans);
+            const std::string family = plan.device ? plan.device->family : "";
+            if (!done.insert(family).second) continue;
+            const Modules images = images_for(of_file, family);
+            for (std::size_t i = 0; i < images.size(); ++i) {
+                plan.builds.push_back(
+                    {images.size() > 1 ? fmt::format("{}, image {}", file, i + 1) : file, images[i],
+                     linker.libraries_for(*images[i])});
+            }
+        }
+    }
+    return plans;
+}
+
+}  // namespace zeshim::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/process/folders.hpp"
+
+namespace zeshim::cli {
+
+// The libzeshim.so of this command's own build tree or installation. Throws if there is none.
+std::string find_library();
+
+// Adds the library to this process's LD_PRELOAD, for children that run while it lives.
+class Preload {
+public:
+    Preload();
+
+    bool needs_cleanup() const { return link_folder_.has_value(); }
+
+private:
+    std::optional<TempFolder> link_folder_;
+};
+
+}  // namespace zeshim::cli

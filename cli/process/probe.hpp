@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/process/child.hpp"
+#include "cli/process/folders.hpp"
+#include "cli/process/level_zero.hpp"
+#include "cli/process/simulation.hpp"
+
+namespace zeshim::cli {
+
+// Level Zero work in a child process, since a driver starts once, for one device, and may crash.
+class Probe {
+public:
+    struct Plan {
+        std::optional<SimulatedDevice> device;  // none: the machine's own
+        std::vector<std::string> assignments;   // over the configuration in force
+        std::string app;                        // as rules see it
+        unsigned timeout_seconds = 0;           // 0 is none
+        std::string cache_dir;                  // for `assignments` that turn the cache on
+    };
+
+    // Returns when the child has ended. Throws DeathBySignal if the user interrupts it.
+    Probe(const Plan& plan, const std::function<void(LevelZero&)>& work);
+
+    const Trace& trace() const { return trace_; }
+    // Whether a driver that was asked to simulate a device gave another one.
+    bool lacks_device() const { return lacks_device_; }
+    bool crashed() const { return ending_.signal != 0; }
+    // The cause, then the driver's last words. Empty if all went well.
+    std::vector<std::string> failure() const;
+    // What the shim wrote. They last as long as this does. None if the driver lacks the device.
+    std::vector<std::string> logs() const;
+
+private:
+    TempFolder folder_;
+    Trace trace_;
+    Ending ending_;
+    bool lacks_device_ = false;
+};
+
+}  // namespace zeshim::cli

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <string>
+
+#include "base/hash.hpp"
+#include "base/line_file.hpp"
+#include "base/lock.hpp"
+#include "formats/log/writer.hpp"
+#include "policies/config/running_jobs.hpp"
+
+namespace zeshim {
+
+// This process's log. While it cannot be written its records wait, and that costs one warning.
+class LogFile {
+public:
+    // The last part of the size limit is kept for the launch statistics at exit.
+    enum class Room : bool { ordinary, reserve };
+
+    void open(std::string dir, std::uint64_t max_bytes, log::Process process);
+
+    bool enabled() const noexcept { return enabled_; }
+    bool full() const noexcept { return full_; }
+
+    // Whether the last write failed.
+    bool stalled() const noexcept { return stalled_; }
+
+    template <typename Record>
+    std::string line(const Record& record) const {
+        return log::to_line(stamp(), record);
+    }
+
+    template <typename Record>
+    void write(const Record& record) {
+        if (enabled()) write_lines(line(record));
+    }
+
+    void write_lines(std::string_view lines, Room room = Room::ordinary);
+    // Tries again to write what is waiting.
+    void retry();
+    // At exit. A forked child that has logged nothing leaves no file.
+    void finish();
+    // After that, with the argument of `exit`.
+    void note_status(int status);
+
+    // True unless the same key came recently. It keeps repeats out of the log in constant memory.
+    bool is_news(const Hash& key) noexcept;
+
+    // In a forked child, whose first record starts a file of its own. Before locks are freed.
+    void forget_file() noexcept;
+
+private:
+    log::Stamp stamp() const;
+    std::string warning_line(const char* reason, const std::string& detail) const;
+    void add(std::string_view lines, Room room);
+    File open_file();
+    void write_waiting();
+    void flush();
+    void forget_recent() noexcept;
+
+    Lock lock_;
+    std::atomic<bool> enabled_ = false;
+    std::atomic<bool> full_ = false;
+    std::atomic<bool> stalled_ = false;
+    std::string dir_;
+    std::uint64_t max_bytes_ = 0;
+    log::Process process_;
+    log::Stamp stamp_;
+
+    RunningMark running_;
+    LineFile file_;
+    std::uint64_t lost_records_ = 0;  // since the last note that said so
+    bool warned_ = false;
+    bool finished_ = false;
+    std::array<std::atomic<std::uint64_t>, 4096> recent_{};
+};
+
+}  // namespace zeshim

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <utility>
+
+#include "engine/host.hpp"
+#include "shim/log/log_file.hpp"
+#include "shim/log/timeline.hpp"
+#include "shim/own_work.hpp"
+
+namespace zeshim {
+
+// What the process reads once. It is made at the first Level Zero call and never destroyed, because
+// hooks run before the shim's constructors and after its destructors.
+struct Runtime final : engine::Host {
+    void log_note(const log::Note& note) override { log.write(note); }
+    void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) override;
+    void log_span(const log::Span& span) override { timeline.add(span); }
+
+    bool timing = false;  // some launch may be timed, so lists and events are tracked
+    bool traces_launches = false;
+    bool simulated = false;  // the driver is in its no-GPU mode
+    LogFile log;
+    Timeline timeline{log};
+};
+
+// ZESHIM_DISABLE, as it was at the first call.
+bool disabled() noexcept;
+
+// False if the shim is disabled or could not start; then every call passes through.
+bool start_runtime() noexcept;
+
+bool has_started() noexcept;
+// Only once it has.
+Runtime& runtime() noexcept;
+
+void log_failure(const char* what, const std::exception& error) noexcept;
+
+// Runs work of the shim's own. A failure is logged and goes no further; then this returns false.
+template <typename Work>
+bool guarded(const char* what, Work&& work) noexcept {
+    const OwnWork scope;
+    try {
+        std::forward<Work>(work)();
+        return true;
+    } catch (const std::exception& error) {
+        log_failure(what, error);
+        return false;
+    }
+}
+
+}  // namespace zeshim

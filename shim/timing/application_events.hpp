@@ -1,0 +1,82 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "shim/timing/stopwatch.hpp"
+
+namespace zeshim::timing {
+
+// Orders appends and waits, over all lists.
+using Ticket = std::uint64_t;
+
+struct EventKind {
+    bool has_timestamps = false;
+    bool is_counter_based = false;  // it may be reused or destroyed while its launch runs
+};
+
+// A timestamp event of the application's. It stays on its kernel, and is read as well.
+//
+// Asking the driver about it is safe only in a call in which the application hands it over, and
+// only once its launch is over. Before that the driver may wait for the kernel, or go on taking an
+// old signal for the new one; at other times another thread may be reusing the event.
+class BorrowedEvent {
+public:
+    using CounterQuery = decltype(zexEventGetDeviceAddress)*;
+
+    // A launch's place on an immediate list.
+    struct Place {
+        Ticket ticket = 0;
+        std::shared_ptr<Ticket> list_has_reached;  // null unless the list runs in order
+        CounterQuery query_counter = nullptr;
+    };
+
+    explicit BorrowedEvent(ze_event_handle_t event) : stopwatch_(event) {}
+
+    void arm(Reading execution, Place place, Readings& readings);
+    // The application knows that it is signalled.
+    void read_signalled(Readings& readings);
+    // It is about to be reused or destroyed.
+    void read_if_over(Readings& readings);
+
+private:
+    // Differs once another command has been given the event.
+    std::array<std::uint64_t, 2> counter() const;
+
+    Stopwatch stopwatch_;
+    Place place_;
+    std::array<std::uint64_t, 2> counter_{};
+};
+
+// The events that the shim has seen being made. Any other may have timestamps too.
+class ApplicationEvents {
+public:
+    struct Known {
+        EventKind kind;
+        ze_event_pool_handle_t pool = nullptr;
+        std::shared_ptr<BorrowedEvent> borrowed;  // if it has timestamps
+
+        // The application is about to reset or destroy it.
+        void release(Readings& readings) const;
+    };
+
+    const Known* find(ze_event_handle_t event) const;
+
+    void add_pool(ze_event_pool_handle_t pool, EventKind kind) { pools_[pool] = {kind}; }
+    // The driver lets a pool take its events with it.
+    void remove_pool(ze_event_pool_handle_t pool, Readings& readings);
+    void add(ze_event_handle_t event, ze_event_pool_handle_t pool);
+    void add(ze_event_handle_t event, EventKind kind);
+    void remove(ze_event_handle_t event, Readings& readings);
+
+private:
+    struct Pool {
+        EventKind kind;
+        std::unordered_set<ze_event_handle_t> events;
+    };
+
+    std::unordered_map<ze_event_pool_handle_t, Pool> pools_;
+    std::unordered_map<ze_event_handle_t, Known> events_;
+};
+
+}  // namespace zeshim::timing
