@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "analysis/occupancy.hpp"
 #include "analysis/pressure.hpp"
 #include "analysis/races.hpp"
 #include "base/text.hpp"
-#include "policies/config/settings.hpp"
 #include "policies/config/spelling.hpp"
+#include "policies/cure.hpp"
 
 namespace zeshim {
 namespace {
@@ -31,15 +29,8 @@ public:
     }
 
 private:
-    void say(std::string sentence) {
-        if (!sentence.empty()) advice_.sentences.push_back(std::move(sentence));
-    }
-    void set(std::string_view key, std::string_view value) {
-        advice_.rule.push_back(fmt::format("{} = {}", key, value));
-    }
-    bool is_untried(std::string_view key) const {
-        return std::ranges::count(record_.untried, key) != 0;
-    }
+    void say(std::string sentence) { advice_.say(std::move(sentence)); }
+    void set(std::string_view key, std::string_view value) { advice_.set(key, value); }
 
     std::string match() const {
         const std::string kernel = toml_string(glob_literal(row_.short_name) == row_.short_name
@@ -51,6 +42,7 @@ private:
     }
 
     void on_spill() {
+        if (row_.was_dropped()) return;
         say(weight_text(row_.launched()));
         if (is_verdict_of_race(record_) && row_.launched_build() == record_.build)
             return say(fmt::format("It stays so, since {}.", record_.detail));
@@ -60,9 +52,16 @@ private:
             (row_.is_rebuilt() && !record_.applied && record_.after.spill_bytes == 0U);
         if (device_ == nullptr || needs_no_other_cure) return;
         on_occupancy();
-        on_rebuilding();
-        on_simd();
-        on_local_memory();
+        const Finding finding{
+            record_,
+            row_.candidates,
+            row_.launched(),
+            row_.launched_recipe(),
+            info_of(*device_),
+            row_.group_items(),
+            row_.launches.max_local_argument_bytes,
+            [&](const Figures& build) { return occupancy_of(row_, build, device_); }};
+        for (const Cure* cure : all_cures()) cure->advise(finding, advice_);
     }
 
     void on_decision() {
@@ -71,13 +70,7 @@ private:
                             record_.build, spill_text(record_.after, record_.spill_rounded)));
             set("mode", "\"enforce\"");
         } else if (row_.is_rebuilt()) {
-            if (row_.launched_build() == "original") on_fallback();
-        } else if (record_.reason == "group_size_unknown" && row_.group_items()) {
-            say(
-                fmt::format("Not rebuilt: {}. Its largest group was {}: promise that for this "
-                            "kernel alone, if no input brings larger.",
-                            record_.detail, *row_.group_items()));
-            set("max_group_size", std::to_string(*row_.group_items()));
+            if (!row_.launched_rebuild()) on_fallback();
         } else if (!record_.detail.empty()) {
             say(fmt::format("Not rebuilt: {}.", record_.detail));
         }
@@ -133,101 +126,6 @@ private:
                 "{}, limited by group size: groups of {} do not fill a subslice evenly.", start,
                 figure_text(row_.group_items())));
         }
-    }
-
-    void on_rebuilding() {
-        for (const char* key : {"large_grf.enabled", "large_grf.other_spill_cost",
-                                "large_grf.schedule_for_pressure"}) {
-            if (!is_untried(key)) continue;
-            say(fmt::format("{} is off, and would give a build that was not tried.", key));
-            set(key, "true");
-        }
-    }
-
-    // Says how the best build went whose name holds `part`, if one was tried.
-    bool tell_of_trial(std::string_view part) {
-        const log::Candidate* best = nullptr;
-        for (const log::Candidate& each : row_.candidates) {
-            if (each.build.find(part) == std::string::npos) continue;
-            if (best == nullptr || each.figures.spill_bytes.value_or(UINT32_MAX) <
-                                       best->figures.spill_bytes.value_or(UINT32_MAX)) {
-                best = &each;
-            }
-        }
-        if (best == nullptr) return false;
-        const bool spill_says_it = best->outcome == "chosen" || best->outcome == "beaten" ||
-                                   best->outcome == "no_gain" || best->detail.empty();
-        say(spill_says_it ? fmt::format("{} was tried and spills {} bytes.", best->build,
-                                        spill_text(best->figures, record_.spill_rounded))
-                          : fmt::format("{} was tried: {}.", best->build, best->detail));
-        return true;
-    }
-
-    void on_simd() {
-        const std::uint32_t simd = row_.launched().simd.value_or(0);
-        if (simd == 0 || device_->simd_widths.empty()) return;
-        std::uint32_t narrower = 0;
-        for (const std::uint32_t width : device_->simd_widths) {
-            if (width < simd) narrower = std::max(narrower, width);
-        }
-        if (narrower == 0)
-            return say(fmt::format("SIMD{} is already this device's narrowest width.", simd));
-        const std::string gain = fmt::format(
-            "SIMD{} would give each work-item {} times the registers", narrower, simd / narrower);
-        if (is_untried("large_grf.narrow_simd")) {
-            say(record_.lockstep_sign ? fmt::format("{}. The kernel {}, so check first that it "
-                                                    "does not rely on work-items running in step.",
-                                                    gain, *record_.lockstep_sign)
-                                      : gain + ", and was not tried.");
-            set("large_grf.narrow_simd", "true");
-        } else if (!tell_of_trial(fmt::format("simd{}", narrower)) && record_.simd_fixed == true) {
-            say(gain +
-                ", but the kernel requires or observes its sub-group size, or a variable sets it.");
-        }
-    }
-
-    void on_local_memory() {
-        if (row_.launched_build().ends_with("slm")) {
-            return say(fmt::format(
-                "Its arrays are already in local memory; the original's occupancy is {}.",
-                occupancy_text(occupancy_of(row_, record_.before, device_))));
-        }
-        if (tell_of_trial("slm") || !record_.array_bytes) return;
-        if (record_.array_bytes == 0U)
-            return say("It has no private array that could move to local memory.");
-        if (is_untried("private_to_slm.enabled")) on_moving_arrays();
-    }
-
-    // Arrays move one by one, each whole, and the largest that fit go first.
-    void on_moving_arrays() {
-        const std::uint64_t total = device_->max_local_bytes;
-        const std::uint64_t free_bytes =
-            total - std::min(local_bytes_of(row_, row_.launched()), total);
-        const std::uint64_t smallest = std::max(record_.smallest_array_bytes.value_or(0), 1U);
-        const std::string start = fmt::format("Its private arrays ({} bytes a work-item)",
-                                              figure_text(record_.array_bytes));
-        const std::optional<std::uint32_t> items = row_.group_items();
-        if (smallest * items.value_or(1) > free_bytes) {
-            return say(
-                fmt::format("{} do not fit in the {} free bytes of local memory; the smallest "
-                            "would with groups of up to {}.",
-                            start, with_commas(free_bytes), with_commas(free_bytes / smallest)));
-        }
-        set("private_to_slm.enabled", "true");
-        if (!items) {
-            return say(fmt::format(
-                "{} can move to local memory with groups of up to {}; no group size was seen.",
-                start, with_commas(free_bytes / smallest)));
-        }
-        const std::uint64_t group_bytes = std::uint64_t{*record_.array_bytes} * *items;
-        Figures moved = row_.launched();
-        moved.local_bytes = moved.local_bytes.value_or(0) + std::min(group_bytes, free_bytes);
-        const auto occupancy = occupancy_of(row_, moved, device_);
-        const bool is_low = occupancy && occupancy->share < Settings{}.rebuild.min_occupancy;
-        say(fmt::format("{} fit in local memory {}with groups of {}, {} {} occupancy.", start,
-                        group_bytes > free_bytes ? "in part " : "", with_commas(*items),
-                        is_low ? "but at only" : "at", occupancy_text(occupancy)));
-        if (is_low) set("rebuild.min_occupancy", "0");
     }
 
     void on_lost_width() {

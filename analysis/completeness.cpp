@@ -31,9 +31,7 @@ std::optional<std::uint64_t> count_unseen(const std::map<std::string, std::uint3
     return unseen;
 }
 
-bool ended_well(const Job& job) {
-    return job.failures.empty() && job.logs_endings && !job.gaps.has(Gap::no_exit);
-}
+bool ended_well(const Job& job) { return job.failures.empty() && !job.gaps.has(Gap::no_exit); }
 
 std::string ending_text(const Job& job) {
     const char* const subject = job.processes > 1 ? "A process" : "The program";
@@ -44,11 +42,9 @@ std::string ending_text(const Job& job) {
     }
     if (!ways.empty()) return fmt::format("{} {}.", subject, joined(ways, "; another "));
     if (job.gaps.has(Gap::no_exit)) {
-        return fmt::format("{} did not reach its exit: it was killed, or is still running.",
-                           subject);
+        return fmt::format("{} did not log its exit: it was killed, or is still running.", subject);
     }
-    return job.logs_endings ? "The program ended normally."
-                            : "The log does not say how the program ended.";
+    return "The program ended normally.";
 }
 
 std::string unseen_text(const Job& job) {

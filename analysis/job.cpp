@@ -72,10 +72,6 @@ const Figures& KernelRow::launched() const {
     return rebuilt_is_worse ? record.after : record.before;
 }
 
-std::string KernelRow::launched_build() const {
-    return &launched() == &record.after ? record.build : "original";
-}
-
 double KernelRow::spill_times_launches() const {
     const auto rebuilt = static_cast<double>(rebuilt_launches());
     return rebuilt * record.after.spill_bytes.value_or(0) +
@@ -123,10 +119,12 @@ Totals totals_of(const std::vector<KernelRow>& rows) {
                       [](const KernelRow& row) { return row.runs_rebuilt() && !row.is_unused(); }),
         count_kernels(rows,
                       [](const KernelRow& row) { return row.is_rebuilt() && !row.runs_rebuilt(); }),
-        count_kernels(rows, [](const KernelRow& row) { return row.still_spills(); }),
+        count_kernels(
+            rows, [](const KernelRow& row) { return row.still_spills() && !row.was_dropped(); }),
         count_kernels(rows, [](const KernelRow& row) { return row.record.decision == "unknown"; }),
         count_kernels(rows, [](const KernelRow& row) { return row.is_unused(); }),
-        count_kernels(rows, [](const KernelRow& row) { return row.is_rescued(); })};
+        count_kernels(rows, [](const KernelRow& row) { return row.is_rescued(); }),
+        count_kernels(rows, [](const KernelRow& row) { return row.was_dropped(); })};
     for (const KernelRow& row : rows) {
         totals.launches += row.launches.launches;
         totals.fallback_launches += row.launches.fallback_launches;
@@ -166,10 +164,6 @@ std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows) {
                          first.record.module_hash, std::move(sides)});
     }
     return found;
-}
-
-std::string spill_text(const Figures& figures, bool rounded) {
-    return (rounded && figures.spill_bytes > 0U ? "~" : "") + figure_text(figures.spill_bytes);
 }
 
 std::string group_text(const log::GroupCount& group) {

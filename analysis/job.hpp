@@ -9,7 +9,7 @@
 #include "analysis/gaps.hpp"
 #include "analysis/rank_set.hpp"
 #include "base/text.hpp"
-#include "formats/log/records.hpp"
+#include "policies/advice.hpp"
 
 // What a set of logs says, merged over ranks and child processes.
 namespace zeshim {
@@ -46,7 +46,15 @@ struct KernelRow {
     const Figures& preferred() const { return runs_rebuilt() ? record.after : record.before; }
     // Of the builds that were launched the one that spills most; with no launch, `preferred`.
     const Figures& launched() const;
-    std::string launched_build() const;
+    bool launched_rebuild() const { return &launched() == &record.after; }
+    std::string launched_build() const {
+        return launched_rebuild() ? record.build : Recipe{}.label();
+    }
+    // A label that this release does not know gives an empty recipe.
+    Recipe recipe() const { return Recipe::parse(record.build).value_or(Recipe{}); }
+    Recipe launched_recipe() const { return launched_rebuild() ? recipe() : Recipe{}; }
+    // Its search was cut short, since no launch had come.
+    bool was_dropped() const { return record.reason == "not_launched"; }
 
     bool spilled() const { return record.before.spill_bytes.value_or(0) > 0; }
     bool still_spills() const { return launched().spill_bytes.value_or(0) > 0; }
@@ -83,6 +91,7 @@ struct Skipped {
     std::string place;  // the first "path" or "path:line"
     std::string why;
     std::uint64_t count = 0;
+    ZESHIM_FIELDS(place, why, count)
 };
 
 // The spans of one process.
@@ -115,7 +124,6 @@ struct Job {
     std::vector<ProcessTimeline> timelines;  // only on request
     Gaps gaps;
     std::set<log::Failure> failures;
-    bool logs_endings = true;  // false if a log is too old to say how its process ended
     std::optional<std::uint64_t> unseen_kernels;  // in modules that were built, and never created
 
     const log::Device* device_of(const KernelRow& row) const;
@@ -130,9 +138,13 @@ struct Totals {
     std::uint64_t unknown = 0;  // launched, but with no kernel record
     std::uint64_t unused = 0;
     std::uint64_t rescued = 0;
+    std::uint64_t not_launched = 0;  // these are not among those that still spill
     std::uint64_t launches = 0;
     std::uint64_t fallback_launches = 0;
     std::uint64_t emulated_launches = 0;
+
+    ZESHIM_FIELDS(kernels, spilled, rebuilt, not_applied, still_spilling, unknown, launches,
+                  fallback_launches, emulated_launches, unused, rescued, not_launched)
 };
 
 Totals totals_of(const std::vector<KernelRow>& rows);
@@ -146,8 +158,6 @@ bool spills_more(const Figures& one, const Figures& other);
 // Marks the rows too.
 std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows);
 
-// "7,104", "~8,192" where the driver rounds, or "?".
-std::string spill_text(const Figures& figures, bool rounded);
 std::string group_text(const log::GroupCount& group);  // "64x1x1" or "other"
 std::string duration_text(double nanoseconds);
 

@@ -15,6 +15,7 @@
 #include "analysis/names.hpp"
 #include "analysis/races.hpp"
 #include "formats/log/reader.hpp"
+#include "policies/choice/race.hpp"
 
 namespace zeshim {
 namespace {
@@ -31,17 +32,11 @@ bool same_outcome(const log::Kernel& a, const log::Kernel& b) {
 }
 
 void add_launches(log::Launches& sum, const log::Launches& more) {
-    sum.launches += more.launches;
-    sum.rebuilt_launches += more.rebuilt_launches;
-    sum.fallback_launches += more.fallback_launches;
-    sum.emulated_launches += more.emulated_launches;
-    sum.timed_launches += more.timed_launches;
-    sum.device_time_ns += more.device_time_ns;
-    sum.raced_launches += more.raced_launches;
-    sum.original_timed_launches += more.original_timed_launches;
-    sum.original_device_time_ns += more.original_device_time_ns;
-    sum.rebuilt_timed_launches += more.rebuilt_timed_launches;
-    sum.rebuilt_device_time_ns += more.rebuilt_device_time_ns;
+#define ZESHIM_ADD(count) sum.count += more.count;
+    ZESHIM_EACH(ZESHIM_ADD, launches, rebuilt_launches, fallback_launches, emulated_launches,
+                raced_launches, timed_launches, device_time_ns, original_timed_launches,
+                original_device_time_ns, rebuilt_timed_launches, rebuilt_device_time_ns)
+#undef ZESHIM_ADD
     sum.asked_group_limit |= more.asked_group_limit;
     sum.asked_group_count |= more.asked_group_count;
     sum.max_group_items = std::max(sum.max_group_items, more.max_group_items);
@@ -87,6 +82,18 @@ void fold_idle_searches(std::vector<KernelRow>& rows) {
     std::erase_if(rows, is_idle);
 }
 
+// A kernel that one handle or rank never launched is told by the row of one that has a verdict.
+void fold_dropped_searches(std::vector<KernelRow>& rows) {
+    std::set<std::string> decided;
+    for (const KernelRow& row : rows) {
+        if (!row.was_dropped()) decided.insert(row.record.kernel_id);
+    }
+    std::erase_if(rows, [&](const KernelRow& row) {
+        return row.was_dropped() && row.launches.launches == 0 &&
+               decided.contains(row.record.kernel_id);
+    });
+}
+
 // For launches whose kernel record is in a file that was not given, such as a forking parent's.
 log::Kernel unknown_kernel(const log::Launches& launches) {
     log::Kernel record{.kernel_id = launches.kernel_id, .name = launches.name};
@@ -115,6 +122,7 @@ public:
 
     Job finish() && {
         end_file();
+        fold_dropped_searches(job_.kernels);
         fold_idle_searches(job_.kernels);
         name_kernels(job_.kernels);
         job_.unseen_kernels = count_unseen(module_kernels_, job_.kernels);
@@ -132,7 +140,6 @@ public:
 private:
     // How the log of the process that is being read ends.
     struct Ending {
-        bool logs_exit = false;
         bool exited = false;
         bool wanted = false;
         bool has_kernels = false;
@@ -145,30 +152,32 @@ private:
         std::vector<log::Candidate> pending;
     };
 
-    // One process's kernel, whose row is known only once its race is over.
-    struct Racing {
+    // One process's kernel, whose row is known only once its search and its race are over.
+    struct OpenKernel {
         log::Stamp stamp;
         KernelRow row;
     };
 
-    static std::string racing_key(const log::Stamp& stamp, const auto& record) {
+    static std::string open_key(const log::Stamp& stamp, const auto& record) {
         return fmt::format("{} {} {}", stamp.pid, stamp.rank.value_or(0), key_of(record));
     }
 
-    KernelRow* racing_row(const log::Stamp& stamp, const auto& record) {
-        const auto found =
-            racing_.empty() ? racing_.end() : racing_.find(racing_key(stamp, record));
-        return found == racing_.end() ? nullptr : &found->second.row;
+    KernelRow* open_row(const log::Stamp& stamp, const auto& record) {
+        const auto found = open_.empty() ? open_.end() : open_.find(open_key(stamp, record));
+        return found == open_.end() ? nullptr : &found->second.row;
     }
 
-    void take(const log::Stamp& stamp, const log::Process& record) override {
+    void take(const log::Stamp& stamp, log::AnyRecord record) override {
+        if (wanted(stamp) || std::holds_alternative<const log::Process*>(record))
+            std::visit([&](const auto* typed) { this->add(stamp, *typed); }, record);
+    }
+
+    void add(const log::Stamp& stamp, const log::Process& record) {
         end_process();
         app_matches_ =
             filter_.app.empty() || ::fnmatch(filter_.app.c_str(), record.app.c_str(), 0) == 0;
         if (!wanted(stamp)) return;
         ending_.wanted = true;
-        ending_.logs_exit = record.logs_exit;
-        job_.logs_endings = job_.logs_endings && record.logs_exit;
         ++job_.processes;
         job_.runs.insert(stamp.run);
         job_.apps.insert(record.app);
@@ -183,37 +192,34 @@ private:
         }
     }
 
-    void take(const log::Stamp& stamp, const log::Exit& /*record*/) override {
-        end_races([&](const Racing& each) {
+    void add(const log::Stamp& stamp, const log::Exit& /*record*/) {
+        close_kernels([&](const OpenKernel& each) {
             return each.stamp.pid == stamp.pid && each.stamp.rank == stamp.rank;
         });
         ending_.exited = true;
     }
 
-    void take(const log::Stamp& stamp, const log::Failure& record) override {
-        if (wanted(stamp) && job_.failures.size() < max_skip_causes) job_.failures.insert(record);
+    void add(const log::Stamp& /*stamp*/, const log::Failure& record) {
+        if (job_.failures.size() < max_skip_causes) job_.failures.insert(record);
     }
 
-    void take(const log::Stamp& stamp, const log::Module& record) override {
-        if (wanted(stamp)) module_kernels_[record.module_hash] = record.kernels;
+    void add(const log::Stamp& /*stamp*/, const log::Module& record) {
+        module_kernels_[record.module_hash] = record.kernels;
     }
 
-    void take(const log::Stamp& stamp, const log::Device& record) override {
-        if (wanted(stamp) &&
-            seen_devices_.emplace(record.device, record.device_id, record.driver_version).second) {
+    void add(const log::Stamp& /*stamp*/, const log::Device& record) {
+        if (seen_devices_.emplace(record.device, record.device_id, record.driver_version).second) {
             job_.devices.push_back(record);
         }
     }
 
-    void take(const log::Stamp& stamp, const log::LaunchPath& record) override {
-        if (wanted(stamp) &&
-            seen_paths_.emplace(record.driver_version, record.call, record.path).second) {
+    void add(const log::Stamp& /*stamp*/, const log::LaunchPath& record) {
+        if (seen_paths_.emplace(record.driver_version, record.call, record.path).second) {
             job_.launch_paths.push_back(record);
         }
     }
 
-    void take(const log::Stamp& stamp, const log::Note& record) override {
-        if (!wanted(stamp)) return;
+    void add(const log::Stamp& stamp, const log::Note& record) {
         matched_rules_.insert(record.rules.begin(), record.rules.end());
         ProcessTimeline* timeline = record.reason == "trace_cut" ? timeline_of(stamp) : nullptr;
         if (timeline) timeline->cut_at_ms = stamp.time_ms;
@@ -231,25 +237,30 @@ private:
         }
     }
 
-    void take(const log::Stamp& stamp, const log::Candidate& record) override {
-        if (!wanted(stamp)) return;
+    void add(const log::Stamp& /*stamp*/, const log::Candidate& record) {
         std::vector<log::Candidate>& pending = kernels_[record.kernel_id].pending;
         if (pending.size() < max_candidates) pending.push_back(record);
     }
 
-    void take(const log::Stamp& stamp, const log::Kernel& record) override {
-        if (!wanted(stamp)) return;
+    KernelRow& open_kernel(const log::Stamp& stamp, const auto& record) {
+        return open_.try_emplace(open_key(stamp, record), OpenKernel{stamp}).first->second.row;
+    }
+
+    void add(const log::Stamp& stamp, const log::Pending& record) {
         matched_rules_.insert(record.rules.begin(), record.rules.end());
-        std::vector<log::Candidate> candidates =
-            std::exchange(kernels_[record.kernel_id].pending, {});
         ending_.has_kernels = true;
-        if (record.races) {
-            racing_.try_emplace(
-                racing_key(stamp, record),
-                Racing{stamp, {.record = record, .candidates = std::move(candidates)}});
-        } else {
-            add_kernel(stamp, record, std::move(candidates));
-        }
+        open_kernel(stamp, record).record = record;
+    }
+
+    void add(const log::Stamp& stamp, const log::Kernel& record) {
+        matched_rules_.insert(record.rules.begin(), record.rules.end());
+        ending_.has_kernels = true;
+        // Release 1.1 wrote this record before the race, where there is a pending one now.
+        const bool awaits_race = record.races && !open_row(stamp, record);
+        KernelRow& row = open_kernel(stamp, record);
+        row.record = record;
+        row.candidates = std::exchange(kernels_[record.kernel_id].pending, {});
+        if (!awaits_race) close_kernel(open_.find(open_key(stamp, record)));
     }
 
     KernelRow& add_kernel(const log::Stamp& stamp, const log::Kernel& record,
@@ -262,10 +273,9 @@ private:
         return row;
     }
 
-    void take(const log::Stamp& stamp, const log::Launches& record) override {
-        if (!wanted(stamp)) return;
+    void add(const log::Stamp& stamp, const log::Launches& record) {
         process_launched_ = true;
-        if (KernelRow* row = racing_row(stamp, record)) return add_launches(row->launches, record);
+        if (KernelRow* row = open_row(stamp, record)) return add_launches(row->launches, record);
         Known& known = kernels_[key_of(record)];
         if (known.rows.empty()) row_for(known, unknown_kernel(record));
         if (stamp.rank) follow_rank(known, *stamp.rank);
@@ -273,16 +283,16 @@ private:
         count_process(known.latest, stamp);
     }
 
-    void take(const log::Stamp& stamp, const log::Race& record) override {
-        if (KernelRow* row = racing_row(stamp, record)) add_race(*row, record);
+    void add(const log::Stamp& stamp, const log::Race& record) {
+        add_race(open_kernel(stamp, record), record);
     }
 
-    void take(const log::Stamp& stamp, const log::Span& record) override {
+    void add(const log::Stamp& stamp, const log::Span& record) {
         if (ProcessTimeline* timeline = timeline_of(stamp)) timeline->spans.push_back(record);
     }
 
     ProcessTimeline* timeline_of(const log::Stamp& stamp) {
-        if (!filter_.with_timelines || !wanted(stamp)) return nullptr;
+        if (!filter_.with_timelines) return nullptr;
         const auto found =
             std::find_if(job_.timelines.rbegin(), job_.timelines.rend(), [&](const auto& each) {
                 return each.stamp.pid == stamp.pid && each.stamp.rank == stamp.rank;
@@ -291,17 +301,21 @@ private:
                                               : &*found;
     }
 
-    void end_races(const std::function<bool(const Racing&)>& is_over) {
-        for (auto each = racing_.begin(); each != racing_.end();) {
-            if (!is_over(each->second)) {
-                ++each;
-                continue;
-            }
-            auto [stamp, own] = std::move(racing_.extract(each++).mapped());
-            if (!own.races.empty()) apply_race(own.races.front(), own);
-            KernelRow& row = add_kernel(stamp, own.record, std::move(own.candidates));
-            add_launches(row.launches, own.launches);
-            for (const log::Race& race : own.races) add_race(row, race);
+    void close_kernel(std::map<std::string, OpenKernel>::iterator open) {
+        auto [stamp, own] = std::move(open_.extract(open).mapped());
+        if (own.record.kernel_id.empty()) return;  // the log ends between a race and its kernel
+        // This changes only a record that was written before its race.
+        if (!own.races.empty()) crown_winner(own.races.front(), own.record, own.candidates);
+        if (!own.record.applied)
+            own.launches.raced_launches += std::exchange(own.launches.rebuilt_launches, 0);
+        KernelRow& row = add_kernel(stamp, own.record, std::move(own.candidates));
+        add_launches(row.launches, own.launches);
+        for (const log::Race& race : own.races) add_race(row, race);
+    }
+
+    void close_kernels(const std::function<bool(const OpenKernel&)>& is_over) {
+        for (auto each = open_.begin(); each != open_.end();) {
+            is_over(each->second) ? close_kernel(each++) : void(++each);
         }
     }
 
@@ -316,7 +330,7 @@ private:
 
     // An editor may drop the last line ending too, but leaves the exit record.
     void ends_in_line(bool was_taken) override {
-        const bool is_cut = !was_taken || (ending_.logs_exit && !ending_.exited);
+        const bool is_cut = !was_taken || !ending_.exited;
         if (is_cut && ending_.wanted) ending_.gaps.insert(Gap::cut_short);
     }
 
@@ -369,17 +383,17 @@ private:
     }
 
     void end_file() {
-        end_races([](const Racing&) { return true; });
+        close_kernels([](const OpenKernel&) { return true; });
         end_process();
     }
 
     void end_process() {
         // In lines that are sorted by time, another process may begin before a race is over.
-        end_races([](const Racing& each) { return !each.row.races.empty(); });
+        close_kernels([](const OpenKernel& each) { return !each.row.races.empty(); });
         for (const std::size_t index : rows_of_process_) {
             job_.kernels[index].launches_unknown |= !process_launched_;
         }
-        if (ending_.logs_exit && !ending_.exited &&
+        if (ending_.wanted && !ending_.exited &&
             (ending_.has_kernels || !rows_of_process_.empty()) &&
             !ending_.gaps.contains(Gap::cut_short)) {
             ending_.gaps.insert(Gap::no_exit);
@@ -402,7 +416,7 @@ private:
     bool app_matches_ = true;
 
     std::unordered_map<std::string, Known> kernels_;
-    std::map<std::string, Racing> racing_;
+    std::map<std::string, OpenKernel> open_;
     std::vector<std::uint64_t> last_process_;  // for each row
     std::map<std::string, std::uint32_t> module_kernels_;
     std::map<std::string, std::size_t> note_index_;

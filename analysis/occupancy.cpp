@@ -1,7 +1,5 @@
 #include "analysis/occupancy.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 
@@ -15,10 +13,6 @@ std::string_view name_of(Limit limit) {
     return std::array{"nothing", "registers", "local memory", "group size"}.at(std::size_t(limit));
 }
 
-std::string occupancy_text(const std::optional<Occupancy>& occupancy) {
-    return occupancy ? fmt::format("{:.0f}%", occupancy->share * 100) : "?";
-}
-
 std::uint64_t local_bytes_of(const KernelRow& row, const Figures& build) {
     return std::uint64_t{build.local_bytes.value_or(0)} + row.launches.max_local_argument_bytes;
 }
@@ -26,6 +20,7 @@ std::uint64_t local_bytes_of(const KernelRow& row, const Figures& build) {
 DeviceInfo info_of(const log::Device& device) {
     return {.family = device.device,
             .pci_id = device.device_id,
+            .simd_widths = device.simd_widths,
             .threads_per_eu = device.threads_per_eu,
             .eus_per_subslice = device.eus_per_subslice,
             .max_local_bytes = device.max_local_bytes};

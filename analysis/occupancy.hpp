@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "analysis/job.hpp"
@@ -15,7 +14,7 @@ using Limit = Occupancy::Limit;
 std::string_view code_of(Limit limit);  // "local_memory"
 std::string_view name_of(Limit limit);  // "local memory"
 
-// As much of the device as occupancy depends on.
+// As much of the device as occupancy and advice depend on.
 DeviceInfo info_of(const log::Device& device);
 
 // For one build of the kernel at the largest group seen; with no group known, by registers alone.
@@ -28,7 +27,5 @@ inline std::optional<Occupancy> occupancy_of(const KernelRow& row, const log::De
 
 // For one group: the build's own, and the most that a launch asked for in its arguments.
 std::uint64_t local_bytes_of(const KernelRow& row, const Figures& build);
-
-std::string occupancy_text(const std::optional<Occupancy>& occupancy);  // "50%" or "?"
 
 }  // namespace zeshim

@@ -13,47 +13,10 @@ namespace {
 
 constexpr std::size_t max_races = 8;
 
-// The number of contenders if there is none of that name.
-std::uint32_t contender_named(const log::Race& race, const std::string& build) {
-    return std::ranges::find(race.contenders, build, &log::RaceContender::build) -
-           race.contenders.begin();
-}
-
-std::string gain_text(const log::Race& race, const std::string& over) {
-    const double gain = gain_percent(
-        strata_of(race.times, contender_named(race, race.winner), contender_named(race, over)));
-    return fmt::format("{} took {:.0f}% less time than {}", race.winner, gain, over);
-}
-
 }  // namespace
 
 bool is_complete(const log::Race& race) {
     return race.outcome == "measured" || race.outcome == "inconclusive";
-}
-
-void apply_race(const log::Race& race, KernelRow& row) {
-    log::Kernel& record = row.record;
-    const std::uint32_t winner = contender_named(race, race.winner);
-    if (race.winner == record.build || winner == race.contenders.size()) return;
-    record.detail = gain_text(race, record.build);
-    record.build = race.winner;
-    record.added_memory_bytes.reset();
-    for (log::Candidate& candidate : row.candidates) {
-        if (candidate.outcome == "chosen") candidate.outcome = "beaten";
-        if (candidate.build == race.winner) candidate.outcome = "chosen";
-    }
-    if (winner != 0) {
-        record.reason = "measured_faster";
-        record.after = race.contenders[winner].figures;
-        record.after_binary = race.contenders[winner].binary;
-        return;
-    }
-    record.decision = "kept";
-    record.reason = "measured_slower";
-    record.applied = false;
-    record.method = record.after_binary = std::nullopt;
-    record.after = record.before;
-    row.launches.raced_launches += std::exchange(row.launches.rebuilt_launches, 0);
 }
 
 bool is_verdict_of_race(const log::Kernel& record) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "analysis/job.hpp"
 
 // What the races between a kernel's builds have shown.
@@ -10,8 +8,6 @@ namespace zeshim {
 // Whether it came to a verdict, if only that no build is faster.
 bool is_complete(const log::Race& race);
 
-// A kernel's record is written before its race. This puts the winner in the static choice's place.
-void apply_race(const log::Race& race, KernelRow& row);
 bool is_verdict_of_race(const log::Kernel& record);
 
 // Keeps only a few.

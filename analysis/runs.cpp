@@ -3,8 +3,10 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <iterator>
 #include <map>
+#include <set>
 #include <system_error>
 
 #include "base/file.hpp"
@@ -17,9 +19,9 @@ class ProcessRecords : public log::Sink {
 public:
     explicit ProcessRecords(bool all) : all_(all) {}
 
-    using Sink::take;
-    void take(const log::Stamp& stamp, const log::Process& record) override {
-        found.push_back({{}, stamp, record});
+    void take(const log::Stamp& stamp, log::AnyRecord record) override {
+        if (const auto* process = std::get_if<const log::Process*>(&record))
+            found.push_back({{}, stamp, **process});
     }
     bool wants_more() const override { return all_ || found.empty(); }
 
@@ -30,8 +32,8 @@ private:
 };
 
 bool is_regular(const std::string& path) {
-    struct stat status {};
-    return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+    std::error_code unreadable;
+    return std::filesystem::is_regular_file(path, unreadable);
 }
 
 std::vector<LoggedProcess> processes_in(log::Reader& reader, const std::string& path, bool all) {

@@ -8,7 +8,7 @@
 #include "analysis/names.hpp"
 #include "analysis/occupancy.hpp"
 #include "policies/config/spelling.hpp"
-#include "policies/device_names.hpp"
+#include "policies/device.hpp"
 
 namespace zeshim {
 namespace {

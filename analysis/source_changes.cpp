@@ -49,11 +49,10 @@ std::string changes_in(const Language& language, const log::Kernel& record, bool
     return steps.empty() ? "" : fmt::format("{}: {}.", language.name, joined(steps, "; "));
 }
 
-std::string compiler_variables(const log::Kernel& record) {
+std::string compiler_variables(const Recipe& recipe) {
     std::vector<std::string> variables;
-    for (const Cure* cure : all_cures()) {
-        if (!cure->variable().empty() && record.build.find(cure->name) != std::string::npos)
-            variables.emplace_back(cure->variable());
+    for (const Step& step : recipe.steps) {
+        if (!step.cure->variable.empty()) variables.emplace_back(step.cure->variable);
     }
     if (variables.empty()) return {};
     return fmt::format(
@@ -74,7 +73,7 @@ std::vector<std::string> source_changes(const KernelRow& row) {
         if (language.name_prefix == told->name_prefix)
             changes.push_back(changes_in(language, record, row.is_rescued()));
     }
-    changes.push_back(compiler_variables(record));
+    changes.push_back(compiler_variables(row.recipe()));
     std::erase(changes, "");
     return changes;
 }

@@ -204,6 +204,11 @@ std::string absolute_path(const std::string& path, const std::string& base) {
     return folder + (path.starts_with("./") ? path.substr(2) : path);
 }
 
+std::string real_path(const std::string& path) {
+    const std::unique_ptr<char, void (*)(void*)> real(::realpath(path.c_str(), nullptr), std::free);
+    return real ? real.get() : path;
+}
+
 std::string parent_path(const std::string& path) {
     const std::size_t slash = path.rfind('/', path.find_last_not_of('/'));
     if (slash == std::string::npos) return ".";

@@ -72,6 +72,8 @@ bool is_trusted(const struct stat& status);
 // `path` if it is absolute, else joined to `base`, which defaults to the working directory.
 std::string absolute_path(const std::string& path, const std::string& base = {});
 
+// With its links resolved, or else as it is.
+std::string real_path(const std::string& path);
 // The folder that holds `path`: "." for a bare name.
 std::string parent_path(const std::string& path);
 

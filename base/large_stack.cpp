@@ -1,13 +1,12 @@
 #include "base/large_stack.hpp"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
+
+#include <memory>
 
 #include "base/file.hpp"
 #include "base/floating_point.hpp"
-#include "base/futex.hpp"
 #include "base/signal_mask.hpp"
-#include "base/thread.hpp"
 
 // AddressSanitizer's, in a process that has it.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __sanitizer_start_switch_fiber(
@@ -47,16 +46,6 @@ void call_and_catch(void* argument) {
         __sanitizer_start_switch_fiber(nullptr, old_bottom, old_size);
 }
 
-// Which of two threads does a piece of work.
-enum class Claim : std::uint32_t { open, own_thread, caller };
-
-bool claim(std::atomic<Claim>& state, Claim who) {
-    Claim open = Claim::open;
-    if (!state.compare_exchange_strong(open, who)) return false;
-    change_and_wake(state, who);
-    return true;
-}
-
 }  // namespace
 
 void run_on_large_stack(const std::function<void()>& work) {
@@ -76,24 +65,6 @@ void run_on_large_stack(const std::function<void()>& work) {
     if (__sanitizer_finish_switch_fiber)
         __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
     if (call.error) std::rethrow_exception(call.error);
-}
-
-void run_on_own_thread(const std::function<void()>& work) {
-    constexpr double linker_patience_ms = 250;
-    const auto state = std::make_shared<std::atomic<Claim>>(Claim::open);
-    Thread thread("zeshim-build", [state, &work] {
-        // Nothing tells who holds the dynamic linker's lock, but this call waits for it.
-        Dl_info unused{};
-        dladdr(&large_stack_bytes, &unused);
-        if (claim(*state, Claim::own_thread)) run_on_large_stack(work);
-    });
-    const double deadline = milliseconds() + linker_patience_ms;
-    while (*state == Claim::open && milliseconds() < deadline) {
-        wait_for_change(*state, Claim::open, deadline - milliseconds());
-    }
-    if (!claim(*state, Claim::caller)) return thread.join();
-    thread.detach();
-    run_on_large_stack(work);
 }
 
 }  // namespace zeshim

@@ -9,8 +9,4 @@ namespace zeshim {
 // itself there. Throws what the work threw, or std::system_error.
 void run_on_large_stack(const std::function<void()>& work);
 
-// The same on a thread of its own, for work that takes long. A caller inside dlopen does it itself
-// after a quarter of a second: it holds the dynamic linker's lock, which a compiler needs.
-void run_on_own_thread(const std::function<void()>& work);
-
 }  // namespace zeshim

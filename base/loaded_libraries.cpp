@@ -8,6 +8,7 @@
 #include <array>
 #include <exception>
 #include <memory>
+#include <span>
 
 namespace zeshim {
 namespace {
@@ -26,26 +27,12 @@ void read_dynamic_section(const ElfW(Dyn) * entries, LoadedLibrary& library) {
     }
 }
 
-// A note may lie outside all that is mapped.
-bool is_mapped(std::span<const ElfW(Phdr)> segments, const ElfW(Phdr) & part) {
-    return std::ranges::any_of(segments, [&](const ElfW(Phdr) & segment) {
-        return segment.p_type == PT_LOAD && segment.p_vaddr <= part.p_vaddr &&
-               part.p_vaddr + part.p_memsz <= segment.p_vaddr + segment.p_filesz;
-    });
-}
-
 LoadedLibrary describe_library(const dl_phdr_info& object) {
     LoadedLibrary library{.path = object.dlpi_name, .base = object.dlpi_addr};
-    const std::span segments(object.dlpi_phdr, object.dlpi_phnum);
-    for (const ElfW(Phdr) & segment : segments) {
-        const std::uintptr_t address = object.dlpi_addr + segment.p_vaddr;
-        library.fingerprint.add(segment.p_memsz);
-        if (segment.p_type == PT_NOTE && is_mapped(segments, segment)) {
-            library.fingerprint.add(
-                {reinterpret_cast<const std::uint8_t*>(address), segment.p_memsz});
-        } else if (segment.p_type == PT_DYNAMIC) {
-            read_dynamic_section(reinterpret_cast<const ElfW(Dyn)*>(address), library);
-        }
+    for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+        if (segment.p_type != PT_DYNAMIC) continue;
+        read_dynamic_section(reinterpret_cast<const ElfW(Dyn)*>(library.base + segment.p_vaddr),
+                             library);
     }
     return library;
 }

@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/hash.hpp"
-
 // What the dynamic linker has loaded into this process.
 namespace zeshim {
 
@@ -13,8 +11,6 @@ struct LoadedLibrary {
     std::string path;  // as the linker has it, which may be relative
     std::string soname;
     std::vector<std::string> needed;
-    // Of its segments' sizes and its build id, in memory: the file may have been replaced since.
-    Hash fingerprint;
     std::uintptr_t base = 0;
 
     std::string_view file_name() const {

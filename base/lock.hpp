@@ -67,6 +67,8 @@ public:
         lock_.unlock();
     }
 
+    bool is_taken() const noexcept { return holder_.load(std::memory_order_relaxed) != nullptr; }
+
 private:
     InterruptibleLock lock_;
     std::uint32_t reentries_ = 0;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cstring>
 
 namespace zeshim {
@@ -23,6 +25,36 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
         all += part;
     }
     return all;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+    std::vector<std::string_view> parts;
+    std::size_t start = text.find_first_not_of(separators);
+    while (start != std::string_view::npos) {
+        const std::size_t end = std::min(text.find_first_of(separators, start), text.size());
+        parts.push_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
+    }
+    return parts;
+}
+
+std::string backslashed(std::string_view plain, std::string_view special) {
+    std::string escaped;
+    for (const char c : plain) {
+        if (special.find(c) != std::string_view::npos) escaped += '\\';
+        escaped += c;
+    }
+    return escaped;
+}
+
+std::string shell_word(std::string_view plain) {
+    const auto is_ordinary = [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '/';
+    };
+    if (!plain.empty() && std::ranges::all_of(plain, is_ordinary)) return std::string(plain);
+    std::string word = "'";
+    for (const char c : plain) word += c == '\'' ? R"('\'')" : std::string(1, c);
+    return word + '\'';
 }
 
 std::string figure_text(std::optional<std::uint32_t> figure) {

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <exception>
 #include <functional>
 #include <memory>
 

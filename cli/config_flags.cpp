@@ -1,9 +1,9 @@
 #include "cli/config_flags.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/file.hpp"
 #include "cli/command.hpp"
@@ -15,9 +15,7 @@ namespace {
 // Absolute, because the application may change its directory before the shim reads it.
 void pass_on(const char* variable, const std::string& file) {
     if (file.empty()) return;
-    struct stat status {};
-    if (::stat(file.c_str(), &status) == 0 &&
-        (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) {
+    if (std::filesystem::is_fifo(file) || std::filesystem::is_socket(file)) {
         throw CommandError(
             fmt::format("{} is a pipe, but each process reads the configuration anew: "
                         "use a file or --set",

@@ -61,10 +61,16 @@ Options& bind_launcher(CLI::App& command, Action& action, const Words& tail,
     return *options;
 }
 
+template <typename Value>
+CLI::Option* add_value(CLI::App& command, const char* name, Value& value, const char* kind,
+                       const char* help) {
+    return command.add_option(name, value, help)->type_name(kind);
+}
+
 // One value each time that it is given, so that it swallows no path.
 CLI::Option* add_repeatable(CLI::App& command, const char* name, Words& values, const char* kind,
                             const char* help) {
-    return command.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+    return add_value(command, name, values, kind, help)->allow_extra_args(false);
 }
 
 void limit_to(const Words& choices, CLI::Option* option) {
@@ -84,8 +90,8 @@ CLI::Validator between(double least, double most) {
 }
 
 void add_config_flags(CLI::App& command, ConfigFlags& flags) {
-    command.add_option("--config", flags.file, "A configuration file, over the site's and yours")
-        ->type_name("FILE")
+    add_value(command, "--config", flags.file, "FILE",
+              "A configuration file, over the site's and yours")
         ->check(files("*.toml"));
     add_repeatable(command, "--set", flags.assignments, "KEY=VALUE", "A setting, over all files");
 }
@@ -95,8 +101,7 @@ void add_observe_flag(CLI::App& command, ConfigFlags& flags) {
 }
 
 void add_simulate_flag(CLI::App& command, std::string& device, const char* help) {
-    command.add_option("--simulate", device, help)
-        ->type_name("DEVICE")
+    add_value(command, "--simulate", device, "DEVICE", help)
         ->check(suggests(simulated_families()))
         ->check(remark("Intel's driver then compiles for one of " +
                        joined(simulated_families(), ", ")));
@@ -104,12 +109,11 @@ void add_simulate_flag(CLI::App& command, std::string& device, const char* help)
 
 void add_log_input(CLI::App& command, LogInput& input,
                    const char* help = "Log files and folders (default: the newest run)") {
-    command.add_option("PATH", input.paths, help)->type_name("")->check(files());
-    command.add_option("--run", input.run, "Only this run: an id, latest or previous")
-        ->type_name("RUN")
+    add_value(command, "PATH", input.paths, "", help)->check(files());
+    add_value(command, "--run", input.run, "RUN", "Only this run: an id, latest or previous")
         ->check(suggests({"latest", "previous"}));
     add_repeatable(command, "--rank", input.ranks, "LIST", "Only these ranks, such as 0-3,7");
-    command.add_option("--app", input.app, "Only programs of this name")->type_name("GLOB");
+    add_value(command, "--app", input.app, "GLOB", "Only programs of this name");
 }
 
 void add_kernel_filter(CLI::App& command, KernelFilter& filter) {
@@ -131,22 +135,20 @@ void add_report_style(CLI::App& command, ReportStyle& style, const Words& format
     limit_to({"healthy", "rebuilt", "unused", "kept", "skipped"},
              add_repeatable(command, "--decision", style.filter.decisions, "", "Only this decision")
                  ->delimiter(','));
-    command
-        .add_option("--min-spill", style.filter.min_spill, "Only kernels that spilled this much")
-        ->type_name("BYTES")
+    add_value(command, "--min-spill", style.filter.min_spill, "BYTES",
+              "Only kernels that spilled this much")
         ->check(remark("The kernel's own build counts, not a rebuilt one"));
     command.add_flag("--still-spilling", style.filter.still_spilling,
                      "Only kernels that still spill");
     limit_to(sort_keys(), command.add_option("--sort", style.sort,
                                              "The order (default: impact, spill times launches)"));
-    command
-        .add_option("--top", style.top, "Only the first N rows; 0 is all (a table's default: 20)")
-        ->type_name("N");
+    add_value(command, "--top", style.top, "N",
+              "Only the first N rows; 0 is all (a table's default: 20)");
     limit_to(formats,
              command.add_option("--format", style.format,
                                 "The format (default: by the ending of --output, else table)"));
     command.add_flag("--wide", style.wide, "All rows and columns, whole names, each build tried");
-    command.add_option("-o,--output", style.output, "Write to this file")->type_name("FILE");
+    add_value(command, "-o,--output", style.output, "FILE", "Write to this file");
 }
 
 void add_run(CLI::App& app, Action& action, const Words& tail) {
@@ -156,7 +158,7 @@ void add_run(CLI::App& app, Action& action, const Words& tail) {
     add_observe_flag(command, options.config);
     command.add_flag("--pressure", options.config.pressure,
                      "Log live registers too, of every kernel");
-    command.add_option("--log-dir", options.log_dir, "The folder for the logs")->type_name("DIR");
+    add_value(command, "--log-dir", options.log_dir, "DIR", "The folder for the logs");
     add_simulate_flag(command, options.simulate,
                       "Use the driver's no-GPU mode, such as bmg; kernels do not execute");
     command.add_flag("-q,--quiet", options.quiet, "Print no summary");
@@ -177,12 +179,10 @@ void add_report(CLI::App& app, Action& action) {
 void add_diff(CLI::App& app, Action& action) {
     CLI::App& command = *app.add_subcommand("diff", "Compare the kernels of two runs");
     DiffOptions& options = bind_command(command, action, run_diff);
-    command.add_option("BEFORE", options.before, "A log file, folder or run (default: previous)")
-        ->type_name("")
+    add_value(command, "BEFORE", options.before, "",
+              "A log file, folder or run (default: previous)")
         ->check(files());
-    command.add_option("AFTER", options.after, "The same (default: latest)")
-        ->type_name("")
-        ->check(files());
+    add_value(command, "AFTER", options.after, "", "The same (default: latest)")->check(files());
     add_kernel_filter(command, options.filter);
     add_device_filter(command, options.filter);
     limit_to({"table", "json"},
@@ -194,20 +194,16 @@ void add_check(CLI::App& app, Action& action) {
     CLI::App& command = *app.add_subcommand("check", "Fail if launched kernels spill too much");
     command.footer("Exit status: 0 pass, 1 violation, 2 error.");
     CheckOptions& options = bind_command(command, action, run_check);
-    command.add_option("--max-spill", options.max_spill, "The most that a kernel may spill")
-        ->type_name("BYTES");
-    command
-        .add_option("--max-loop-accesses", options.max_loop_accesses,
-                    "The most spill stores and fills inside loops")
-        ->type_name("N");
-    command
-        .add_option("--max-traffic", options.max_traffic,
-                    "The most spill traffic for one work-item")
-        ->type_name("BYTES");
-    command.add_option("--baseline", options.baseline, "No more than in this log, folder or run")
-        ->type_name("PATH");
-    command.add_option("--tolerance", options.tolerance, "Growth over the baseline that passes")
-        ->type_name("BYTES")
+    add_value(command, "--max-spill", options.max_spill, "BYTES",
+              "The most that a kernel may spill");
+    add_value(command, "--max-loop-accesses", options.max_loop_accesses, "N",
+              "The most spill stores and fills inside loops");
+    add_value(command, "--max-traffic", options.max_traffic, "BYTES",
+              "The most spill traffic for one work-item");
+    add_value(command, "--baseline", options.baseline, "PATH",
+              "No more than in this log, folder or run");
+    add_value(command, "--tolerance", options.tolerance, "BYTES",
+              "Growth over the baseline that passes")
         ->needs("--baseline");
     limit_to(
         {"spill", "loops", "traffic"},
@@ -219,8 +215,7 @@ void add_check(CLI::App& app, Action& action) {
                      "Also check kernels that were never launched");
     command.add_flag("--require-complete", options.require_complete,
                      "Fail if the program did, or left kernels of its modules unseen");
-    command.add_option("--max-unseen", options.max_unseen, "Unseen kernels that still pass")
-        ->type_name("N")
+    add_value(command, "--max-unseen", options.max_unseen, "N", "Unseen kernels that still pass")
         ->needs("--require-complete");
     add_log_input(command, options.input);
     add_kernel_filter(command, options.filter);
@@ -228,9 +223,8 @@ void add_check(CLI::App& app, Action& action) {
 }
 
 void add_build_flags(CLI::App& command, FileInput& input) {
-    command
-        .add_option("--build-options", input.build_options, "The application's compiler options")
-        ->type_name("OPTIONS");
+    add_value(command, "--build-options", input.build_options, "OPTIONS",
+              "The application's compiler options");
     add_config_flags(command, input.config);
 }
 
@@ -238,10 +232,8 @@ void add_inspect(CLI::App& app, Action& action) {
     CLI::App& command =
         *app.add_subcommand("inspect", "Report on the kernels in files, with no GPU and no run");
     InspectOptions& options = bind_command(command, action, run_inspect);
-    command
-        .add_option("FILE", options.input.files,
-                    "Programs, libraries, SPIR-V, OpenCL C, native binaries, caches or dumps")
-        ->type_name("")
+    add_value(command, "FILE", options.input.files, "",
+              "Programs, libraries, SPIR-V, OpenCL C, native binaries, caches or dumps")
         ->check(files())
         ->required();
     add_repeatable(command, "--device", options.devices, "LIST",
@@ -249,8 +241,8 @@ void add_inspect(CLI::App& app, Action& action) {
         ->delimiter(',')
         ->check(suggests(simulated_families()))
         ->check(remark("These devices are simulated; of this machine's GPUs, the first counts"));
-    command.add_option("--app", options.app, "The program's name, for rules that match on it")
-        ->type_name("NAME");
+    add_value(command, "--app", options.app, "NAME",
+              "The program's name, for rules that match on it");
     add_build_flags(command, options.input);
     add_report_style(command, options.style, {"table", "json", "csv", "html"});
 }
@@ -259,22 +251,20 @@ void add_explain(CLI::App& app, Action& action) {
     CLI::App& command =
         *app.add_subcommand("explain", "Show where one kernel spills, before and after");
     ExplainOptions& options = bind_command(command, action, run_explain);
-    command.add_option("KERNEL", options.kernel, "Its short, demangled or mangled name, or a glob")
-        ->type_name("")
+    add_value(command, "KERNEL", options.kernel, "",
+              "Its short, demangled or mangled name, or a glob")
         ->required();
     add_log_input(command, options.logs,
                   "Logs, or whatever inspect takes (default: the newest run)");
     add_device_filter(command, options.filter);
     add_build_flags(command, options.files);
     command.add_flag("--listing", options.listing, "Each instruction too, with its live registers");
-    command
-        .add_option("--top", options.top,
-                    "Only the first N loops and lines; 0 is all (default: 10)")
-        ->type_name("N");
+    add_value(command, "--top", options.top, "N",
+              "Only the first N loops and lines; 0 is all (default: 10)");
     limit_to({"table", "json", "html"},
              command.add_option("--format", options.format,
                                 "The format (default: by the ending of --output, else table)"));
-    command.add_option("-o,--output", options.output, "Write to this file")->type_name("FILE");
+    add_value(command, "-o,--output", options.output, "FILE", "Write to this file");
 }
 
 void add_tune(CLI::App& app, Action& action, const Words& tail) {
@@ -282,19 +272,16 @@ void add_tune(CLI::App& app, Action& action, const Words& tail) {
         "tune", "Time each policy and write rules for the wins: tune -- APP...");
     command.footer("Exit status: 0 rules written or nothing spills, 1 no build won, 2 error.");
     TuneOptions& options = bind_launcher(command, action, tail, run_tune);
-    command.add_option("--repeat", options.repeats, "Timed runs for each policy (default: 7)")
-        ->type_name("N")
+    add_value(command, "--repeat", options.repeats, "N", "Timed runs for each policy (default: 7)")
         ->check(between(min_repeats, max_repeats))
         ->check(remark(fmt::format("From {} to {}", min_repeats, max_repeats)));
-    command
-        .add_option("--min-gain", options.min_gain_percent,
-                    "The least gain that counts (default: 2)")
-        ->type_name("PERCENT")
+    add_value(command, "--min-gain", options.min_gain_percent, "PERCENT",
+              "The least gain that counts (default: 2)")
         ->check(between(0, 100));
-    command.add_option("-o,--output", options.output, "The rules (default: zeshim-tuned.toml)")
-        ->type_name("FILE");
-    command.add_option("--log-dir", options.log_dir, "Keep the logs here; all nodes must share it")
-        ->type_name("DIR")
+    add_value(command, "-o,--output", options.output, "FILE",
+              "The rules (default: zeshim-tuned.toml)");
+    add_value(command, "--log-dir", options.log_dir, "DIR",
+              "Keep the logs here; all nodes must share it")
         ->check(remark("Each run's logs and output go to a new folder in it"));
     add_config_flags(command, options.config);
 }
@@ -308,24 +295,20 @@ void add_doctor(CLI::App& app, Action& action) {
     add_simulate_flag(command, options.simulate, "Examine the driver's no-GPU mode, such as bmg");
     command.add_flag("--self-test", options.self_test,
                      "Run built-in kernels without and with each cure");
-    command
-        .add_option("--timeout", options.timeout_seconds, "For the driver; 0 is none (default: 60)")
-        ->type_name("SECONDS")
+    add_value(command, "--timeout", options.timeout_seconds, "SECONDS",
+              "For the driver; 0 is none (default: 60)")
         ->check(remark("This is how long the driver may take"));
 }
 
 void add_config_explain(CLI::App& parent, Action& action) {
     CLI::App& command = *parent.add_subcommand("explain", "Say which rules hit a kernel, and why");
     ConfigExplainOptions& options = bind_command(command, action, run_config_explain);
-    command.add_option("KERNEL", options.kernel, "Its name, mangled or demangled")
-        ->type_name("")
-        ->required();
-    command.add_option("--app", options.app, "The program's name")->type_name("NAME");
-    command.add_option("--device", options.device, "A family, name or PCI id")
-        ->type_name("DEVICE")
+    add_value(command, "KERNEL", options.kernel, "", "Its name, mangled or demangled")->required();
+    add_value(command, "--app", options.app, "NAME", "The program's name");
+    add_value(command, "--device", options.device, "DEVICE", "A family, name or PCI id")
         ->check(suggests(simulated_families()));
-    command.add_option("--driver", options.driver, "The driver's version")->type_name("VERSION");
-    command.add_option("--module", options.module, "The module's hash")->type_name("HASH");
+    add_value(command, "--driver", options.driver, "VERSION", "The driver's version");
+    add_value(command, "--module", options.module, "HASH", "The module's hash");
     add_config_flags(command, options.config);
     add_observe_flag(command, options.config);
 }
@@ -335,10 +318,8 @@ void add_config(CLI::App& app, Action& action) {
     parent.require_subcommand(1);
 
     CLI::App& check = *parent.add_subcommand("check", "Validate configuration files");
-    check
-        .add_option("FILE", bind_command(check, action, run_config_check).files,
-                    "The files (default: the layers in force)")
-        ->type_name("")
+    add_value(check, "FILE", bind_command(check, action, run_config_check).files, "",
+              "The files (default: the layers in force)")
         ->check(files("*.toml"));
 
     CLI::App& show = *parent.add_subcommand("show", "Print each value in force, with its origin");

@@ -1,6 +1,5 @@
 # The installed tree holds no absolute path: the command finds the library relative to itself.
 install(TARGETS zeshim_shim zeshim_cli)
-install(TARGETS zeshim_worker RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR}/zeshim)
 install(DIRECTORY conf/ DESTINATION ${CMAKE_INSTALL_DATADIR}/zeshim FILES_MATCHING PATTERN *.toml)
 install(FILES ${PROJECT_BINARY_DIR}/share/zeshim.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/share/zeshim.bash RENAME zeshim

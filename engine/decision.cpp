@@ -2,32 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <stdexcept>
-
 #include "policies/choice/proposals.hpp"
 
 namespace zeshim::engine {
 
-Decision Decision::for_launches_of(std::uint32_t group_items) const {
-    Decision opened{zeshim::for_launches_of(kernel, group_items), rules, spill_rounded};
-    opened.original_hash = original_hash;
-    if (opened.kernel.chosen()) {
-        opened.binary = binary;
-        opened.race_binaries = race_binaries;
-    }
-    return opened;
-}
-
-const Binary& Decision::binary_of(const Trial& trial) const {
-    for (const std::shared_ptr<const Binary>& each : race_binaries) {
-        if (each->hash == trial.binary) return *each;
-    }
-    if (&trial != kernel.chosen()) throw std::logic_error("a build has no binary");
-    return *binary;
-}
-
 bool Decision::wants_trials() const {
     return !rescued_from && !kernel.obstacle && needs_attention(kernel);
+}
+
+bool Decision::wants_reading() const {
+    return !kernel.before.instructions &&
+           (kernel.spill() > 0 || needs_attention(kernel) || kernel.settings.pressure.enabled);
 }
 
 Verdict Decision::verdict() const {

@@ -4,14 +4,12 @@
 #include <utility>
 
 #include "policies/choice/contenders.hpp"
-#include "policies/choice/suggestions.hpp"
+#include "policies/choice/proposals.hpp"
+#include "policies/choice/race.hpp"
 #include "policies/cure.hpp"
 
 namespace zeshim::engine {
 namespace {
-
-// To the microsecond, which keeps the log short.
-double logged_ms(double ms) { return static_cast<double>(static_cast<long>(ms * 1e3)) / 1e3; }
 
 log::Candidate candidate_record(const log::Kernel& kernel, const Trial& trial) {
     return {.kernel_id = kernel.kernel_id,
@@ -28,12 +26,12 @@ log::Candidate candidate_record(const log::Kernel& kernel, const Trial& trial) {
 void describe_build(const Decision& decision, log::Kernel& record) {
     const KernelCase& kernel = decision.kernel;
     if (decision.rescued_from) {
-        record.method = enum_name(Method::module);
+        record.method = "module";
         record.error_code = decision.rescued_from;
         record.before = {};
         record.after_binary = std::exchange(record.before_binary, std::nullopt);
     } else if (const Trial* chosen = kernel.chosen()) {
-        record.method = enum_name(decision.method);
+        record.method = "sibling";
         record.added_memory_bytes = chosen->handle_memory_bytes;
         record.after = logged_figures(*chosen);
         if (chosen->limits.needs_residency) {
@@ -41,35 +39,30 @@ void describe_build(const Decision& decision, log::Kernel& record) {
                 "; its groups may wait for each other, so a launch of more than this "
                 "build holds at once runs the original";
         }
-        record.races = decision.method == Method::sibling && is_measured(kernel);
-        if (chosen->binary) record.after_binary = chosen->binary->hex();
+        record.races = is_measured(kernel) && kernel.enforced();
+        record.after_binary = chosen->binary->hash.hex();
     } else if (!kernel.trials.empty()) {
         record.error_code = kernel.trials.front().error_code;
     }
 }
 
 void describe_study(const Decision& decision, log::Kernel& record) {
-    const KernelCase& kernel = decision.kernel;
-    record.simd_fixed = kernel.simd_dependence.has_value();
-    record.simd_required = kernel.requires_simd;
-    record.lockstep_sign = kernel.lockstep_sign;
-    if (decision.method == Method::sibling && !decision.rescued_from)
-        record.untried = untried_keys(kernel);
-    if (!kernel.arrays) return;
-    record.array_bytes = kernel.arrays->bytes;
-    record.smallest_array_bytes = kernel.arrays->smallest_bytes;
+    const Study& study = decision.kernel.study;
+    record.simd_fixed = study.simd_dependence.has_value();
+    record.simd_required = study.requires_simd;
+    record.lockstep_sign = study.lockstep_sign;
+    record.array_bytes = study.array_bytes;
+    record.smallest_array_bytes = study.smallest_array_bytes;
+    if (!decision.rescued_from) record.untried = untried_keys(decision.kernel);
 }
 
 std::vector<std::string> state_names(const KernelCase& kernel) {
     constexpr std::size_t most_listed = 8;
-    std::vector<std::string> names;
-    for (const spirv::Variable& variable : kernel.variables) {
-        if (variable.holds_state && names.size() < most_listed &&
-            std::ranges::count(names, variable.symbol) == 0) {
-            names.push_back(variable.symbol);
-        }
+    std::set<std::string> names;
+    for (const spirv::Variable& variable : kernel.study.variables) {
+        if (variable.holds_state && names.size() < most_listed) names.insert(variable.symbol);
     }
-    return names;
+    return {names.begin(), names.end()};
 }
 
 void add_remarks(const KernelCase& kernel, log::Kernel& record) {
@@ -80,6 +73,42 @@ void add_remarks(const KernelCase& kernel, log::Kernel& record) {
     }
 }
 
+log::Kernel record_of(const Module& module, const Decision& decision) {
+    const KernelCase& kernel = decision.kernel;
+    const DeviceInfo& device = module.device;
+    Reason reason = decision.reason();
+    log::Kernel record{
+        .kernel_id = module.kernel_id(kernel.name),
+        .name = kernel.name,
+        .module_hash = module.hash,
+        .device = device.family,
+        .device_name = device.name,
+        .device_id = device.pci_id,
+        .driver_version = device.driver_version,
+        .decision = enum_name(decision.verdict()),
+        .reason = enum_name(reason.code),
+        .detail = std::move(reason.detail),
+        .rules = decision.rules,
+        .applied = decision.applied(),
+        .build = decision.recipe().label(),
+        .cost_ms = static_cast<double>(static_cast<long>(decision.cost_ms * 1e3)) / 1e3,
+        .spill_rounded = decision.spill_rounded,
+        .required_group_items = kernel.required_group_items,
+        .before = kernel.before,
+        .after = kernel.before};
+    if (module.binary_input) record.binary_hash = module.binary_input->short_hex();
+    if (kernel.launch_group_items != 0) record.for_group_items = kernel.launch_group_items;
+    record.shared_variables = state_names(kernel);
+    if (decision.basis || decision.has_compiled)
+        record.cache = decision.has_compiled ? "miss" : "hit";
+    if (decision.has_compiled) record.built_by = "worker";
+    if (decision.original_binary) record.before_binary = decision.original_binary->hex();
+    if (decision.is_studied) describe_study(decision, record);
+    describe_build(decision, record);
+    add_remarks(kernel, record);
+    return record;
+}
+
 }  // namespace
 
 Figures logged_figures(const Trial& trial) {
@@ -88,43 +117,18 @@ Figures logged_figures(const Trial& trial) {
     return figures;
 }
 
-void log_decision(const Module& module, const Decision& decision) {
-    const KernelCase& kernel = decision.kernel;
-    const DeviceInfo& device = module.device;
-    Reason reason = decision.reason();
-    log::Kernel record{.kernel_id = module.kernel_id(kernel.name),
-                       .name = kernel.name,
-                       .module_hash = module.hash,
-                       .device = device.family,
-                       .device_name = device.name,
-                       .device_id = device.pci_id,
-                       .driver_version = device.driver_version,
-                       .decision = enum_name(decision.verdict()),
-                       .reason = enum_name(reason.code),
-                       .detail = std::move(reason.detail),
-                       .rules = decision.rules,
-                       .applied = decision.applied(),
-                       .build = decision.recipe().label(),
-                       .cost_ms = logged_ms(decision.cost_ms),
-                       .spill_rounded = decision.spill_rounded,
-                       .required_group_items = kernel.required_group_items,
-                       .before = kernel.before,
-                       .after = kernel.before};
-    if (module.binary_input) record.binary_hash = module.binary_input->short_hex();
-    if (kernel.launch_group_items != 0) record.for_group_items = kernel.launch_group_items;
-    record.shared_variables = state_names(kernel);
-    if (decision.cache) record.cache = enum_name(*decision.cache);
-    if (decision.built_by) record.built_by = enum_name(*decision.built_by);
-    if (decision.original_hash) record.before_binary = decision.original_hash->hex();
-    if (decision.studied) describe_study(decision, record);
-    describe_build(decision, record);
-    add_remarks(kernel, record);
-
+void log_decision(const Module& module, const Decision& decision, Repeat repeat,
+                  const log::Race* race) {
+    log::Kernel record = record_of(module, decision);
     std::vector<log::Candidate> tried;
-    for (const std::vector<Trial>* trials : {&kernel.trials, &kernel.race_trials}) {
-        for (const Trial& trial : *trials) tried.push_back(candidate_record(record, trial));
-    }
-    module.host.log_kernel(record, tried);
+    for (const Trial& trial : decision.kernel.trials)
+        tried.push_back(candidate_record(record, trial));
+    if (race) crown_winner(*race, record, tried);
+    module.host.log_kernel(record, tried, repeat);
+}
+
+bool log_pending(const Module& module, const Decision& decision) {
+    return module.host.log_pending({record_of(module, decision)});
 }
 
 }  // namespace zeshim::engine

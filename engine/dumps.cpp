@@ -28,8 +28,7 @@ void dump_if_asked(const Module& module, const Settings& settings,
     } catch (const std::runtime_error& error) {
         if (!module.host.dump_has_failed.exchange(true))
             warn(fmt::format("no dump: {}", error.what()));
-        module.note(
-            {.level = "warning", .reason = "dump_failed", .detail = error.what(), .rules = rules});
+        module.note({.reason = "dump_failed", .detail = error.what(), .rules = rules});
     }
 }
 

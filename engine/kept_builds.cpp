@@ -1,32 +1,32 @@
 #include "engine/kept_builds.hpp"
 
-#include <system_error>
-
-#include "engine/build_cache.hpp"
-#include "formats/fields.hpp"
+#include "formats/encoding.hpp"
 
 namespace zeshim::engine {
 namespace {
 
+struct KnownBinary {
+    Hash input;
+    ModuleSource source;
+
+    ZESHIM_FIELDS(input, source)
+};
+
+Hash source_entry_key(Hash binary) { return binary.add("source").add(cache_version); }
 Hash decoder_key(const Hash& original) { return Hash(original).add("decoder"); }
 
 }  // namespace
 
-void keep_original(const Module& module, const Binary& binary) {
-    const std::optional<DiskCache> cache = open_cache(module.host);
-    if (!cache || binary.code.empty()) return;
-    try {
-        const DecoderSetup setup{module.toolchain().launcher, module.toolchain().decoder};
-        if (load_decoder_setup(*cache, binary.hash) != setup) {
-            cache->store(decoder_key(binary.hash), as_bytes(fields::encode(setup)));
-        }
-        if (cache->touch(binary.hash)) return;
-        // One rank's copy serves all.
-        if (const auto lease = cache->try_lease(binary.hash))
-            cache->store(binary.hash, binary.code);
-    } catch (const std::system_error& error) {
-        give_up_on_cache(module, error);
-    }
+void keep_original(const Module& module) {
+    Cache& cache = module.host.cache;
+    const native::Binary& binary = module.original();
+    if (!cache.is_on_disk() || binary.code.empty()) return;
+    const DecoderSetup setup{module.toolchain().launcher, module.toolchain().decoder};
+    if (cache.load_entry<DecoderSetup>(decoder_key(binary.hash)) != setup)
+        cache.store_entry(decoder_key(binary.hash), setup);
+    if (cache.touch(binary.hash)) return;
+    // One rank's copy serves all.
+    if (const auto lease = cache.try_lease(binary.hash)) cache.store(binary.hash, binary.code);
 }
 
 std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache, const Hash& original) {
@@ -36,6 +36,24 @@ std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache, const Has
     } catch (const FormatError&) {
         return std::nullopt;
     }
+}
+
+void remember_source(const Module& module, const ModuleSource& source, ByteView binary) {
+    Cache& cache = module.host.cache;
+    if (!cache.is_on_disk()) return;
+    const Hash content = Hash().add(binary);
+    if (source.inputs.empty() || content == module.input || content == module.binary_input) return;
+    const Hash key = source_entry_key(content);
+    const std::string entry = fields::encode(KnownBinary{module.input, source});
+    const std::optional<Bytes> known = cache.load(key);
+    if (!known || as_text(*known) != entry) cache.store(key, as_bytes(entry));
+}
+
+std::optional<ModuleRequest> recall_source(Host& host, const ModuleRequest& native) {
+    auto known = host.cache.load_entry<KnownBinary>(source_entry_key(native.input));
+    if (!known) return std::nullopt;
+    return ModuleRequest{
+        .source = std::move(known->source), .input = known->input, .binary_input = native.input};
 }
 
 }  // namespace zeshim::engine

@@ -3,8 +3,7 @@
 #include "base/disk_cache.hpp"
 #include "engine/module.hpp"
 
-// What the cache holds so that a kernel can be explained after its run: the application's own
-// binary, and the way to read it. Binaries are stored under the hash of their content.
+// What the cache holds of the application's own builds, under the hash of their content.
 namespace zeshim::engine {
 
 // The compiler's libiga, which may need the application's own C library.
@@ -14,16 +13,21 @@ struct DecoderSetup {
 
     bool operator==(const DecoderSetup&) const = default;
 
-    static void fields(auto& self, auto&& field) {
-        field("launcher", self.launcher);
-        field("library", self.library);
-    }
+    ZESHIM_FIELDS(launcher, library)
 };
 
-// For a module that is prepared.
-void keep_original(const Module& module, const Binary& binary);
+// Keeps the binary and the way to read it, so that its kernels can be explained after the run. The
+// module is prepared.
+void keep_original(const Module& module);
 
 // Empty if it is gone. Throws std::system_error.
 std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache, const Hash& original);
+
+// An application that caches a module's binary loads that in later runs. It is still the same
+// module, even if the binary holds no SPIR-V. `source` is as the application gave it.
+void remember_source(const Module& module, const ModuleSource& source, ByteView binary);
+
+// The request that gave this very binary. Empty if it is another, or if the cache has lost it.
+std::optional<ModuleRequest> recall_source(Host& host, const ModuleRequest& native);
 
 }  // namespace zeshim::engine

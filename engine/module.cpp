@@ -1,13 +1,8 @@
 #include "engine/module.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <utility>
 
 #include "formats/native/container.hpp"
-#include "policies/candidate.hpp"
-#include "policies/provenance.hpp"
 
 namespace zeshim::engine {
 
@@ -75,23 +70,16 @@ void Module::examine(bool has_imports, const std::function<Bytes()>& own_binary)
     if (!state.empty()) sharing_ = plan_sharing(state, own_binary());
 }
 
-void Module::prepare(Toolchain& toolchain, ByteView own_binary) {
-    const std::lock_guard guard(lock_);
-    if (is_prepared()) return;
-    if (!own_binary.empty()) own_binary_ = Hash().add(own_binary);
-    if (!source_.native) own_injected_option_ = injected_option(source_, own_binary);
+void Module::prepare(Toolchain& toolchain, Bytes original) {
+    original_ = std::make_unique<const native::Binary>(std::move(original));
     toolchain_ = &toolchain;
 }
 
-std::optional<Reason> Module::why_built_differently(const ModuleSource& candidate,
-                                                    ByteView binary) const {
-    const std::optional<std::string> injected = injected_option(candidate, binary);
-    if (injected == own_injected_option_ || (!source_.native && !own_binary_)) return std::nullopt;
-    return Reason{
-        ReasonCode::not_possible,
-        injected
-            ? fmt::format("the driver added {}, which the original was built without", *injected)
-            : fmt::format("the driver added {} to the original alone", *own_injected_option_)};
+const native::Kernel* Module::original_record(const std::string& name) {
+    const std::lock_guard guard(lock_);
+    if (!recorded_) recorded_ = native::kernels_by_name(original_->code);
+    const auto found = recorded_->find(name);
+    return found == recorded_->end() ? nullptr : &found->second;
 }
 
 std::optional<Reason> Module::obstacle() const {
@@ -145,50 +133,12 @@ Decision Module::open_decision(const std::string& name, const Measurement& measu
             .spill_rounded = measured.spill_rounded};
 }
 
-void Module::study(Decision& decision) {
-    KernelCase& kernel = decision.kernel;
-    kernel.device_ignores_sizes = toolchain().ignores_register_sizes;
-    if (const std::shared_ptr<const Program> indexed = program()) {
-        study_kernel(*indexed, toolchain().variables, kernel);
-        decision.studied = true;
-        const std::lock_guard guard(lock_);
-        studied_program_ = indexed;
-    }
-    if (std::optional<Reason> of_module = obstacle()) {
-        kernel.obstacle = std::move(of_module);
-    } else if (std::optional<Reason> doubt = why_not_its_source(kernel.name)) {
-        kernel.obstacle = std::move(doubt);
-    }
-}
-
-const std::map<std::string, native::Kernel>& Module::recorded_kernels() {
+const Program& Module::program_to_build() {
+    const std::shared_ptr<const Program> indexed = program();
+    if (!indexed) throw FormatError(obstacle().value_or(Reason{}).detail);
     const std::lock_guard guard(lock_);
-    if (!recorded_) recorded_ = native::kernels_by_name(source_.inputs.at(0).code);
-    return *recorded_;
-}
-
-std::optional<Reason> Module::why_not_its_source(const std::string& name) {
-    const std::shared_ptr<const Program> indexed = source_.native ? program() : nullptr;
-    if (!indexed) return std::nullopt;
-    const auto recorded = recorded_kernels().find(name);
-    return zeshim::why_not_its_source(
-        *indexed, name, recorded == recorded_kernels().end() ? nullptr : &recorded->second);
-}
-
-std::optional<Reason> Module::why_not_all_from_source() {
-    const std::shared_ptr<const Program> indexed = source_.native ? program() : nullptr;
-    if (!indexed) return std::nullopt;
-    std::vector<std::string> names = indexed->kernel_names();
-    for (const auto& [name, record] : recorded_kernels()) {
-        if (!indexed->find_kernel(name)) names.push_back(name);
-    }
-    for (const std::string& name : names) {
-        if (std::optional<Reason> doubt = why_not_its_source(name)) {
-            doubt->detail += fmt::format(" ({}, in a module that is swapped whole)", name);
-            return doubt;
-        }
-    }
-    return std::nullopt;
+    kept_program_ = indexed;
+    return *indexed;
 }
 
 std::optional<Signature> Module::signature(const std::string& name) {
@@ -211,44 +161,17 @@ std::optional<Signature> Module::signature(const std::string& name) {
     return found == signatures_->end() ? std::nullopt : std::optional(found->second);
 }
 
-const spirv::Variable* Module::unshared_variable(const KernelCase& kernel) const {
-    const auto found = std::ranges::find_if(kernel.variables, [&](const spirv::Variable& each) {
-        return each.holds_state && sharing_.unshared.contains(each.symbol);
-    });
-    return found == kernel.variables.end() ? nullptr : &*found;
-}
-
-std::optional<Reason> Module::why_no_sibling(const KernelCase& kernel) const {
-    if (const spirv::Variable* variable = unshared_variable(kernel)) {
-        return Reason{ReasonCode::shared_state,
-                      fmt::format("it reaches {}, which no sibling can share", variable->symbol)};
-    }
-    const std::lock_guard guard(lock_);
-    for (const spirv::Variable& variable : kernel.variables) {
-        if (variable.holds_state && sharing_.borrowed.contains(variable.symbol)) continue;
-        if (exposed_.contains(variable.symbol) || exposed_.contains(variable.host_name)) {
-            return Reason{ReasonCode::shared_state,
-                          fmt::format("the host has the address of {}, which a sibling would copy",
-                                      variable.symbol)};
-        }
-    }
-    return std::nullopt;
-}
-
-bool Module::expose(std::string_view variable) {
-    const std::lock_guard guard(lock_);
-    return !variable.empty() && exposed_.emplace(variable).second;
-}
-
-std::shared_ptr<const Binary> Module::find_binary(const Hash& content) {
-    const std::lock_guard guard(lock_);
-    const auto found = binaries_.find(content.hex());
-    return found == binaries_.end() ? nullptr : found->second.lock();
-}
-
-void Module::remember_binary(const std::shared_ptr<const Binary>& binary) {
-    const std::lock_guard guard(lock_);
-    binaries_[binary->hash.hex()] = binary;
+std::shared_ptr<const native::Binary> Module::load_binary(const Hash& content) {
+    std::unique_lock guard(lock_);
+    if (auto held = binaries_[content.hex()].lock()) return held;
+    guard.unlock();
+    std::optional<Bytes> code = host.cache.load(content);
+    if (!code) return nullptr;
+    auto binary = std::make_shared<const native::Binary>(std::move(*code));
+    if (binary->hash != content) return nullptr;
+    guard.lock();
+    binaries_[content.hex()] = binary;
+    return binary;
 }
 
 std::shared_ptr<WholeBuild> Module::whole_build(const Hash& candidate) {

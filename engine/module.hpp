@@ -21,12 +21,18 @@ struct ModuleRequest {
     std::optional<Hash> binary_input;  // where the rest was recalled for a native binary
 };
 
-struct Attempt;
+// What the driver says of one of the application's kernels.
+struct Measurement {
+    Figures figures;
+    std::optional<std::uint32_t> required_group_items;
+    std::uint32_t argument_count = 0;
+    bool spill_rounded = false;
+};
 
 // A build of a whole program, which serves each of its kernels that asks for the same.
 struct WholeBuild {
     InterruptibleLock building;
-    std::shared_ptr<const Attempt> attempt;
+    std::shared_ptr<const native::Binary> binary;
 };
 
 // One module of the application's, as the engine knows it. A search keeps it alive. Once the
@@ -44,47 +50,35 @@ public:
     // any.
     void examine(bool has_imports, const std::function<Bytes()>& own_binary);
 
-    // Before the first search; later calls change nothing. `own_binary` is what the application's
-    // build gave. If it is empty nothing is cached.
-    void prepare(Toolchain& toolchain, ByteView own_binary);
+    // Comes once, before the first search. `original` is what the application's build gave.
+    void prepare(Toolchain& toolchain, Bytes original);
     bool is_prepared() const { return toolchain_ != nullptr; }
     Toolchain& toolchain() const { return *toolchain_; }
-    const std::optional<Hash>& own_binary() const { return own_binary_; }
-    // Why a candidate's binary shows other options than the application's own build had.
-    std::optional<Reason> why_built_differently(const ModuleSource& candidate,
-                                                ByteView binary) const;
+    const native::Binary& original() const { return *original_; }
+    // Returns what that binary records of a kernel, or null.
+    const native::Kernel* original_record(const std::string& name);
 
     const ModuleSource& source() const { return source_; }
+    bool came_as_binary() const { return source_.native || binary_input; }
     const Hash& source_key() const { return source_key_; }
     std::optional<Reason> obstacle() const;
     const Sharing& sharing() const { return sharing_; }
     // Null, with an obstacle, if there is no SPIR-V to read. The index is as large as the input, so
-    // it lives only while it is in use, until a kernel is studied.
+    // it lives only while it is in use, until a kernel is built.
     std::shared_ptr<const Program> program();
 
     // Equal on all ranks that build the same.
     std::string kernel_id(const std::string& name) const;
     Resolution resolve(std::span<const std::string> names) const;
     Decision open_decision(const std::string& name, const Measurement& measured) const;
-    // Adds what the module and its SPIR-V say about a kernel that needs attention.
-    void study(Decision& decision);
-    // For a native binary: why its SPIR-V may not be the source of this kernel, or of any.
-    std::optional<Reason> why_not_its_source(const std::string& name);
-    std::optional<Reason> why_not_all_from_source();
+    // Returns the index, and keeps it for the searches that follow. Throws FormatError.
+    const Program& program_to_build();
 
     // From the SPIR-V. An argument that cannot be sized there has the kind `unknown`.
     std::optional<Signature> signature(const std::string& name);
 
-    // For a kernel that has been studied: a variable of which a sibling would have its own copy.
-    std::optional<Reason> why_no_sibling(const KernelCase& kernel) const;
-    const spirv::Variable* unshared_variable(const KernelCase& kernel) const;
-    // The host has this variable's address, through which it can write even to a constant. False if
-    // that was known.
-    bool expose(std::string_view variable);
-
-    // The one in use that has this hash, if any.
-    std::shared_ptr<const Binary> find_binary(const Hash& content);
-    void remember_binary(const std::shared_ptr<const Binary>& binary);
+    // Returns the binary that has this hash from the cache, unless another kernel holds it already.
+    std::shared_ptr<const native::Binary> load_binary(const Hash& content);
     std::shared_ptr<WholeBuild> whole_build(const Hash& candidate);
 
     void note(log::Note record) const;
@@ -93,10 +87,10 @@ public:
     const DeviceInfo& device;
     const Hash input;
     const std::optional<Hash> binary_input;
-    const std::string hash;  // `input`, as logs and rules have it
+    const std::string hash;                        // `input`, as logs and rules have it
+    std::atomic<bool> kept_first_attempt = false;  // the compiler did, for the latest control
 
 private:
-    const std::map<std::string, native::Kernel>& recorded_kernels();
     void add_spirv_alias();
 
     ModuleSource source_;
@@ -104,18 +98,16 @@ private:
     std::vector<std::string> aliases_;  // further hashes by which rules may know it
     Sharing sharing_;
     std::atomic<Toolchain*> toolchain_ = nullptr;
-    std::optional<Hash> own_binary_;
-    std::optional<std::string> own_injected_option_;
+    std::unique_ptr<const native::Binary> original_;
 
     mutable Lock lock_;  // for all below
     std::optional<Reason> obstacle_;
     bool unreadable_ = false;
-    std::set<std::string, std::less<>> exposed_;
     std::weak_ptr<const Program> program_;
-    std::shared_ptr<const Program> studied_program_;
+    std::shared_ptr<const Program> kept_program_;
     std::optional<std::map<std::string, native::Kernel>> recorded_;
     std::optional<std::unordered_map<std::string, Signature>> signatures_;
-    std::unordered_map<std::string, std::weak_ptr<const Binary>> binaries_;
+    std::unordered_map<std::string, std::weak_ptr<const native::Binary>> binaries_;
     std::unordered_map<std::string, std::shared_ptr<WholeBuild>> whole_builds_;
 };
 

@@ -59,9 +59,10 @@ ModuleSource ModuleRules::accept(Edit edit) {
     return unedited;
 }
 
-void ModuleRules::note_rejected(const Edit& edit, std::uint32_t error_code) const {
+void ModuleRules::note_rejected(const Edit& edit, const Failure& why) const {
     note("warning", edit.replaces_code ? "replace_refused" : "options_rejected",
-         "the changed module did not build, so the application's own is used", error_code);
+         "the changed module did not build, so the application's own is used: " + why.reason.detail,
+         why.error_code);
 }
 
 // None where the configuration has no use for them, which spares demangling them all.

@@ -24,7 +24,7 @@ public:
     // The edit did build, and is the module's source from now on. Returns the application's own,
     // with no code where that is unchanged.
     ModuleSource accept(Edit edit);
-    void note_rejected(const Edit& edit, std::uint32_t error_code) const;
+    void note_rejected(const Edit& edit, const Failure& why) const;
 
 private:
     std::vector<std::string> names_for_rules() const;

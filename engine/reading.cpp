@@ -24,12 +24,11 @@ ReadingResult run_job(const ReadingJob& job) {
     try {
         const machine::Decoder decoder(job.decoder);
         ReadingResult result;
-        for (std::size_t i = 0; i < job.kernels.size(); ++i) {
-            result.kernels.push_back(read_kernel(decoder, job.kernels[i], job.depths.at(i)));
-        }
+        for (const native::MachineCode& code : job.kernels)
+            result.kernels.push_back(read_kernel(decoder, code, job.depth));
         return result;
     } catch (const FormatError& error) {
-        return ReadingResult::failed(job, error.what());
+        return ReadingResult::failed(job, {ReasonCode::unreadable, error.what()});
     }
 }
 

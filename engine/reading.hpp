@@ -1,30 +1,21 @@
 #pragma once
 
-#include <array>
-
 #include "formats/machine/listing.hpp"
+#include "policies/reason.hpp"
 
 // Reading machine code, as data that can go to another process and come back.
 namespace zeshim::engine {
 
 // Each takes in those before it. Only the first does without every instruction's text, which takes
 // ten times as long as decoding.
-enum class Depth : std::uint8_t { spills, pressure, profile, text };
-
-constexpr auto names_of(Depth /*unused*/) {
-    return std::to_array<std::string_view>({"spills", "pressure", "profile", "text"});
-}
+ZESHIM_NAMED_ENUM(Depth, spills, pressure, profile, text)
 
 struct ReadingJob {
     std::string decoder;  // the path of libiga
     std::vector<native::MachineCode> kernels;
-    std::vector<Depth> depths;  // one for each
+    Depth depth = Depth::spills;
 
-    static void fields(auto& self, auto&& field) {
-        field("decoder", self.decoder);
-        field("kernels", self.kernels);
-        field("depths", self.depths);
-    }
+    ZESHIM_FIELDS(decoder, kernels, depth)
 };
 
 struct Reading {
@@ -32,21 +23,18 @@ struct Reading {
     std::string failure;                      // why there are none
     std::optional<machine::Listing> listing;  // from Depth::profile on
 
-    static void fields(auto& self, auto&& field) {
-        field("figures", self.figures);
-        field("failure", self.failure);
-        field("listing", self.listing);
-    }
+    ZESHIM_FIELDS(figures, failure, listing)
 };
 
 struct ReadingResult {
-    std::vector<Reading> kernels;  // one for each of the job's
+    std::vector<Reading> kernels;               // one for each of the job's
+    ReasonCode cause = ReasonCode::unreadable;  // of their failures
 
-    static ReadingResult failed(const ReadingJob& job, const std::string& cause) {
-        return {std::vector<Reading>(job.kernels.size(), {.failure = cause})};
+    static ReadingResult failed(const ReadingJob& job, const Reason& why) {
+        return {std::vector<Reading>(job.kernels.size(), {.failure = why.detail}), why.code};
     }
 
-    static void fields(auto& self, auto&& field) { field("kernels", self.kernels); }
+    ZESHIM_FIELDS(kernels)
 };
 
 // In the calling process.

@@ -1,243 +1,118 @@
 #include "engine/scheduler.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+
+#include <mutex>
 
 #include "base/cores.hpp"
-#include "base/futex.hpp"
+#include "base/short_name.hpp"
 #include "base/thread.hpp"
-#include "engine/decision_log.hpp"
+#include "base/warning.hpp"
 
 namespace zeshim::engine {
 namespace {
 
-// A build has a fixed cost of several kernels' worth, but whoever waits for one kernel of a batch
-// waits for all.
-constexpr std::size_t max_batch_kernels = 8;
 // Each worker holds a compiler, of some hundred megabytes.
 constexpr int max_automatic_workers = 8;
+// A search builds its control beside its first candidate.
+constexpr int workers_of_a_search = 2;
+constexpr double silent_wait_ms = 10'000;
 
-const char* words_for(ReasonCode code) {
-    if (code == ReasonCode::unfinished) return "the process ended before the search did";
-    if (code == ReasonCode::no_worker) return "no worker can start, and no call waited for a build";
-    return "the search broke off; a note says why";
-}
-
-// A search must end even if there is no memory for its record.
-template <typename Work>
-void ignoring_failure(Work work) noexcept {
-    try {
-        work();
-    } catch (const std::exception&) {
-        return;
-    }
+void announce_wait(const KernelCase& kernel) {
+    warn(fmt::format(
+        "waiting for the rebuild of {}, for at most {} s (rebuild.timeout_seconds); "
+        "with rebuild.wait = \"never\" nothing waits",
+        config::one_line(short_name(kernel.name)), kernel.settings.rebuild.timeout_seconds));
 }
 
 }  // namespace
 
-// `freed` counts a caller that is about to sleep.
-int Scheduler::spare_cores(int freed) const {
-    if (max_workers_ != 0) return max_workers_ - threads_;
-    if (threads_ == 0) return 1;
+// `freed_cores` counts a caller that is about to sleep or to end.
+bool Scheduler::has_room(int freed_cores) const {
+    if (threads_ == 0) return true;
+    const int workers = (threads_ + 1) * workers_of_a_search;
+    if (max_workers_ != 0) return workers <= max_workers_;
     const Cores cores = count_cores();
-    return std::min(std::min(cores.allowed, max_automatic_workers) - threads_, cores.idle + freed);
+    return workers <= std::min(cores.allowed, max_automatic_workers) &&
+           cores.idle + freed_cores > 0;
 }
 
-std::shared_ptr<Search> Scheduler::start(std::shared_ptr<Module> module, Decision opened,
-                                         Cached cached) {
-    auto search = std::make_shared<Search>(*this, std::move(module), std::move(opened));
-    search->progress_.cached = cached;
-    const bool is_decided = search->progress_.decision.cache == CacheUse::hit;
-    search->phase_ = is_decided ? Phase::running : idle_phase(*search);
+std::shared_ptr<Search> Scheduler::claim_next(int freed_cores) {
+    std::list<std::shared_ptr<Search>> over;  // freed outside the lock
+    const std::lock_guard guard(lock_);
+    const bool may_claim = !open_.empty() && has_room(freed_cores);
+    for (auto each = open_.begin(); each != open_.end();) {
+        if ((*each)->is_over()) {
+            over.splice(over.end(), open_, each++);
+        } else if (may_claim && (*each)->claim()) {
+            ++threads_;
+            return *each;
+        } else {
+            ++each;
+        }
+    }
+    return nullptr;
+}
+
+// `threads_` counts the new thread already.
+void Scheduler::start_thread(const std::shared_ptr<Search>& search) noexcept {
+    try {
+        Thread("zeshim-search", [self = shared_from_this(), next = search]() mutable {
+            for (; next; next = self->claim_next(1)) {
+                next->run();
+                --self->threads_;
+            }
+        }).detach();
+    } catch (const std::exception& error) {
+        --threads_;
+        search->break_off(error);
+    }
+}
+
+void Scheduler::start(const std::shared_ptr<Search>& search) {
+    search->begin();
+    if (search->is_over()) return;
     {
         const std::lock_guard guard(lock_);
         open_.push_back(search);
     }
-    is_decided ? end(*search, std::nullopt) : dispatch(0);
-    return search;
+    while (const std::shared_ptr<Search> next = claim_next(0)) start_thread(next);
 }
 
-Scheduler::Phase Scheduler::idle_phase(const Search& search) {
-    const bool has_no_worker = search.module_->toolchain().worker_cannot_start;
-    return has_no_worker && search.launch_waits() ? Phase::needs_caller : Phase::queued;
-}
-
-std::shared_ptr<Search> Scheduler::claim_next(int freed_cores) {
-    const std::lock_guard guard(lock_);
-    const auto next =
-        std::ranges::find_if(open_, [](const auto& each) { return each->phase_ == Phase::queued; });
-    if (next == open_.end() || spare_cores(freed_cores) <= 0) return nullptr;
-    (*next)->phase_ = Phase::running;
-    ++threads_;
-    return *next;
-}
-
-bool Scheduler::claim(Search& search, Phase from) {
-    const std::lock_guard guard(lock_);
-    return search.phase_.compare_exchange_strong(from, Phase::running);
-}
-
-void Scheduler::claim_companions(Searches& batch) {
-    const Search& first = *batch.front();
-    if (first.is_awaited_ || first.progress_.builds_alone) return;
-    const std::lock_guard guard(lock_);
-    for (const std::shared_ptr<Search>& other : open_) {
-        if (batch.size() == max_batch_kernels) return;
-        if (other->phase_ != Phase::queued || other->module_ != first.module_) continue;
-        batch.push_back(other);
-        other->phase_ = Phase::running;
+void Scheduler::wait_until(const std::shared_ptr<Search>& search, double since_ms,
+                           double until_ms) {
+    if (search->claim()) {
+        ++threads_;
+        start_thread(search);
     }
-}
-
-void Scheduler::dispatch(int freed_cores) {
-    while (const std::shared_ptr<Search> search = claim_next(freed_cores)) start_thread(search);
-}
-
-// `threads_` counts it already.
-void Scheduler::start_thread(const std::shared_ptr<Search>& search) noexcept {
-    try {
-        Thread("zeshim-search", [self = shared_from_this(), search] {
-            self->work(search);
-        }).detach();
-    } catch (const std::exception& error) {
-        --threads_;
-        break_off(*search, error);
-    }
-}
-
-void Scheduler::work(std::shared_ptr<Search> search) noexcept {
-    for (; search; search = claim_next(1)) {
-        advance(search, nullptr);
-        --threads_;
-    }
-}
-
-// Whatever is still in the batch afterwards is the caller's to release.
-void Scheduler::run_batch(Searches& batch, Backend* own_backend) {
-    const std::shared_ptr<Module> module = batch.front()->module_;
-    claim_companions(batch);
-    std::vector<Progress*> group;
-    for (const std::shared_ptr<Search>& search : batch) group.push_back(&search->progress_);
-    group = begin_round(*module, group, [&] {
-        // The rank that this thread waits for may itself wait for a search that is queued here.
-        const int counted = own_backend ? 0 : 1;
-        threads_ -= counted;
-        dispatch(1);
-        pause_for_other_rank();
-        threads_ += counted;
-    });
-    std::erase_if(batch, [&](const std::shared_ptr<Search>& search) {
-        const bool sits_out = std::ranges::count(group, &search->progress_) == 0;
-        if (sits_out) release(*search);
-        return sits_out;
-    });
-    if (group.empty()) return;
-    dispatch(0);
-    run_round({*module, own_backend}, group, own_backend ? 1 : 1 + std::max(spare_cores(0), 0));
-}
-
-void Scheduler::advance(const std::shared_ptr<Search>& search, Backend* own_backend) noexcept {
-    Searches batch;
-    try {
-        batch.push_back(search);
-    } catch (const std::exception& error) {
-        return break_off(*search, error);
-    }
-    try {
-        run_batch(batch, own_backend);
-        for (const std::shared_ptr<Search>& each : batch) release(*each);
-    } catch (const NoWorker&) {
-        for (const std::shared_ptr<Search>& each : batch) {
-            each->progress_.lease.reset();
-            each->launch_waits() ? release(*each) : end(*each, ReasonCode::no_worker);
+    while (!search->is_over() && milliseconds() < until_ms) {
+        while (const std::shared_ptr<Search> next = claim_next(1)) start_thread(next);
+        search->wait(std::min(until_ms - milliseconds(), 1000.0));
+        if (!search->is_over() && milliseconds_since(since_ms) >= silent_wait_ms &&
+            !search->has_announced_wait.exchange(true)) {
+            announce_wait(search->opened().kernel);
         }
-    } catch (const std::exception& error) {
-        for (const std::shared_ptr<Search>& each : batch) break_off(*each, error);
     }
 }
 
-void Scheduler::release(Search& search) noexcept {
-    if (search.progress_.is_finished) return end(search, std::nullopt);
-    const std::lock_guard guard(lock_);
-    if (search.phase_ == Phase::running) change_and_wake(search.phase_, idle_phase(search));
-}
-
-void Scheduler::break_off(Search& search, const std::exception& error) noexcept {
-    search.progress_.lease.reset();
-    ignoring_failure([&] {
-        search.module_->note(
-            {.level = "warning",
-             .reason = enum_name(ReasonCode::internal_error),
-             .detail = std::string("rebuilding a kernel failed: ") + error.what()});
-    });
-    end(search, ReasonCode::internal_error);
-}
-
-// The log comes before the waiters, so that no launch is made without its record.
-void Scheduler::end(Search& search, std::optional<ReasonCode> cut_short) noexcept {
+void Scheduler::finish_all(AtExit searches) noexcept try {
     std::unique_lock guard(lock_);
-    if (search.phase_ == Phase::ending || search.phase_ == Phase::over) return;
-    search.phase_ = Phase::ending;
+    const std::list<std::shared_ptr<Search>> open = open_;
     guard.unlock();
-
-    Decision& decision = search.decision_;
-    const bool is_undecided = cut_short && decision.wants_trials();
-    if (is_undecided) decision.kernel.obstacle = Reason{*cut_short};
-    if (!cut_short) decision = std::move(search.progress_.decision);
-    decision.original.reset();
-    if (!decision.applied()) decision.binary.reset();
-    ignoring_failure([&] {
-        if (is_undecided) decision.kernel.obstacle->detail = words_for(*cut_short);
-        log_decision(*search.module_, decision);
-    });
-
-    guard.lock();
-    change_and_wake(search.phase_, Phase::over);
-    open_.erase(std::ranges::find(open_, &search, [](const auto& each) { return each.get(); }));
-}
-
-void Scheduler::wait(const std::shared_ptr<Search>& search, Backend& own_backend) {
-    search->is_awaited_ = true;
-    for (Phase phase = search->phase_; phase != Phase::over; phase = search->phase_) {
-        if (phase == Phase::queued && claim(*search, phase)) {
-            ++threads_;
-            start_thread(search);
-        } else if (phase == Phase::needs_caller && claim(*search, phase)) {
-            advance(search, &own_backend);
-        } else {
-            dispatch(1);
-            wait_for_change(search->phase_, phase);
-        }
+    const double start_ms = milliseconds();
+    for (const std::shared_ptr<Search>& search : open) {
+        if (!search->is_wanted()) search->give_up(ReasonCode::not_launched);
     }
-}
-
-void Scheduler::finish_all(AtExit searches) noexcept {
-    const double start = milliseconds();
-    // Without a worker a search is driven by a caller, which may be the thread that is exiting.
-    const auto has_worker = [](const Search& search) {
-        return !search.module_->toolchain().worker_cannot_start;
-    };
-    const auto patience_ms = [&](const Search& search) {
-        if (searches == AtExit::give_up || !search.launch_waits() || !has_worker(search))
-            return 0.0;
-        return search.settings_.rebuild.timeout_seconds * 1e3 - milliseconds_since(start);
-    };
-    for (;;) {
-        std::unique_lock guard(lock_);
-        if (open_.empty()) return;
-        const auto overdue =
-            std::ranges::find_if(open_, [&](const auto& each) { return patience_ms(*each) <= 0; });
-        const std::shared_ptr<Search> search = overdue == open_.end() ? open_.front() : *overdue;
-        const Phase phase = search->phase_;
-        guard.unlock();
-        if (phase == Phase::ending) {
-            wait_for_change(search->phase_, phase);
-        } else if (patience_ms(*search) <= 0) {
-            end(*search, has_worker(*search) ? ReasonCode::unfinished : ReasonCode::no_worker);
-        } else {
-            dispatch(1);
-            wait_for_change(search->phase_, phase, patience_ms(*search));
-        }
+    for (const std::shared_ptr<Search>& search : open) {
+        const auto& settings = search->opened().kernel.settings.rebuild;
+        if (searches == AtExit::wait && settings.wait == Wait::launch)
+            wait_until(search, start_ms, start_ms + settings.timeout_seconds * 1e3);
+        search->give_up(ReasonCode::unfinished);
+        // Another thread may be writing its record.
+        if (searches == AtExit::wait && !search->is_over()) search->wait(1000);
     }
+} catch (const std::exception&) {
+    return;  // the log has each of these kernels as pending
 }
 
 }  // namespace zeshim::engine

@@ -1,42 +1,61 @@
 #pragma once
 
-#include "engine/sibling_search.hpp"
+#include "engine/kernel_race.hpp"
 
 namespace zeshim::engine {
 
-class Scheduler;
-
-// One kernel's search, as those who wait for it see it.
+// One walk over a kernel's builds, for any launch or for those of one group size. It logs its
+// decision as it ends. Any thread may call it.
 class Search {
 public:
-    Search(const Scheduler& owner, std::shared_ptr<Module> module, Decision opened)
-        : scheduler_(&owner),
-          module_(std::move(module)),
-          settings_(opened.kernel.settings),
-          progress_{.decision = opened},
-          decision_(std::move(opened)) {}
+    // The module is prepared.
+    Search(std::shared_ptr<Module> module, Decision opened, std::size_t place = 0)
+        : number(place), module_(std::move(module)), opened_(std::move(opened)) {}
 
-    // Null until the search is over.
-    const Decision* decision() const { return phase_ == Phase::over ? &decision_ : nullptr; }
-    bool launch_waits() const { return settings_.rebuild.wait == Wait::launch; }
-    bool may_race() const { return settings_.rebuild.select != Select::by_cost; }
-    bool answers_queries() const { return settings_.rebuild.queries == Queries::rebuilt; }
-    // No worker can start, so it goes on only while a caller waits.
-    bool needs_caller() const { return phase_ == Phase::needs_caller; }
+    const Decision& opened() const { return opened_; }
+    bool is_over() const { return is_over_ != 0; }
+    // These two are for a search that is over. Most have no race.
+    const Decision& decision() const { return *decision_; }
+    const std::shared_ptr<KernelRace>& race() const { return race_; }
+
+    // Ends the search if the cache has every step of it. Otherwise the log gets the kernel as it
+    // stands, in case the process is killed.
+    void begin();
+    // Only the first call is true, and its caller is to `run` the search.
+    bool claim() { return !is_claimed_.exchange(true) && !has_ended_; }
+    void run() noexcept;
+    // Ends the search with the original, and stops its workers.
+    void give_up(ReasonCode why) noexcept;
+    void break_off(const std::exception& error) noexcept;
+    // Waits until the search is over, but may return early.
+    void wait(double most_ms) const;
+
+    // Logs the decision again, which the log leaves out unless it has begun anew since.
+    void log_again() const;
+
+    // Such a search outlives its kernel's handles, and the exit waits for it.
+    bool is_wanted() const {
+        return is_launched || opened_.kernel.settings.rebuild.finish_unlaunched;
+    }
+
+    const std::size_t number;  // among its kernel's searches
+    std::atomic<bool> is_launched = false;
+    std::atomic<bool> has_announced_wait = false;
 
 private:
-    friend class Scheduler;
+    Decision walk(std::optional<Deadline> deadline) const;
+    void note_shortfalls(const Decision& decision) const;
+    template <typename Decide>
+    void end(Decide decide) noexcept;
 
-    enum class Phase : std::uint32_t { queued, running, needs_caller, ending, over };
-
-    const Scheduler* const scheduler_;
     const std::shared_ptr<Module> module_;
-    const Settings settings_;
-
-    std::atomic<Phase> phase_ = Phase::queued;  // changed under the scheduler's lock
-    std::atomic<bool> is_awaited_ = false;
-    Progress progress_;  // belongs to the thread that runs it
-    Decision decision_;  // as it was opened, until the search ends
+    const Decision opened_;
+    std::atomic<bool> is_claimed_ = false;
+    std::atomic<bool> has_ended_ = false;     // its workers are to stop
+    std::atomic<std::uint32_t> is_over_ = 0;  // its decision is there, and is in the log
+    Repeat repeat_ = Repeat::left_out;        // a pending record needs its sequel
+    std::shared_ptr<const Decision> decision_ = std::make_shared<const Decision>(opened_);
+    std::shared_ptr<KernelRace> race_;
 };
 
 }  // namespace zeshim::engine

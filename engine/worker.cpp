@@ -10,25 +10,21 @@
 
 #include "base/file.hpp"
 #include "base/large_stack.hpp"
-#include "formats/fields.hpp"
+#include "formats/encoding.hpp"
 #include "policies/config/environment.hpp"
 
 namespace zeshim::engine {
 namespace {
 
-// Leads the request, and the answer once the worker has opened its backend.
+// This leads the request and the answer.
 constexpr std::string_view greeting = "zeshim " ZESHIM_VERSION "\n";
 
 struct WorkerRequest {
     std::string setup;
-    std::optional<Job> build;  // one of these two
+    std::optional<ModuleSource> build;  // one of these two
     std::optional<ReadingJob> reading;
 
-    static void fields(auto& self, auto&& field) {
-        field("setup", self.setup);
-        field("build", self.build);
-        field("reading", self.reading);
-    }
+    ZESHIM_FIELDS(setup, build, reading)
 };
 
 std::string how_it_ended(const HiddenRun& run) {
@@ -57,23 +53,23 @@ void add_variable(const std::string& variable, std::vector<std::string>& environ
 
 // Once a worker has run, a failure to start is taken to be a passing one.
 Reason WorkerProcess::failed_to_start(const std::string& cause) const {
-    if (!has_worked_) throw NoWorker(cause);
+    if (!has_started_) throw NoWorker(cause);
     return worker_died(cause);
 }
 
 template <typename Result>
 std::variant<Result, Reason> WorkerProcess::ask(const HiddenCommand& command,
-                                                const std::string& request, double deadline_ms) {
+                                                const std::string& request,
+                                                const Deadline& deadline) {
     HiddenRun run;
     try {
-        run = run_hidden(command, as_bytes(std::string(greeting) + request), deadline_ms);
+        run = run_hidden(command, as_bytes(std::string(greeting) + request), deadline);
     } catch (const std::system_error& error) {
         return failed_to_start(error.what());
     }
     const std::string_view answer = as_text(run.output);
     const bool was_ready = answer.starts_with(greeting);
-    // Reading needs no driver, so it does not show that a worker can build.
-    if (was_ready && std::is_same_v<Result, JobResult>) has_worked_ = true;
+    if (was_ready) has_started_ = true;
     if (run.timed_out) {
         return Reason{ReasonCode::timed_out, "the build outlasted rebuild.timeout_seconds"};
     }
@@ -88,41 +84,41 @@ std::variant<Result, Reason> WorkerProcess::ask(const HiddenCommand& command,
     }
 }
 
-JobResult WorkerProcess::run(const Job& job, double deadline_ms) {
-    HiddenCommand command = command_;
+JobResult WorkerProcess::run(const Job& job, const Deadline& deadline) {
+    HiddenCommand command = command_for_(job);
     for (const std::string& variable : job.environment) add_variable(variable, command.environment);
-    auto answer = ask<JobResult>(command, fields::encode(WorkerRequest{setup_, job}), deadline_ms);
+    auto answer =
+        ask<JobResult>(command, fields::encode(WorkerRequest{setup_, job.source}), deadline);
     if (auto* reason = std::get_if<Reason>(&answer)) return {Failure{std::move(*reason)}};
     return std::get<JobResult>(std::move(answer));
 }
 
-ReadingResult WorkerProcess::read(const ReadingJob& job, double deadline_ms) {
-    auto answer =
-        ask<ReadingResult>(command_, fields::encode(WorkerRequest{.reading = job}), deadline_ms);
+ReadingResult WorkerProcess::read(const ReadingJob& job, const Deadline& deadline) {
+    auto answer = ask<ReadingResult>(command_for_({}),
+                                     fields::encode(WorkerRequest{.reading = job}), deadline);
     if (const auto* reason = std::get_if<Reason>(&answer)) {
-        return ReadingResult::failed(job, reason->detail);
+        return ReadingResult::failed(job, *reason);
     }
     return std::get<ReadingResult>(std::move(answer));
 }
 
 std::string worker_path(const std::string& library_path) {
-    if (const auto named = environment::variable("ZESHIM_WORKER")) return absolute_path(*named);
-    return parent_path(library_path) + "/zeshim/zeshim-worker";
+    const auto named = environment::variable("ZESHIM_WORKER");
+    return named ? absolute_path(*named) : library_path;
 }
 
-int serve(const std::function<std::unique_ptr<Backend>(std::string_view setup)>& open_backend) {
+int serve(const std::function<JobResult(std::string_view setup, const ModuleSource&)>& build) {
     const auto answer_request = [&] {
         const Bytes input = File::adopt(STDIN_FILENO, "the request").read_all(2 * max_module_bytes);
         if (!as_text(input).starts_with(greeting)) {
             throw FormatError("this is the worker of libzeshim.so " ZESHIM_VERSION " alone");
         }
         const auto request = fields::decode<WorkerRequest>(as_text(input).substr(greeting.size()));
-        // Never closed: the process is about to end, and a driver takes its time over that.
-        Backend* backend = request.build ? open_backend(request.setup).release() : nullptr;
         const File output = File::adopt(hidden_output_descriptor, "the answer");
         output.write_all(as_bytes(greeting));
-        output.write_all(as_bytes(backend ? fields::encode(run_job(*backend, *request.build))
-                                          : fields::encode(run_job(request.reading.value()))));
+        output.write_all(as_bytes(request.build
+                                      ? fields::encode(build(request.setup, *request.build))
+                                      : fields::encode(run_job(request.reading.value()))));
     };
     try {
         run_on_large_stack(answer_request);

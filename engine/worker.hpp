@@ -21,36 +21,36 @@ public:
 class Worker {
 public:
     virtual ~Worker() = default;
-    // For any number of threads at once. A worker that dies, or is still running at the deadline,
-    // gives a result that says so. Throws NoWorker.
-    virtual JobResult run(const Job& job, double deadline_ms) = 0;
-    virtual ReadingResult read(const ReadingJob& job, double deadline_ms) = 0;
+    // Any number of threads may call these at once. A worker that dies, or is still running at the
+    // deadline, gives a result that says so. Both throw NoWorker.
+    virtual JobResult run(const Job& job, const Deadline& deadline) = 0;
+    virtual ReadingResult read(const ReadingJob& job, const Deadline& deadline) = 0;
 };
 
 class WorkerProcess final : public Worker {
 public:
-    // `setup` tells the worker's front end which backend to open.
-    WorkerProcess(HiddenCommand command, std::string setup)
-        : command_(std::move(command)), setup_(std::move(setup)) {}
+    // `setup` tells the worker's front end which driver to open. A reading starts as an empty job.
+    WorkerProcess(std::function<HiddenCommand(const Job&)> command_for, std::string setup)
+        : command_for_(std::move(command_for)), setup_(std::move(setup)) {}
 
-    JobResult run(const Job& job, double deadline_ms) override;
-    ReadingResult read(const ReadingJob& job, double deadline_ms) override;
+    JobResult run(const Job& job, const Deadline& deadline) override;
+    ReadingResult read(const ReadingJob& job, const Deadline& deadline) override;
 
 private:
     template <typename Result>
     std::variant<Result, Reason> ask(const HiddenCommand& command, const std::string& request,
-                                     double deadline_ms);
+                                     const Deadline& deadline);
     Reason failed_to_start(const std::string& cause) const;
 
-    HiddenCommand command_;
+    std::function<HiddenCommand(const Job&)> command_for_;
     std::string setup_;
-    std::atomic<bool> has_worked_ = false;
+    std::atomic<bool> has_started_ = false;
 };
 
-// ZESHIM_WORKER, or else the program's place beside this library.
+// Returns ZESHIM_WORKER, or else the library, which is its own worker.
 std::string worker_path(const std::string& library_path);
 
-// The worker's whole life. Returns its exit status.
-int serve(const std::function<std::unique_ptr<Backend>(std::string_view setup)>& open_backend);
+// Runs a worker's whole life, and returns its exit status.
+int serve(const std::function<JobResult(std::string_view setup, const ModuleSource&)>& build);
 
 }  // namespace zeshim::engine

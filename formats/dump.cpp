@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <limits>
 #include <nlohmann/json.hpp>
-#include <system_error>
 
 #include "base/file.hpp"
 #include "base/hash.hpp"
@@ -63,8 +62,6 @@ public:
     explicit Draft(const File& parent) : parent_(parent.descriptor()), name_(temporary_name()) {
         if (::mkdirat(parent_, name_.c_str(), 0700) != 0) throw_errno("write to", parent.path());
     }
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
 
     ~Draft() {
         if (published_) return;

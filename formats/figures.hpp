@@ -3,6 +3,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/fields.hpp"
+
+#define ZESHIM_FIGURES                                                                         \
+    registers, simd, spill_bytes, private_bytes, local_bytes, threads_per_eu, max_group_items, \
+        instructions, spill_stores, spill_fills, loop_spill_accesses, spill_traffic,           \
+        peak_live_registers
+
 namespace zeshim {
 
 // What one build of one kernel uses. An empty field is unknown, never guessed.
@@ -26,21 +33,7 @@ struct Figures {
 
     bool operator==(const Figures&) const = default;
 
-    static void fields(auto& self, auto&& field) {
-        field("registers", self.registers);
-        field("simd", self.simd);
-        field("spill_bytes", self.spill_bytes);
-        field("private_bytes", self.private_bytes);
-        field("local_bytes", self.local_bytes);
-        field("threads_per_eu", self.threads_per_eu);
-        field("max_group_items", self.max_group_items);
-        field("instructions", self.instructions);
-        field("spill_stores", self.spill_stores);
-        field("spill_fills", self.spill_fills);
-        field("loop_spill_accesses", self.loop_spill_accesses);
-        field("spill_traffic", self.spill_traffic);
-        field("peak_live_registers", self.peak_live_registers);
-    }
+    ZESHIM_FIELDS(ZESHIM_FIGURES)
 };
 
 }  // namespace zeshim

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "base/fields.hpp"
 
 namespace zeshim {
 
@@ -14,10 +15,7 @@ struct SpecConstant {
 
     bool operator==(const SpecConstant&) const = default;
 
-    static void fields(auto& self, auto&& field) {
-        field("id", self.id);
-        field("value", self.value);
-    }
+    ZESHIM_FIELDS(id, value)
 };
 
 struct ModuleInput {
@@ -25,11 +23,7 @@ struct ModuleInput {
     std::string flags;  // the program descriptor's flags for this input
     std::vector<SpecConstant> constants;
 
-    static void fields(auto& self, auto&& field) {
-        field("code", self.code);
-        field("flags", self.flags);
-        field("constants", self.constants);
-    }
+    ZESHIM_FIELDS(code, flags, constants)
 };
 
 // All that a zeModuleCreate call says about a module.
@@ -46,13 +40,7 @@ struct ModuleSource {
         return all;
     }
 
-    static void fields(auto& self, auto&& field) {
-        field("native", self.native);
-        field("program", self.program);
-        field("flags", self.flags);
-        field("inputs", self.inputs);
-        field("opencl_c", self.opencl_c);
-    }
+    ZESHIM_FIELDS(native, program, flags, inputs, opencl_c)
 };
 
 }  // namespace zeshim

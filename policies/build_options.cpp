@@ -7,23 +7,13 @@
 #include <array>
 #include <vector>
 
+#include "base/text.hpp"
 #include "policies/device.hpp"
 
 namespace zeshim::build_options {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
-
-std::vector<std::string_view> split(std::string_view flags, std::string_view separators) {
-    std::vector<std::string_view> words;
-    std::size_t start = flags.find_first_not_of(separators);
-    while (start != std::string_view::npos) {
-        const std::size_t end = std::min(flags.find_first_of(separators, start), flags.size());
-        words.push_back(flags.substr(start, end - start));
-        start = flags.find_first_not_of(separators, end);
-    }
-    return words;
-}
 
 // Also takes apart `-option=value` and options quoted for a back end, as in -igc_opts 'A=1,B=2'.
 std::vector<std::string_view> atoms(std::string_view flags) { return split(flags, " \t\r\n=,'\""); }

@@ -1,77 +1,92 @@
 #pragma once
 
 #include <span>
+#include <variant>
 
-#include "base/hash.hpp"
+#include "policies/advice.hpp"
 #include "policies/candidate.hpp"
+#include "policies/config/options.hpp"
 
 namespace zeshim {
 
+struct CureTraits {
+    std::string_view name;                 // in a recipe's label
+    std::string_view full_name;            // in a race's record
+    std::string_view title;                // in the self-test
+    std::string_view switch_key;           // the key that turns it on
+    std::span<const config::Option> keys;  // that it adds to the configuration
+    int rank = 0;  // its place in a label, in the advice and in the self-test
+    int turn = 0;  // its place in a search
+    Sets sets = Sets::nothing;
+    bool needs_group_size = false;
+    double least_gain = 0;  // the share of the spill cost that it must remove, for what it gives up
+    std::string_view variable;  // "NAME=VALUE", if it acts through the compiler's environment
+};
+
 // One way to make a kernel spill less. Each file policies/cures/NAME.cpp defines one, as
 // `const Cure& cures::NAME()`, and the build lists them.
-class Cure {
+class Cure : public CureTraits {
 public:
-    std::string_view name;  // in recipes, and so in the cache
-    int rank;               // the lowest proposes first
-    bool builds_alone;      // its build holds one kernel only
-    bool needs_group_size;
-    bool tunes_finalizer = false;
-    double least_gain;  // the share of the spill cost that it must remove, for what it gives up
-
     virtual bool is_enabled(const Settings& settings) const = 0;
-    // Adds to the recipes of the cures before it, mildest first.
-    virtual void propose(const KernelCase& kernel, std::vector<Recipe>& recipes) const = 0;
+
+    // Adds a step to a search's first recipe, if the original's figures show that the steps so far
+    // will not be enough.
+    virtual void predict(const KernelCase& /*kernel*/, Recipe& /*first*/) const {}
+    // Returns the recipes that are worth a try once `base` has left a spill, the likeliest first.
+    virtual std::vector<Recipe> propose(const KernelCase& kernel, const Recipe& base) const = 0;
+    // Completes a step that a label has named, or says why the kernel cannot have it.
+    virtual std::variant<Step, Reason> step_for(const KernelCase& /*kernel*/,
+                                                std::uint32_t amount) const {
+        return Step{this, amount};
+    }
     // Throws FormatError if it cannot be done.
     virtual void apply(const Step& step, const Program& program, Candidate& candidate) const = 0;
-    virtual std::string label(const Step& step) const = 0;
-    // The settings that change what it proposes.
-    virtual void add_to_key(const Settings& settings, Hash& key) const = 0;
 
-    // "NAME=VALUE", for one that acts through the compiler's environment.
-    virtual std::string_view variable() const { return {}; }
-    // Why a build shows that the step did not take, and never will.
+    // Returns false if the kernel has nothing for this cure to work on.
+    virtual bool could_help(const KernelCase& /*kernel*/) const { return true; }
+    // Says why a build shows that the step did not take, and never will.
     virtual std::optional<Reason> why_futile(const Step& /*step*/, const KernelCase& /*kernel*/,
                                              const Figures& /*built*/) const {
         return std::nullopt;
     }
     // Narrows the launches that a build can take, beyond what its figures show.
     virtual void limit(const Step& /*step*/, LaunchLimits& /*limits*/) const {}
-    // Why it proposed nothing, where that explains a kernel for which no cure did.
+    // Says why it proposed nothing, where that explains a kernel for which no cure did.
     virtual std::optional<Reason> why_unused(const KernelCase& /*kernel*/) const {
         return std::nullopt;
     }
-    // What kept it from helping a kernel that still spills after the other cures.
+    // Says what kept it from helping a kernel that still spills after the other cures.
     virtual std::optional<std::string> remark(const KernelCase& /*kernel*/) const {
         return std::nullopt;
     }
 
-protected:
-    struct Traits {
-        std::string_view name;
-        int rank = 0;
-        bool builds_alone = false;
-        bool needs_group_size = false;
-        double least_gain = 0;
-    };
+    // Adds to a report's advice on a kernel that still spills.
+    virtual void advise(const Finding& kernel, Advice& advice) const;
+    // Returns the self-test's step for a kernel with these figures, or why it needs none.
+    virtual std::variant<Step, std::string> self_test(const Figures& /*own*/,
+                                                      const DeviceInfo& /*device*/) const {
+        return Step{this};
+    }
 
-    constexpr explicit Cure(const Traits& traits)
-        : name(traits.name),
-          rank(traits.rank),
-          builds_alone(traits.builds_alone),
-          needs_group_size(traits.needs_group_size),
-          least_gain(traits.least_gain) {}
+protected:
+    constexpr explicit Cure(const CureTraits& traits) : CureTraits(traits) {}
     ~Cure() = default;  // not virtual, so that a cure is never destroyed
 };
 
-// Of the recipes so far, those with the most registers that have taken effect. If there are none,
-// the kernel as it is, held to its size.
-std::vector<Recipe> bases_for_a_further_cure(const KernelCase& kernel,
-                                             std::span<const Recipe> recipes);
-
-// By rank.
+// Returns them by rank.
 std::vector<const Cure*> all_cures();
 
-// Throws FormatError for a cure of another version.
-const Cure& cure_of(const Step& step);
+// A variable for the compiler's finalizer, which schedules instructions and allocates registers
+// once the arithmetic is settled. So it changes no result, and works at any register size.
+class FinalizerCure : public Cure {
+public:
+    bool is_enabled(const Settings& settings) const override;
+    std::vector<Recipe> propose(const KernelCase& kernel, const Recipe& base) const override;
+    void apply(const Step& step, const Program& program, Candidate& candidate) const override;
+
+protected:
+    using Cure::Cure;
+    ~FinalizerCure() = default;
+};
 
 }  // namespace zeshim

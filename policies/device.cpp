@@ -1,8 +1,13 @@
 #include "policies/device.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <string_view>
+
+#include "policies/config/spelling.hpp"
 
 namespace zeshim {
 namespace {
@@ -54,6 +59,24 @@ std::uint32_t eus_for_a_group(const DeviceInfo& device) {
     return std::max(device.eus_per_subslice, device.max_group_items / items_per_eu);
 }
 
+std::string normalised(std::string_view typed) { return config::lowered(config::trimmed(typed)); }
+
+// "mtl-h" and "bmg-g21" are the simulator's and the compiler's names within a family.
+std::string family_part(const std::string& name) { return name.substr(0, name.find('-')); }
+
+// "e20b", "0xe20b", "8086:e20b" or "8086:0xe20b". Empty for anything else.
+std::optional<std::uint32_t> parse_pci_id(std::string_view typed) {
+    const std::string word = normalised(typed);
+    std::string_view digits = word;
+    for (const std::string_view prefix : {"0x8086:", "8086:", "0x"}) {
+        if (digits.starts_with(prefix)) digits.remove_prefix(prefix.size());
+    }
+    std::uint16_t id = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), id, 16);
+    if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
+    return id;
+}
+
 }  // namespace
 
 std::string device_family(std::uint32_t ip_version, std::uint32_t pci_id) {
@@ -70,6 +93,13 @@ std::vector<std::uint32_t> family_register_sizes(const std::string& family) {
     if (is_xe_lp(family)) return {128};
     if (family == "dg2" || family == "pvc" || family == "mtl" || family == "arl") return {128, 256};
     return {};
+}
+
+// A register holds one 32-bit value for each work-item of the narrowest width. Driver 22.43 lists
+// a width for pvc that it does not have.
+std::uint32_t register_bytes(const DeviceInfo& device) {
+    const bool has_simd8 = !device.simd_widths.empty() && device.simd_widths.front() == 8;
+    return has_simd8 && device.family != "pvc" ? 32 : 64;
 }
 
 // On pvc it allocates for 16 threads an EU, of which there are 8.
@@ -107,6 +137,29 @@ std::uint32_t group_limit(const DeviceInfo& device, const BuildShape& build) {
         build.registers == 0 ? 0 : registers_per_eu / build.registers);
     const std::uint64_t resident = std::uint64_t{eus_for_a_group(device)} * threads * build.simd;
     return resident != 0 && resident < accepted ? static_cast<std::uint32_t>(resident) : accepted;
+}
+
+bool matches_device(std::string_view pattern, const DeviceInfo& device) {
+    if (const auto id = parse_pci_id(pattern)) return *id == device.pci_id;
+    const std::string glob = normalised(pattern);
+    const auto matches = [&](const std::string& name) {
+        return !name.empty() && matches_glob(glob, name);
+    };
+    if (matches(device.family) || family_part(glob) == device.family ||
+        matches(normalised(device.name))) {
+        return true;
+    }
+    const std::string id = fmt::format("{:04x}", device.pci_id);
+    // Other globs are meant for a name: "*Xe*" must not match "0xe20b".
+    const bool is_for_id =
+        glob.starts_with("0x") || glob.starts_with("8086:") || glob.find(id) != std::string::npos;
+    return device.pci_id != 0 && is_for_id && (matches("0x" + id) || matches("8086:" + id));
+}
+
+DeviceInfo device_called(std::string_view typed) {
+    if (const auto id = parse_pci_id(typed))
+        return {.family = device_family(0, *id), .pci_id = *id};
+    return {.family = family_part(normalised(typed)), .name = std::string(typed)};
 }
 
 }  // namespace zeshim

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace zeshim {
@@ -35,6 +36,9 @@ bool is_xe_lp(const std::string& family);
 // For drivers that cannot be asked. Empty for an unknown family.
 std::vector<std::uint32_t> family_register_sizes(const std::string& family);
 
+// The size of one register.
+std::uint32_t register_bytes(const DeviceInfo& device);
+
 // The threads for which the driver allocates a kernel handle's private memory.
 std::uint64_t private_memory_threads(const DeviceInfo& device);
 
@@ -54,5 +58,12 @@ struct BuildShape {
 
 // The largest group that the driver takes and whose threads fit in one subslice.
 std::uint32_t group_limit(const DeviceInfo& device, const BuildShape& build);
+
+// People name a device in any letter case. `pattern` is a family, a name or a PCI id, or a glob
+// over one of them.
+bool matches_device(std::string_view pattern, const DeviceInfo& device);
+
+// As much of a device as its family, name or PCI id tells.
+DeviceInfo device_called(std::string_view typed);
 
 }  // namespace zeshim

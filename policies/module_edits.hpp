@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "formats/program.hpp"
 #include "policies/config/settings.hpp"
 

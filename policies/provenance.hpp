@@ -1,19 +1,31 @@
 #pragma once
 
-#include "formats/native/binary.hpp"
-#include "formats/program.hpp"
-#include "policies/choice/case.hpp"
+#include "policies/candidate.hpp"
 
-// Applications edit native binaries and leave the SPIR-V in them: oneDNN splices a GEMM in where
-// inline assembly held its place. A rebuild from that SPIR-V would undo the edit.
+// Whether a program is the source of the application's machine code. Applications edit native
+// binaries and leave the SPIR-V in them, cutting a kernel out can change it, and a worker may not
+// compile as the application did. A control, which is a build with no cure, settles all three.
 namespace zeshim {
 
-// Why the SPIR-V may not be the source of this kernel's machine code. `recorded` is what the binary
-// says of the kernel, if that could be read. Empty for a program that came as SPIR-V.
-std::optional<Reason> why_not_its_source(const Program& program, std::string_view name,
-                                         const native::Kernel* recorded);
+// One kernel of one binary.
+struct BuiltKernel {
+    ByteView binary;
+    const native::Kernel& record;
+};
 
-// The first option that the driver added to a build of `source`, as it does under a debug key.
-std::optional<std::string> injected_option(const ModuleSource& source, ByteView binary);
+// The driver leaves some options out of those that a binary records. These two restore them from
+// what the binary says of the kernel.
+Recipe control_recipe(const Program& program, const KernelCase& kernel);
+void restore_addressing(const Program& program, const native::Kernel& original,
+                        ModuleSource& source);
+
+// Says how the control differs from the application's build. Throws FormatError.
+std::optional<Reason> why_not_reproduced(const Program& program, const BuiltKernel& original,
+                                         const BuiltKernel& control);
+
+// No control can match a binary from another release of the compiler, so there signs must
+// decide.
+std::optional<Reason> why_signs_forbid(const Program& program, const BuiltKernel& original,
+                                       const BuiltKernel& control, std::string_view control_flags);
 
 }  // namespace zeshim

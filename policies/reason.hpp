@@ -1,39 +1,30 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
-#include <string_view>
+
+#include "base/fields.hpp"
 
 namespace zeshim {
 
 // The log gives these by name, and docs/log-format.md explains each.
-// clang-format off
-#define ZESHIM_REASONS(REASON)                                                                   \
-    /* A kernel needs nothing. */                                                                \
-    REASON(no_spill) REASON(below_threshold)                                                     \
-    /* A build is good. */                                                                       \
-    REASON(spills_less) REASON(forced) REASON(build_failed_at_default)                           \
-    /* A build is rejected. */                                                                   \
-    REASON(no_gain) REASON(simd_changed) REASON(registers_unchanged) REASON(group_too_small)     \
-    REASON(build_failed) REASON(not_possible) REASON(worker_died) REASON(timed_out)              \
-    REASON(device_memory) REASON(small_gain) REASON(low_occupancy) REASON(not_loadable)          \
-    /* Nothing is tried. */                                                                      \
-    REASON(disabled) REASON(forbidden) REASON(pinned) REASON(no_larger_size)                     \
-    REASON(size_unsupported) REASON(no_spirv) REASON(unknown_constants) REASON(inline_assembly)  \
-    REASON(edited_binary) REASON(unreadable) REASON(unknown_extension) REASON(module_too_large)  \
-    REASON(imports) REASON(library) REASON(function_pointers) REASON(shared_state)               \
-    REASON(group_size_unknown) REASON(name_clash) REASON(no_worker) REASON(unfinished)           \
-    REASON(internal_error)
-// clang-format on
-
-#define ZESHIM_ENUMERATOR(name) name,
-enum class ReasonCode : std::uint8_t { ZESHIM_REASONS(ZESHIM_ENUMERATOR) };
-#undef ZESHIM_ENUMERATOR
-
-#define ZESHIM_NAME(name) std::string_view(#name),
-constexpr auto names_of(ReasonCode /*unused*/) { return std::array{ZESHIM_REASONS(ZESHIM_NAME)}; }
-#undef ZESHIM_NAME
+ZESHIM_NAMED_ENUM(ReasonCode,
+                  // A kernel needs nothing.
+                  no_spill, below_threshold,
+                  // A build is good.
+                  spills_less, forced, build_failed_at_default,
+                  // A build is rejected.
+                  no_gain, simd_changed, registers_unchanged, group_too_small, build_failed,
+                  not_possible, worker_died, timed_out, device_memory, small_gain, low_occupancy,
+                  not_loadable,
+                  // Nothing is tried.
+                  disabled, forbidden, pinned, no_larger_size, size_unsupported, no_spirv,
+                  unknown_constants, inline_assembly, edited_binary, unreadable, unknown_extension,
+                  module_too_large, imports, library, function_pointers, shared_state,
+                  group_size_unknown, not_reproduced, no_worker, not_launched, unfinished,
+                  internal_error,
+                  // A race has overruled the figures.
+                  measured_faster, measured_slower)
 
 // For an enum that has `names_of`.
 template <typename Enum>
@@ -45,10 +36,7 @@ struct Reason {
     ReasonCode code = ReasonCode::internal_error;
     std::string detail;  // for people; no code reads it
 
-    static void fields(auto& self, auto&& field) {
-        field("code", self.code);
-        field("detail", self.detail);
-    }
+    ZESHIM_FIELDS(code, detail)
 };
 
 }  // namespace zeshim

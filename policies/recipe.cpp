@@ -1,38 +1,102 @@
 #include "policies/recipe.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
+
+#include "base/text.hpp"
 #include "policies/cure.hpp"
 
 namespace zeshim {
+namespace {
 
-Recipe Recipe::with(std::string_view cure, std::uint32_t amount, std::uint32_t budget) const {
+constexpr std::string_view original_label = "original";
+
+std::string label_of(const Step& step) {
+    return step.cure->sets == Sets::nothing ? std::string(step.cure->name)
+                                            : fmt::format("{}{}", step.cure->name, step.amount);
+}
+
+std::optional<Step> parse_step(std::string_view text) {
+    const std::string_view digits =
+        text.substr(std::min(text.find_first_of("123456789"), text.size()));
+    Step step;
+    std::from_chars(digits.data(), digits.data() + digits.size(), step.amount);
+    for (const Cure* cure : all_cures()) {
+        step.cure = cure;
+        if (label_of(step) == text && (cure->sets == Sets::nothing || step.amount != 0))
+            return step;
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Recipe> Recipe::parse(std::string_view label) {
+    Recipe recipe;
+    if (label == original_label) return recipe;
+    for (std::size_t start = 0; start <= label.size();) {
+        const std::size_t end = std::min(label.find('+', start), label.size());
+        const std::optional<Step> step = parse_step(label.substr(start, end - start));
+        if (!step || recipe.find(*step->cure)) return std::nullopt;
+        recipe = recipe.with(*step);
+        start = end + 1;
+    }
+    return recipe;
+}
+
+std::string Recipe::label() const {
+    std::string parts;
+    for (const Step& step : steps) parts += '+' + label_of(step);
+    return parts.empty() ? std::string(original_label) : parts.substr(1);
+}
+
+Recipe Recipe::with(const Step& step) const {
+    Recipe changed = without(*step.cure);
+    changed.steps.push_back(step);
+    std::ranges::sort(changed.steps, {}, [](const Step& each) { return each.cure->rank; });
+    return changed;
+}
+
+Recipe Recipe::with(Sets figure, std::uint32_t amount) const {
+    const std::vector<const Cure*> cures = all_cures();
+    return with({*std::ranges::find(cures, figure, &Cure::sets), amount});
+}
+
+Recipe Recipe::without(const Cure& cure) const {
     Recipe changed = *this;
-    std::erase_if(changed.steps, [&](const Step& step) { return step.cure == cure; });
-    changed.steps.push_back({std::string(cure), amount, budget});
-    std::ranges::sort(changed.steps, {}, [](const Step& step) { return cure_of(step).rank; });
+    std::erase_if(changed.steps, [&](const Step& step) { return step.cure == &cure; });
     return changed;
 }
 
 Recipe Recipe::untuned() const {
     Recipe plain = *this;
-    std::erase_if(plain.steps, [](const Step& step) { return cure_of(step).tunes_finalizer; });
+    std::erase_if(plain.steps, [](const Step& step) { return !step.cure->variable.empty(); });
     return plain;
 }
 
-std::uint32_t Recipe::amount_of(std::string_view cure) const {
-    const auto step = std::ranges::find(steps, cure, &Step::cure);
+const Step* Recipe::find(const Cure& cure) const {
+    const auto step = std::ranges::find(steps, &cure, &Step::cure);
+    return step == steps.end() ? nullptr : &*step;
+}
+
+bool Recipe::needs_group_size() const {
+    return std::ranges::any_of(steps, [](const Step& step) { return step.cure->needs_group_size; });
+}
+
+std::uint32_t Recipe::amount_of(Sets figure) const {
+    const auto step =
+        std::ranges::find(steps, figure, [](const Step& each) { return each.cure->sets; });
     return step == steps.end() ? 0 : step->amount;
 }
 
-bool Recipe::can_be_shared() const {
-    return std::ranges::none_of(steps, [](const Step& step) { return cure_of(step).builds_alone; });
-}
-
-std::string Recipe::label() const {
-    std::string parts;
-    for (const Step& step : steps) parts += '+' + cure_of(step).label(step);
-    return parts.empty() ? "original" : parts.substr(1);
+std::string known_steps() {
+    std::vector<std::string> forms;
+    for (const Cure* cure : all_cures()) {
+        forms.push_back(fmt::format("{}{}", cure->name, cure->sets == Sets::nothing ? "" : "N"));
+    }
+    return joined(forms, ", ");
 }
 
 }  // namespace zeshim

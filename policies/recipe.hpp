@@ -1,58 +1,59 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace zeshim {
 
-// The cures that set a build's register count and its SIMD width, which others build on.
-inline constexpr std::string_view register_cure = "grf";
-inline constexpr std::string_view width_cure = "simd";
+class Cure;
 
 // One use of one cure, which gives the numbers their meaning.
 struct Step {
-    std::string cure;
+    const Cure* cure = nullptr;
     std::uint32_t amount = 0;
     std::uint32_t budget = 0;
 
-    auto operator<=>(const Step&) const = default;
-
-    static void fields(auto& self, auto&& field) {
-        field("cure", self.cure);
-        field("amount", self.amount);
-        field("budget", self.budget);
-    }
+    bool operator==(const Step&) const = default;
 };
+
+// The two figures of a build that a cure can set, and that other cures build on.
+enum class Sets : std::uint8_t { nothing, registers, width };
 
 // How a candidate differs from the application's build.
 struct Recipe {
-    std::vector<Step> steps;  // in the order of the cures
+    std::vector<Step> steps;  // by the rank of their cures
 
-    // In place of any step that the cure has here already.
-    Recipe with(std::string_view cure, std::uint32_t amount, std::uint32_t budget = 0) const;
-    // Without the steps that tune the finalizer.
-    Recipe untuned() const;
-
-    // Zero where the recipe leaves it to the compiler.
-    std::uint32_t registers() const { return amount_of(register_cure); }
-    std::uint32_t simd() const { return amount_of(width_cure); }
-    std::uint32_t amount_of(std::string_view cure) const;
-
-    // Whether one build can serve several kernels.
-    bool can_be_shared() const;
+    // Reverses `label`, but for the numbers that a label leaves out. Other text gives nothing.
+    static std::optional<Recipe> parse(std::string_view label);
     // Such as "grf256+simd16", or "original".
     std::string label() const;
 
-    auto operator<=>(const Recipe&) const = default;
+    // The step takes the place of any that its cure has here already.
+    Recipe with(const Step& step) const;
+    Recipe with(Sets figure, std::uint32_t amount) const;
+    Recipe without(const Cure& cure) const;
+    // Leaves out the steps that tune the compiler's finalizer.
+    Recipe untuned() const;
 
-    static void fields(auto& self, auto&& field) { field("steps", self.steps); }
+    // Null if the recipe does not use the cure.
+    const Step* find(const Cure& cure) const;
+    bool needs_group_size() const;
+    // These are zero where the recipe leaves the figure to the compiler.
+    std::uint32_t amount_of(Sets figure) const;
+    std::uint32_t registers() const { return amount_of(Sets::registers); }
+    std::uint32_t simd() const { return amount_of(Sets::width); }
+
+    bool operator==(const Recipe&) const = default;
 };
 
 inline Recipe register_recipe(std::uint32_t registers) {
-    return Recipe{}.with(register_cure, registers);
+    return Recipe{}.with(Sets::registers, registers);
 }
+
+// Lists what a label can hold, for a message.
+std::string known_steps();
 
 }  // namespace zeshim

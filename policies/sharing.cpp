@@ -1,5 +1,7 @@
 #include "policies/sharing.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "formats/native/linking.hpp"
@@ -46,6 +48,26 @@ Sharing plan_sharing(const std::vector<spirv::Variable>& state, ByteView own_bin
         if (reached != data->symbols.end()) sharing.allocations.push_back(reached->first);
     }
     return sharing;
+}
+
+std::optional<Reason> why_no_sibling(const Sharing& sharing,
+                                     const std::vector<spirv::Variable>& reached,
+                                     const std::set<std::string>& exposed) {
+    for (const spirv::Variable& variable : reached) {
+        if (variable.holds_state && sharing.borrowed.contains(variable.symbol)) continue;
+        if (variable.holds_state && sharing.unshared.contains(variable.symbol)) {
+            return Reason{
+                ReasonCode::shared_state,
+                fmt::format("it reaches the variable {}, which cannot be lent to a rebuild",
+                            variable.symbol)};
+        }
+        if (exposed.contains(variable.symbol) || exposed.contains(variable.host_name)) {
+            return Reason{ReasonCode::shared_state,
+                          fmt::format("the host has the address of {}, which a rebuild would copy",
+                                      variable.symbol)};
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace zeshim

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "formats/spirv/variables.hpp"
+#include "policies/reason.hpp"
 
 namespace zeshim {
 
@@ -18,5 +19,11 @@ struct Sharing {
 
 // `own_binary` is what the application's build gave.
 Sharing plan_sharing(const std::vector<spirv::Variable>& state, ByteView own_binary);
+
+// Names a variable of the kernel's that a sibling would have its own copy of. The host has the
+// addresses of the `exposed` ones, through which it can write even to a constant.
+std::optional<Reason> why_no_sibling(const Sharing& sharing,
+                                     const std::vector<spirv::Variable>& reached,
+                                     const std::set<std::string>& exposed);
 
 }  // namespace zeshim

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -39,6 +40,7 @@ std::unique_ptr<Runtime> make_runtime() {
     made->traces_launches = made->config.may_change("trace.launches");
     made->timing = made->traces_launches || made->config.may_change("timing.enabled") ||
                    made->config.may_change("rebuild.select");
+    made->run = environment::run_id();
     made->simulated = process.simulated;
     made->dump_dir = environment::dump_dir();
     made->cache_dir = environment::cache_dir();
@@ -48,7 +50,7 @@ std::unique_ptr<Runtime> make_runtime() {
     if (process.config_error) warn(fmt::format("{}; all policies are off", *process.config_error));
     if (made->settings.log.enabled) {
         made->log.open(environment::log_dir(), std::uint64_t{made->settings.log.max_size_mb} << 20,
-                       std::move(process));
+                       made->run, std::move(process));
         made->timeline.open(made->settings);
     }
     return made;
@@ -75,13 +77,36 @@ void continue_in_child() {
 
 void watch_forks() { pthread_atfork(lock_for_fork, unlock_after_fork, continue_in_child); }
 
-}  // namespace
-
-void Runtime::log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) {
+Hash key_of(const log::Kernel& kernel) {
     Hash key;
     key.add(kernel.kernel_id).add(kernel.driver_version).add(kernel.reason).add(kernel.build);
-    key.add(kernel.for_group_items.value_or(0));
-    if (!log.is_news(key)) return;
+    return key.add(kernel.for_group_items.value_or(0));
+}
+
+struct ProcessScheduler {
+    std::shared_ptr<engine::Scheduler> scheduler;
+    ProcessScheduler* inherited;  // left as the fork found it
+};
+
+constinit std::atomic<ProcessScheduler*> newest = nullptr;
+
+}  // namespace
+
+bool Runtime::log_pending(const log::Pending& kernel) {
+    const bool is_news = log.is_news(key_of(kernel).add(log::Pending::type));
+    if (is_news) log.write(kernel);
+    return is_news;
+}
+
+void Runtime::log_race(const log::Race& race) {
+    if (!race.cached ||
+        log.is_news(Hash().add(race.kernel_id).add(race.for_group_items.value_or(0))))
+        log.write(race);
+}
+
+void Runtime::log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried,
+                         engine::Repeat repeat) {
+    if (!log.is_news(key_of(kernel)) && repeat == engine::Repeat::left_out) return;
     std::string lines;
     for (const log::Candidate& candidate : tried) lines += log.line(candidate);
     log.write_lines(lines + log.line(kernel));
@@ -113,8 +138,7 @@ void log_failure(const char* what, const std::exception& error) noexcept {
     Runtime* started = instance.load(std::memory_order_acquire);
     if (!started) return;
     try {
-        log::Note note{.level = "warning",
-                       .reason = "internal_error",
+        log::Note note{.reason = "internal_error",
                        .detail = fmt::format("{} failed: {}", what, error.what())};
         if (const auto* refusal = dynamic_cast<const DriverError*>(&error)) {
             note.error_code = refusal->code;
@@ -123,6 +147,22 @@ void log_failure(const char* what, const std::exception& error) noexcept {
     } catch (const std::exception&) {
         return;  // no memory even for the note
     }
+}
+
+const std::shared_ptr<engine::Scheduler>& scheduler() {
+    ProcessScheduler* found = newest;
+    if (found && found->scheduler->is_of_this_process()) return found->scheduler;
+    auto made = std::make_unique<ProcessScheduler>(ProcessScheduler{
+        std::make_shared<engine::Scheduler>(runtime().settings.rebuild.max_workers), found});
+    return (newest.compare_exchange_strong(found, made.get()) ? made.release() : found)->scheduler;
+}
+
+void finish_searches(engine::AtExit searches) noexcept {
+    const ProcessScheduler* found = newest;
+    if (!found || !found->scheduler->is_of_this_process()) return;
+    const OwnWork scope;
+    found->scheduler->finish_all(searches);
+    engine::break_off_races();
 }
 
 }  // namespace zeshim

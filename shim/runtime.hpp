@@ -1,10 +1,10 @@
 #pragma once
 
 #include <exception>
-#include <string>
 #include <utility>
 
 #include "engine/host.hpp"
+#include "engine/scheduler.hpp"
 #include "shim/log/log_file.hpp"
 #include "shim/log/timeline.hpp"
 #include "shim/own_work.hpp"
@@ -15,12 +15,14 @@ namespace zeshim {
 // hooks run before the shim's constructors and after its destructors.
 struct Runtime final : engine::Host {
     void log_note(const log::Note& note) override { log.write(note); }
-    void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) override;
+    bool log_pending(const log::Pending& kernel) override;
+    void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried,
+                    engine::Repeat repeat) override;
+    void log_race(const log::Race& race) override;
     void log_span(const log::Span& span) override { timeline.add(span); }
 
     bool timing = false;  // some launch may be timed, so lists and events are tracked
     bool traces_launches = false;
-    bool simulated = false;  // the driver is in its no-GPU mode
     LogFile log;
     Timeline timeline{log};
 };
@@ -49,5 +51,11 @@ bool guarded(const char* what, Work&& work) noexcept {
         return false;
     }
 }
+
+// Returns this process's scheduler. A forked child gets one of its own.
+const std::shared_ptr<engine::Scheduler>& scheduler();
+
+// At exit, so that every kernel that was created has its record.
+void finish_searches(engine::AtExit searches) noexcept;
 
 }  // namespace zeshim

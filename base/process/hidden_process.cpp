@@ -6,7 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 #include "base/clock.hpp"
@@ -17,24 +19,16 @@
 namespace zeshim {
 namespace {
 
-class OwnedMapping {
-public:
-    explicit OwnedMapping(keeper::Mapping mapping) : mapping_(mapping) {}
-    OwnedMapping(const OwnedMapping&) = delete;
-    OwnedMapping& operator=(const OwnedMapping&) = delete;
-    ~OwnedMapping() {
-        if (mapping_.address) munmap(mapping_.address, mapping_.size);
-    }
+auto owner_of(const keeper::Mapping& mapping) {
+    const auto unmap = [size = mapping.size](void* address) { munmap(address, size); };
+    return std::unique_ptr<void, decltype(unmap)>(mapping.address, unmap);
+}
 
-    Bytes content() const {
-        Bytes bytes(mapping_.address ? mapping_.size : 0);
-        if (!bytes.empty()) keeper::copy_out(mapping_, bytes.data());
-        return bytes;
-    }
-
-private:
-    keeper::Mapping mapping_;
-};
+Bytes content_of(const keeper::Mapping& mapping) {
+    Bytes bytes(mapping.size);
+    if (!bytes.empty()) keeper::copy_out(mapping, bytes.data());
+    return bytes;
+}
 
 std::vector<char*> pointers_to(const std::vector<std::string>& words) {
     std::vector<char*> pointers;
@@ -51,7 +45,7 @@ std::string last_line(std::string_view lines) {
 
 }  // namespace
 
-HiddenRun run_hidden(const HiddenCommand& command, ByteView input, double deadline_ms) {
+HiddenRun run_hidden(const HiddenCommand& command, ByteView input, const Deadline& deadline) {
     constexpr std::size_t stack_bytes = 64 << 10;
     Bytes stacks(2 * stack_bytes);
     const std::vector<char*> arguments = pointers_to(command.arguments);
@@ -61,7 +55,8 @@ HiddenRun run_hidden(const HiddenCommand& command, ByteView input, double deadli
                             .directory = command.directory.c_str(),
                             .input = input.data(),
                             .input_size = input.size(),
-                            .deadline = to_timespec(deadline_ms),
+                            .deadline = to_timespec(deadline.at_ms),
+                            .is_called_off = reinterpret_cast<const bool*>(deadline.is_called_off),
                             .program_stack_top = stacks.data() + stack_bytes,
                             .application = getpid()};
     pid_t keeper = -1;
@@ -75,8 +70,7 @@ HiddenRun run_hidden(const HiddenCommand& command, ByteView input, double deadli
     while (syscall(SYS_wait4, keeper, &keeper_status, __WCLONE, nullptr) < 0 && errno == EINTR) {
     }
 
-    const OwnedMapping output(request.output);
-    const OwnedMapping messages(request.messages);
+    const std::array mappings{owner_of(request.output), owner_of(request.messages)};
     if (request.failed_call) {
         throw std::system_error(
             request.error, std::generic_category(),
@@ -86,8 +80,8 @@ HiddenRun run_hidden(const HiddenCommand& command, ByteView input, double deadli
     return {.timed_out = request.timed_out,
             .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
             .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-            .output = output.content(),
-            .last_message = last_line(as_text(messages.content()))};
+            .output = content_of(request.output),
+            .last_message = last_line(as_text(content_of(request.messages)))};
 }
 
 }  // namespace zeshim

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "base/clock.hpp"
 
 // Runs a program from inside someone else's process, which meanwhile gets no child to wait for, no
 // SIGCHLD and no descriptor, and is not copied. The program inherits no descriptor, starts with all
@@ -27,7 +29,13 @@ struct HiddenRun {
     std::string last_message;  // the last line on its stdout and stderr
 };
 
-// `deadline_ms` is on the monotonic clock. Throws std::system_error if the program cannot start.
-HiddenRun run_hidden(const HiddenCommand& command, ByteView input, double deadline_ms);
+// When a program is killed.
+struct Deadline {
+    double at_ms = 0;                                  // on the monotonic clock
+    const std::atomic<bool>* is_called_off = nullptr;  // another thread can end it sooner
+};
+
+// Throws std::system_error if the program cannot start.
+HiddenRun run_hidden(const HiddenCommand& command, ByteView input, const Deadline& deadline);
 
 }  // namespace zeshim

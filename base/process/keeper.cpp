@@ -104,17 +104,20 @@ int become_program(void* argument) {
     return 1;
 }
 
-// False if the time ran out first.
-bool reap(pid_t program, const timespec& deadline, int& status) {
+// Returns false if the time runs out first, or if the program is called off.
+bool reap(pid_t program, const timespec& deadline, const bool* is_called_off, int& status) {
+    constexpr long longest_nap_ns = 10'000'000;
     const std::uint64_t child_ended = std::uint64_t{1} << (SIGCHLD - 1);
     while (call(SYS_wait4, program, &status, WNOHANG) == 0) {
         timespec now{0, 0};
         call(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
         const long ns =
             (deadline.tv_sec - now.tv_sec) * ns_per_second + (deadline.tv_nsec - now.tv_nsec);
-        if (ns <= 0) return false;
-        const timespec left{ns / ns_per_second, ns % ns_per_second};
-        call(SYS_rt_sigtimedwait, &child_ended, 0, &left, signal_set_bytes);
+        if (ns <= 0 ||
+            (is_called_off != nullptr && __atomic_load_n(is_called_off, __ATOMIC_RELAXED)))
+            return false;
+        const timespec nap{0, ns < longest_nap_ns ? ns : longest_nap_ns};
+        call(SYS_rt_sigtimedwait, &child_ended, 0, &nap, signal_set_bytes);
     }
     return true;
 }
@@ -144,14 +147,14 @@ int keep(void* argument) {
     const pid_t program = __clone(become_program, request.program_stack_top,
                                   CLONE_VM | CLONE_VFORK | SIGCHLD, &request);
     if (!succeeded(program < 0 ? -EAGAIN : 0, "create a process", request)) return 0;
-    if (!reap(program, request.deadline, request.status)) {
+    if (!reap(program, request.deadline, request.is_called_off, request.status)) {
         request.timed_out = true;
         call(SYS_kill, program, SIGKILL);
         // Not for ever: a process that hangs in a device driver does not die.
         timespec soon{0, 0};
         call(SYS_clock_gettime, CLOCK_MONOTONIC, &soon);
         soon.tv_sec += 2;
-        reap(program, soon, request.status);
+        reap(program, soon, nullptr, request.status);
     }
     map_content(output, request.output);
     map_content(messages, request.messages);

@@ -22,7 +22,8 @@ struct Request {
     const char* directory;  // empty to stay
     const void* input;
     std::size_t input_size;
-    timespec deadline;  // on the monotonic clock
+    timespec deadline;          // on the monotonic clock
+    const bool* is_called_off;  // null if it cannot be
     void* program_stack_top;
     pid_t application;
 

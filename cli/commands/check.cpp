@@ -8,7 +8,6 @@
 #include "analysis/comparison.hpp"
 #include "analysis/completeness.hpp"
 #include "cli/command.hpp"
-#include "cli/output/columns.hpp"
 #include "cli/output/terminal.hpp"
 
 namespace zeshim::cli {

@@ -5,7 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output/terminal.hpp"
-#include "policies/device_names.hpp"
+#include "policies/device.hpp"
 
 namespace zeshim::cli {
 namespace {

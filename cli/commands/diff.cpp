@@ -5,6 +5,7 @@
 
 #include "analysis/comparison.hpp"
 #include "cli/command.hpp"
+#include "cli/commands/input.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/data.hpp"
 #include "cli/output/terminal.hpp"
@@ -32,8 +33,7 @@ std::string mean_times(const KernelPair& pair) {
 }
 
 std::string outcome_of(const KernelRow& row) {
-    const bool sent_back =
-        row.runs_rebuilt() && !row.is_unused() && row.launched_build() == "original";
+    const bool sent_back = row.runs_rebuilt() && !row.is_unused() && !row.launched_rebuild();
     return row.outcome() + (sent_back ? " (sent back)" : "");
 }
 

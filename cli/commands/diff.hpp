@@ -3,7 +3,6 @@
 #include <string>
 
 #include "analysis/selection.hpp"
-#include "cli/commands/input.hpp"
 
 namespace zeshim::cli {
 

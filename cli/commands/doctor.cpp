@@ -162,11 +162,12 @@ void describe_launch_path(const log::LaunchPath& path) {
     Findings::fact("Launches", fmt::format("with arguments: {} ({})", path.path, path.detail));
 }
 
-void describe_worker(const Job& job) {
+void describe_worker(Findings& findings, const Job& job) {
     for (const CountedNote& counted_note : job.notes) {
         if (counted_note.note.reason != "no_worker") continue;
-        Findings::fact("Builds", "on a thread of the application's, while its call waits");
-        return Findings::fact("", "no worker can start: " + counted_note.note.detail);
+        return findings.problem(
+            "Builds", {counted_note.note.detail},
+            "Unset ZESHIM_WORKER, and see that the dynamic linker can run libzeshim.so.");
     }
     const bool has_built = std::ranges::any_of(
         job.kernels, [](const KernelRow& row) { return row.record.built_by.has_value(); });
@@ -199,7 +200,7 @@ void describe_devices(Findings& findings, const Job& job, std::uint32_t gpus) {
     }
     if (gpus > job.devices.size()) Findings::fact("GPUs", fmt::format("{} in all", gpus));
     if (!job.kernels.empty()) {
-        describe_worker(job);
+        describe_worker(findings, job);
         describe_reading(job);
     }
     std::ranges::for_each(job.launch_paths, describe_launch_path);

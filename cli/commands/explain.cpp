@@ -74,9 +74,7 @@ int explain(Job job, const std::string& cache_dir, const ExplainOptions& options
         load_builds(job.kernels, cache_dir, options.listing ? Text::included : Text::left_out);
     for (std::size_t i = 0; i < builds.size(); ++i)
         add_functions(job.kernels[i], cache_dir, builds[i]);
-    const std::string output =
-        render(job, builds, options, format_of(options.format, options.output));
-    options.output.empty() ? print(output) : save(options.output, output);
+    save(options.output, render(job, builds, options, format_of(options.format, options.output)));
     const auto lacking =
         std::ranges::find_if(builds, [](const Builds& each) { return !each.problem.empty(); });
     if (lacking != builds.end()) throw CommandError(lacking->problem);

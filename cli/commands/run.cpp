@@ -71,13 +71,6 @@ private:
     std::set<std::string> earlier_;
 };
 
-std::string shell_word(const std::string& word) {
-    if (word.find_first_of(" \t\n\"'`\\$&|;<>()[]{}*?!#~") == std::string::npos) return word;
-    std::string quoted = "'";
-    for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-    return quoted + "'";
-}
-
 std::string why_no_log(const Config& config, const std::string& program) {
     if (environment::disabled()) {
         return "ZESHIM_DISABLE is set, so the shim did nothing";

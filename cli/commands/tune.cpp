@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "analysis/races.hpp"
 #include "base/file.hpp"
@@ -11,7 +12,6 @@
 #include "cli/command.hpp"
 #include "cli/commands/tune/contest.hpp"
 #include "cli/commands/tune/experiment.hpp"
-#include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/process/folders.hpp"
@@ -92,9 +92,9 @@ std::string rule_for(const Result& result) {
     if (!result.won()) return toml;
 
     const Contender& winner = *result.contest.winner;
-    toml += fmt::format("[[rule]]\n{}\n{}\n", result.key->match(),
-                        joined(winner.policy->assignments(), "\n"));
-    if (winner.needs_group_size) {
+    toml += fmt::format("[[rule]]\n{}\nmode = \"enforce\"\nrebuild.use = {}\n", result.key->match(),
+                        toml_string(winner.build));
+    if (Recipe::parse(winner.build).value_or(Recipe{}).needs_group_size()) {
         toml += fmt::format(
             "max_group_size = {}  # a promise: raise it if other input brings larger groups\n",
             kernel.max_group_size);
@@ -113,9 +113,8 @@ std::string rules_file(const TuneOptions& options, const Measurements& measured,
                     options.min_gain_percent));
     toml +=
         comment("Use this file with `zeshim run --config`, or append it to your configuration.");
-    for (const Policy* policy : measured.failed) {
-        toml +=
-            comment(fmt::format("The application failed under the policy \"{}\".", policy->name));
+    for (const std::string& build : measured.failed) {
+        toml += comment(fmt::format("The application failed with the build \"{}\".", build));
     }
     for (const Result& result : results) toml += rule_for(result);
     return toml;
@@ -123,10 +122,9 @@ std::string rules_file(const TuneOptions& options, const Measurements& measured,
 
 // Found now, and not after an hour of runs.
 void require_writable(const std::string& path) {
-    struct stat status {};
-    const bool exists = ::stat(path.c_str(), &status) == 0;
-    if (exists && S_ISDIR(status.st_mode)) throw CommandError(fmt::format("{} is a folder", path));
-    if (::access((exists ? path : parent_path(path)).c_str(), W_OK) != 0)
+    if (std::filesystem::is_directory(path))
+        throw CommandError(fmt::format("{} is a folder", path));
+    if (::access((std::filesystem::exists(path) ? path : parent_path(path)).c_str(), W_OK) != 0)
         throw_errno("write", path);
 }
 
@@ -148,9 +146,8 @@ int run_tune(const TuneOptions& options) {
 
     const std::vector<Result> results = results_of(measured, options.min_gain_percent);
     print(result_table(results, measured.devices.size() > 1));
-    for (const Policy* policy : measured.failed) {
-        print(
-            fmt::format("Left out, because the application failed under it: {}.\n", policy->name));
+    for (const std::string& build : measured.failed) {
+        print(fmt::format("Left out, because the application failed under it: {}.\n", build));
     }
     save(options.output, rules_file(options, measured, results));
 
@@ -163,7 +160,7 @@ int run_tune(const TuneOptions& options) {
     print(fmt::format("\n{}, so {} has no rule.\n",
                       std::ranges::any_of(results, &Result::compared)
                           ? "The result is inconclusive: no build won beyond the noise"
-                          : "No policy gives another build that runs",
+                          : "There is no other build that runs",
                       printable(options.output)));
     return exit_violation;
 }

@@ -4,7 +4,6 @@
 
 #include "cli/manual/escape.hpp"
 #include "cli/manual/writers.hpp"
-#include "cli/output/terminal.hpp"
 
 namespace zeshim::cli::manual {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "cli/manual/escape.hpp"
 #include "cli/manual/writers.hpp"
-#include "cli/output/terminal.hpp"
 #include "policies/config/spelling.hpp"
 
 namespace zeshim::cli::manual {

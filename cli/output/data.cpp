@@ -8,6 +8,7 @@
 #include "analysis/pressure.hpp"
 #include "analysis/races.hpp"
 #include "analysis/source_changes.hpp"
+#include "base/text.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/report.hpp"
 #include "cli/output/terminal.hpp"
@@ -15,6 +16,27 @@
 
 namespace zeshim::cli {
 namespace {
+
+// Scripts may read these by position, so a new one goes last.
+constexpr std::string_view csv_columns =
+    "demangled_name,kernel_id,name,module_hash,device,device_name,device_id,driver_version,"
+    "decision,reason,detail,rules,applied,build,method,cache,error_code,cost_ms,"
+    "spill_rounded,required_group_items,simd_fixed,before_registers,before_simd,"
+    "before_spill_bytes,before_private_bytes,before_local_bytes,before_threads_per_eu,"
+    "before_max_group_items,after_registers,after_simd,after_spill_bytes,after_private_bytes,"
+    "after_local_bytes,after_threads_per_eu,after_max_group_items,launches,rebuilt_launches,"
+    "fallback_launches,emulated_launches,groups,max_group_items,max_local_argument_bytes,"
+    "timed_launches,device_time_ns,launched_build,launched_spill_bytes,before_occupancy,"
+    "after_occupancy,occupancy,occupancy_limit,processes,ranks,ranks_disagree,advice,built_by,"
+    "added_memory_bytes,shared_variables,binary_hash,asked_group_limit,asked_group_count,"
+    "for_group_items,before_instructions,before_spill_stores,before_spill_fills,"
+    "before_loop_spill_accesses,before_spill_traffic,after_instructions,after_spill_stores,"
+    "after_spill_fills,after_loop_spill_accesses,after_spill_traffic,launched_loop_spill_accesses,"
+    "launched_spill_traffic,before_peak_live_registers,after_peak_live_registers,before_binary,"
+    "after_binary,simd_required,lockstep_sign,untried,array_bytes,smallest_array_bytes,"
+    "short_name,peak_live_registers,pressure,width_lost,active_lanes,spill_matters,rule,"
+    "source_changes,raced_launches,original_timed_launches,original_device_time_ns,"
+    "rebuilt_timed_launches,rebuilt_device_time_ns,race_outcome";
 
 Json share_of(const std::optional<Occupancy>& occupancy) {
     return occupancy ? Json(occupancy->share) : Json();
@@ -52,8 +74,7 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     object.update(json_of(row.record));
     object["decision"] = row.decision();
     Json launches = json_of(row.launches);
-    launches.erase("kernel_id");
-    launches.erase("name");
+    for (const char* key : {"kernel_id", "name", "for_group_items"}) launches.erase(key);
     object.update(launches);
     const auto occupancy = occupancy_of(row, device);
     object["launched_build"] = row.launched_build();
@@ -67,18 +88,10 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     object["ranks_disagree"] = row.ranks_disagree;
     const Advice advice = advice_for(row, device);
     object["advice"] = advice.sentences;
-    const auto move_to_end = [&](const char* key, const auto& field) {
-        object.erase(key);
-        object[key] = json_of(field);
-    };
-    log::Kernel::added_fields(row.record, move_to_end);
-    log::Launches::added_fields(row.launches, move_to_end);
-    log::Kernel::later_fields(row.record, move_to_end);
     object["launched_loop_spill_accesses"] =
         json_of(spill_figure(row.launched(), &Figures::loop_spill_accesses));
     object["launched_spill_traffic"] =
         json_of(spill_figure(row.launched(), &Figures::spill_traffic));
-    log::Kernel::last_fields(row.record, move_to_end);
     const std::optional<Weight> weight = weight_of_spill(row.launched());
     object["short_name"] = row.short_name;
     object["peak_live_registers"] = json_of(row.launched().peak_live_registers);
@@ -89,23 +102,8 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     object["rule"] = advice.rule.empty() ? Json() : Json(joined(advice.rule, "\n") + '\n');
     object["source_changes"] = source_changes(row);
     object.erase("races");
-    log::Launches::last_fields(row.launches, move_to_end);
     object["race_outcome"] = row.races.empty() ? Json() : Json(row.races.front().outcome);
     return object;
-}
-
-Json json_of_totals(const Totals& totals) {
-    return {{"kernels", totals.kernels},
-            {"spilled", totals.spilled},
-            {"rebuilt", totals.rebuilt},
-            {"not_applied", totals.not_applied},
-            {"still_spilling", totals.still_spilling},
-            {"unknown", totals.unknown},
-            {"launches", totals.launches},
-            {"fallback_launches", totals.fallback_launches},
-            {"emulated_launches", totals.emulated_launches},
-            {"unused", totals.unused},
-            {"rescued", totals.rescued}};
 }
 
 Json json_of_gaps(const Gaps& gaps) {
@@ -192,7 +190,7 @@ std::string render_json(const Report& report) {
     document.add("incomplete", json_of_gaps(job.gaps));
     document.add("failures", json_of(job.failures));
     document.add("unseen_kernels", json_of(job.unseen_kernels));
-    document.add("totals", json_of_totals(totals_of(job.kernels)));
+    document.add("totals", json_of(totals_of(job.kernels)));
     document.add_list("devices", job.devices, as_record);
     document.add_list("kernels", report.rows,
                       [&](const KernelRow& row) { return json_of_kernel(row, job); });
@@ -204,25 +202,21 @@ std::string render_json(const Report& report) {
         object["count"] = counted.count;
         return object;
     });
-    document.add_list("skipped", job.skipped, [](const Skipped& skipped) {
-        return Json{{"place", skipped.place}, {"why", skipped.why}, {"count", skipped.count}};
-    });
+    document.add_list("skipped", job.skipped, as_record);
     return std::move(document).finish();
 }
 
 std::string render_csv(const Report& report) {
-    const Json blank = flat_kernel({}, nullptr);
-    std::vector<std::string> cells;
-    for (const auto& field : blank.items()) cells.push_back(field.key());
-    std::string output = joined(cells, ",") + '\n';
+    std::string output = fmt::format("{}\n", csv_columns);
     for (const KernelRow& row : report.rows) {
         Json object = flat_kernel(row, report.job.device_of(row));
         object["groups"] = Json::array();
         for (const log::GroupCount& group : row.launches.groups) {
             object["groups"].push_back(fmt::format("{}:{}", group_text(group), group.launches));
         }
-        cells.clear();
-        for (const Json& value : object) cells.push_back(csv_cell(value));
+        std::vector<std::string> cells;
+        for (const std::string_view column : split(csv_columns, ","))
+            cells.push_back(csv_cell(object.at(std::string(column))));
         output += joined(cells, ",") + '\n';
     }
     return output;

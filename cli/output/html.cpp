@@ -64,7 +64,7 @@ std::string spill_chart(const Report& report) {
             return bar(kind, static_cast<double>(figures.spill_bytes.value_or(0)) / largest,
                        spill_text(figures, row->record.spill_rounded) + remark);
         };
-        const bool unused = row->is_rebuilt() && row->launched_build() == "original";
+        const bool unused = row->is_rebuilt() && !row->launched_rebuild();
         const char* const remark =
             row->rebuilt_launches() > 0 ? " (some launches)" : " (not launched)";
         markup += chart_row(*row, report.job,

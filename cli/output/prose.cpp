@@ -11,8 +11,6 @@
 #include "analysis/races.hpp"
 #include "analysis/source_changes.hpp"
 #include "base/short_name.hpp"
-#include "cli/output/columns.hpp"
-#include "cli/output/terminal.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -237,6 +235,8 @@ std::string totals_text(const Totals& totals) {
     if (totals.unused > 0) {
         line += fmt::format(", {} with a rebuild that never ran", with_commas(totals.unused));
     }
+    if (totals.not_launched > 0)
+        line += fmt::format(", {} never launched", with_commas(totals.not_launched));
     if (totals.not_applied > 0)
         line += fmt::format(", {} would be rebuilt", with_commas(totals.not_applied));
     if (totals.spilled + totals.still_spilling > 0) {

@@ -91,7 +91,7 @@ void write_report(Job job, const ReportStyle& style, const std::string& cache_di
     const std::string output = render(
         {job, rows, style.wide, style.output.empty() ? screen_width(STDOUT_FILENO) : 0, builds},
         format);
-    style.output.empty() ? print(output) : save(style.output, output);
+    save(style.output, output);
 }
 
 }  // namespace zeshim::cli

@@ -99,6 +99,7 @@ void print_to_stderr(std::string_view output) {
 }
 
 void save(const std::string& path, std::string_view output) {
+    if (path.empty()) return print(output);
     std::FILE* const file = std::fopen(path.c_str(), "we");
     if (file == nullptr) throw_errno("write", path);
     const bool written = std::fwrite(output.data(), 1, output.size(), file) == output.size();

@@ -25,7 +25,7 @@ std::size_t screen_width(int descriptor);
 // Both write their text as it is. `print` throws if stdout cannot take it.
 void print(std::string_view output);
 void print_to_stderr(std::string_view output);
-// Replaces a file of the user's, as a shell's `>` would.
+// Replaces a file of the user's, as a shell's `>` would. With no path it prints.
 void save(const std::string& path, std::string_view output);
 // "zeshim: MESSAGE" on stderr, made printable.
 void say(std::string_view message);

@@ -4,6 +4,8 @@
 
 #include <array>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace zeshim::cli {
 
@@ -39,5 +41,15 @@ private:
 
 // Closes what this process was started with, so that its child alone holds those pipes and locks.
 void close_inherited_descriptors(int except = -1);
+
+// Sends this process's stdout and stderr to a file, so that a child's output is shown only if it
+// fails.
+void capture_output(const std::string& path);
+
+// The last few of such a file. A missing file has none.
+std::vector<std::string> last_lines(const std::string& path);
+
+// The first as a message, and the rest indented below it.
+void say_lines(const std::string& subject, const std::vector<std::string>& lines);
 
 }  // namespace zeshim::cli

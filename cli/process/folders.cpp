@@ -1,7 +1,6 @@
 #include "cli/process/folders.hpp"
 
 #include <fmt/core.h>
-#include <ftw.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -24,11 +23,8 @@ TempFolder::TempFolder() {
 }
 
 TempFolder::~TempFolder() {
-    constexpr int open_folders = 16;
-    const auto remove = [](const char* path, const struct stat*, int, FTW*) {
-        return std::remove(path);
-    };
-    ::nftw(path_.c_str(), remove, open_folders, FTW_DEPTH | FTW_PHYS);
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
 }
 
 std::optional<std::string> why_not_writable(const std::string& folder) {

@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
+#include <map>
 
+#include "base/file.hpp"
 #include "cli/command.hpp"
 #include "formats/native/binary.hpp"
 #include "policies/device.hpp"
@@ -27,28 +29,20 @@ void* load(const std::string& name) {
 // With links resolved, so that the name shows the version.
 std::string file_of(void* library) {
     link_map* map = nullptr;
-    std::array<char, PATH_MAX> path{};
-    if (library == nullptr || ::dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) {
-        return "";
-    }
-    return ::realpath(map->l_name, path.data()) != nullptr ? path.data() : map->l_name;
+    const bool is_known =
+        library && ::dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0;
+    return is_known ? real_path(map->l_name) : "";
 }
 
 std::string_view meaning(ze_result_t result) {
-    switch (result) {
-        case ZE_RESULT_ERROR_UNINITIALIZED:
-            return " (no driver found a device)";
-        case ZE_RESULT_ERROR_MODULE_BUILD_FAILURE:
-            return " (the build failed)";
-        case ZE_RESULT_ERROR_INVALID_NATIVE_BINARY:
-            return " (the binary is not for this device and driver)";
-        case ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED:
-            return " (the module imports symbols from another)";
-        case ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE:
-            return " (the driver lacks a library, such as its compiler)";
-        default:
-            return "";
-    }
+    std::map<ze_result_t, std::string_view> known{
+        {ZE_RESULT_ERROR_UNINITIALIZED, " (no driver found a device)"},
+        {ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, " (the build failed)"},
+        {ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, " (the binary is not for this device and driver)"},
+        {ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED, " (the module imports symbols from another)"},
+        {ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE,
+         " (the driver lacks a library, such as its compiler)"}};
+    return known[result];
 }
 
 // Level Zero's lists are asked for twice: for the count, then for the items.
@@ -109,18 +103,15 @@ std::vector<LevelZero::Gpu> LevelZero::gpus() {
             const ze_context_desc_t descriptor{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
             ze_context_handle_t context = nullptr;
             check(ZE(zeContextCreate)(driver, &descriptor, &context));
-            found.push_back({device, own(context, "zeContextDestroy")});
+            found.push_back({device, own(context, "zeContextDestroy"),
+                             device_family(0, properties.deviceId),
+                             properties.numSlices * properties.numSubslicesPerSlice *
+                                 properties.numEUsPerSubslice * properties.numThreadsPerEU});
             ++trace_.gpus;
         }
     }
     if (found.empty()) throw CommandError("no driver lists a GPU");
     return found;
-}
-
-std::string LevelZero::family_of(const Gpu& gpu) {
-    ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-    check(ZE(zeDeviceGetProperties)(gpu.device, &properties));
-    return device_family(0, properties.deviceId);
 }
 
 std::string LevelZero::text_of(ze_module_build_log_handle_t log) {
@@ -204,15 +195,6 @@ void LevelZero::append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t 
     void* no_argument = nullptr;
     function<Launch>("zeCommandListAppendLaunchKernelWithArguments")(
         list, kernel, one, one, &no_argument, nullptr, nullptr, 0, nullptr);
-}
-
-std::uint32_t LevelZero::work_items_to_fill(const Gpu& gpu) {
-    constexpr std::uint32_t widest_simd = 32;
-    ze_device_properties_t device{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-    check(ZE(zeDeviceGetProperties)(gpu.device, &device));
-    return widest_simd * std::max(device.numSlices * device.numSubslicesPerSlice *
-                                      device.numEUsPerSubslice * device.numThreadsPerEU,
-                                  1U);
 }
 
 void LevelZero::run(const Gpu& gpu, ze_kernel_handle_t kernel, const Launches& launches,

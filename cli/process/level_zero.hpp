@@ -24,14 +24,14 @@ public:
     struct Gpu {
         ze_device_handle_t device = nullptr;
         Owned<ze_context_handle_t> context;
+        std::string family;  // as far as its PCI id tells
+        std::uint32_t hardware_threads = 0;
     };
 
     LevelZero(const std::string& shim_path, Trace& trace);
 
     // At least one.
     std::vector<Gpu> gpus();
-    // As far as its PCI id tells.
-    std::string family_of(const Gpu& gpu);
     Trace& trace() { return trace_; }
 
     // Null for OpenCL C on a driver that takes none.
@@ -46,8 +46,6 @@ public:
     // For a kernel with no arguments, on a list that is never executed. A refusal is no failure.
     void append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel);
 
-    // Enough work-items to fill the device at any SIMD width.
-    std::uint32_t work_items_to_fill(const Gpu& gpu);
     // For a kernel of (global uint* data, uint number), with one work-item for each word.
     struct Launches {
         std::uint32_t group_items = 0;

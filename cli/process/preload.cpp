@@ -4,13 +4,12 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
 
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
 #include "policies/config/environment.hpp"
@@ -20,18 +19,10 @@ namespace {
 
 constexpr const char* library_name = "libzeshim.so";
 
-std::optional<std::string> real_path(const std::string& path) {
-    std::array<char, PATH_MAX> resolved{};
-    if (::realpath(path.c_str(), resolved.data()) == nullptr) return std::nullopt;
-    return resolved.data();
-}
-
 std::string own_folder() {
     // Under `ld-linux PROGRAM` the kernel knows of no interpreter, and /proc/self/exe is ld-linux.
     const char* const self = ::getauxval(AT_BASE) == 0 ? program_invocation_name : "/proc/self/exe";
-    const auto path = real_path(self);
-    if (!path) throw_errno("resolve", self);
-    return parent_path(*path);
+    return parent_path(real_path(self));
 }
 
 // LD_PRELOAD splits at spaces and colons, expands '$', and has no quoting.
@@ -44,12 +35,8 @@ bool fits_ld_preload(const std::string& path) {
 std::string with_library(const std::string& library) {
     const std::string listed = environment::variable("LD_PRELOAD").value_or("");
     std::string kept;
-    for (std::size_t start = 0; start < listed.size();) {
-        const std::size_t end = std::min(listed.find_first_of(": ", start), listed.size());
-        const std::string entry = listed.substr(start, end - start);
-        if (!entry.empty() && entry.substr(entry.rfind('/') + 1) != library_name)
-            kept += entry + ':';
-        start = end + 1;
+    for (const std::string_view entry : split(listed, ": ")) {
+        if (entry.substr(entry.rfind('/') + 1) != library_name) kept.append(entry) += ':';
     }
     return kept + library;
 }
@@ -59,8 +46,8 @@ std::string with_library(const std::string& library) {
 std::string find_library() {
     const std::string folder = own_folder();
     for (const char* relative : {ZESHIM_LIBDIR_FROM_BINDIR, "../lib"}) {
-        if (auto path = real_path(fmt::format("{}/{}/{}", folder, relative, library_name)))
-            return *path;
+        const std::string path = fmt::format("{}/{}/{}", folder, relative, library_name);
+        if (::access(path.c_str(), F_OK) == 0) return real_path(path);
     }
     throw CommandError(
         fmt::format("cannot find {} in {}/{}", library_name, folder, ZESHIM_LIBDIR_FROM_BINDIR));

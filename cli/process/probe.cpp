@@ -13,7 +13,7 @@
 #include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
-#include "cli/process/capture.hpp"
+#include "cli/process/descriptors.hpp"
 #include "cli/process/preload.hpp"
 #include "policies/config/spelling.hpp"
 
@@ -40,7 +40,8 @@ void prepare_child(const Probe::Plan& plan, const std::string& folder) {
     if (!plan.cache_dir.empty()) set_variable("ZESHIM_CACHE_DIR", plan.cache_dir);
     ConfigFlags flags{.assignments = {"log.enabled=true", "log.max_size_mb=1024",
                                       "cache.enabled=false", "timing.enabled=false",
-                                      "trace.launches=false", "rebuild.wait=launch"}};
+                                      "trace.launches=false", "rebuild.wait=launch",
+                                      "rebuild.finish_unlaunched=true"}};
     for (const std::string& line : plan.assignments) flags.assignments.push_back(line);
     apply(flags);
     if (plan.device) simulate(*plan.device);

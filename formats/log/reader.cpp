@@ -96,19 +96,6 @@ bool convert(dom::element element, Value& value) {
     }
 }
 
-std::string why_foreign(std::string_view start) {
-    if (start.empty()) return "it is empty";
-    if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
-        (start.starts_with('{') && start.size() > 1 && start[1] == '\0')) {
-        return "it is UTF-16, and logs are UTF-8";
-    }
-    if (start.starts_with("\x1f\x8b")) return "it is compressed; unpack it first";
-    if (start == "[{" || start == "[\n" || start == "[\r") {
-        return "it is a JSON array, and a log has one record on each line";
-    }
-    return "it is not a zeshim log, which has one JSON record on each line";
-}
-
 }  // namespace
 
 class Reader::State {
@@ -121,18 +108,14 @@ public:
         line_ = 0;
         is_log_ = false;
         held_back_.clear();
-        start_.clear();
-        near_miss_.clear();
         split_lines(source);
         if (is_log_) return std::nullopt;
-        if (!near_miss_.empty()) return near_miss_;
-        return starts_overlong() ? fmt::format("its first line is {}", overlong())
-                                 : why_foreign(start_);
+        return line_ == 0
+                   ? "it is empty"
+                   : "it is not a zeshim log, which is UTF-8 with one JSON record on each line";
     }
 
 private:
-    static std::string overlong() { return fmt::format("longer than {} bytes", max_line_bytes); }
-    bool starts_overlong() const { return held_back_.empty() && line_ == 0 && !start_.empty(); }
     bool goes_on() const { return sink_->wants_more() && held_back_.size() < max_bad_first_lines; }
 
     void split_lines(const Source& source) {
@@ -140,15 +123,14 @@ private:
         bool discarding = false;
         while (const std::size_t got = source(buffer_.data() + kept, chunk_bytes)) {
             std::string_view rest(buffer_.data(), kept + got);
-            if (start_.empty()) start_ = rest.substr(0, 2);
             for (std::size_t end = rest.find('\n', kept); end != rest.npos; end = rest.find('\n')) {
                 if (!std::exchange(discarding, false)) read_line(rest.substr(0, end), true);
                 if (!goes_on()) return;
                 rest.remove_prefix(end + 1);
             }
             if (!discarding && rest.size() > max_line_bytes) {
-                if (!is_log_) return;
                 read_line(rest, true);
+                if (!is_log_) return;
                 discarding = true;
             }
             kept = discarding ? 0 : rest.size();
@@ -159,12 +141,12 @@ private:
 
     void read_line(std::string_view line, bool complete) {
         ++line_;
-        if (line.size() > max_line_bytes) return skip("the line is " + overlong());
+        if (line.size() > max_line_bytes)
+            return skip(fmt::format("the line is longer than {} bytes", max_line_bytes));
         if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
         if (line.find_first_not_of(" \t\r") == line.npos) return;
         dom::object object;
         if (parser_.parse(line.data(), line.size(), false).get(object) != simdjson::SUCCESS) {
-            if (line.find("}\r{") != line.npos) near_miss_ = "its lines end in CR, not LF or CRLF";
             skip(complete ? "the line is not a JSON object" : "the last line is truncated");
             if (!complete && is_log_) sink_->ends_in_line(false);
             return;
@@ -178,9 +160,6 @@ private:
         std::string_view type;
         fields("v", version);
         fields("type", type);
-        if (version == 0 && fields.bad_key() == "v" && type == Process::type) {
-            near_miss_ = "its format version, \"v\", is not a whole number";
-        }
         if (version == 0 || type.empty()) return skip("the line is not a zeshim record");
         if (version > format_version) {
             throw FormatError(fmt::format(
@@ -205,7 +184,7 @@ private:
             if (record.kernel_id.empty()) bad_key = "kernel_id";
         }
         if (bad_key.empty()) {
-            sink_->take(stamp_, record);
+            sink_->take(stamp_, &record);
         } else {
             skip(fmt::format("the {} record has no valid \"{}\"", type, bad_key));
         }
@@ -223,16 +202,11 @@ private:
         std::vector<char>(max_line_bytes + chunk_bytes + simdjson::SIMDJSON_PADDING);
     // Reused, so that their strings are allocated once.
     Stamp stamp_;
-    std::tuple<Launches, Span, Kernel, Race, Candidate, Process, Device, LaunchPath, Note, Module,
-               Exit, Failure>
-        records_;
-
+    AllRecords::OneOfEach records_;
     Sink* sink_ = nullptr;
     std::size_t line_ = 0;
     bool is_log_ = false;
     std::vector<std::pair<std::size_t, std::string>> held_back_;
-    std::string start_;
-    std::string near_miss_;  // what keeps it from being a log, if it looks like one
 };
 
 Reader::Reader() : state_(std::make_unique<State>()) {}

@@ -16,19 +16,7 @@ class Sink {
 public:
     virtual ~Sink() = default;
 
-    virtual void take(const Stamp& /*stamp*/, const Process& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Exit& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Failure& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Module& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Device& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Kernel& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Candidate& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Launches& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Race& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Span& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const LaunchPath& /*record*/) {}
-    virtual void take(const Stamp& /*stamp*/, const Note& /*record*/) {}
-
+    virtual void take(const Stamp& stamp, AnyRecord record) = 0;
     // A damaged line, or a record of a type that this release does not know.
     virtual void skip(std::size_t /*line*/, const std::string& /*why*/) {}
     // The input's last line has no line ending. It has been taken, or else skipped.

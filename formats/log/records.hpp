@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <variant>
 #include <vector>
 
 #include "formats/figures.hpp"
@@ -22,12 +24,7 @@ struct Stamp {
     std::uint32_t pid = 0;
     std::optional<std::uint32_t> rank;
 
-    static void fields(auto& self, auto&& field) {
-        field("time_ms", self.time_ms);
-        field("run", self.run);
-        field("pid", self.pid);
-        field("rank", self.rank);
-    }
+    ZESHIM_FIELDS(time_ms, run, pid, rank)
 };
 
 // The first line of a file.
@@ -43,17 +40,8 @@ struct Process {
     std::optional<std::string> config_error;
     bool logs_exit = false;  // a normal exit will leave a record
 
-    static void fields(auto& self, auto&& field) {
-        field("zeshim_version", self.zeshim_version);
-        field("app", self.app);
-        field("host", self.host);
-        field("parent_pid", self.parent_pid);
-        field("mode", self.mode);
-        field("simulated", self.simulated);
-        field("rules", self.rules);
-        field("config_error", self.config_error);
-        field("logs_exit", self.logs_exit);
-    }
+    ZESHIM_FIELDS(zeshim_version, app, host, parent_pid, mode, simulated, rules, config_error,
+                  logs_exit)
 };
 
 // The process is ending normally, and all before this is written. Late launches may still follow.
@@ -71,10 +59,7 @@ struct Failure {
 
     auto operator<=>(const Failure&) const = default;
 
-    static void fields(auto& self, auto&& field) {
-        field("exit_code", self.exit_code);
-        field("signal", self.signal);
-    }
+    ZESHIM_FIELDS(exit_code, signal)
 };
 
 // A module was built. Building the same input again need not repeat it.
@@ -83,10 +68,7 @@ struct Module {
     std::string module_hash;
     std::uint32_t kernels = 0;  // DPC++'s twin of a kernel over a range does not count
 
-    static void fields(auto& self, auto&& field) {
-        field("module_hash", self.module_hash);
-        field("kernels", self.kernels);
-    }
+    ZESHIM_FIELDS(module_hash, kernels)
 };
 
 // Once for each device, when the first module is built for it.
@@ -104,19 +86,8 @@ struct Device {
     std::uint32_t max_local_bytes = 0;
     std::optional<std::uint64_t> memory_bytes;
 
-    static void fields(auto& self, auto&& field) {
-        field("device", self.device);
-        field("device_name", self.device_name);
-        field("device_id", self.device_id);
-        field("driver_version", self.driver_version);
-        field("register_sizes", self.register_sizes);
-        field("simd_widths", self.simd_widths);
-        field("threads_per_eu", self.threads_per_eu);
-        field("eus_per_subslice", self.eus_per_subslice);
-        field("max_group_items", self.max_group_items);
-        field("max_local_bytes", self.max_local_bytes);
-        field("memory_bytes", self.memory_bytes);
-    }
+    ZESHIM_FIELDS(device, device_name, device_id, driver_version, register_sizes, simd_widths,
+                  threads_per_eu, eus_per_subslice, max_group_items, max_local_bytes, memory_bytes)
 };
 
 // The decision for one kernel. Creating the same kernel again need not repeat it.
@@ -136,9 +107,9 @@ struct Kernel {
     std::vector<std::string> rules;       // "file:line" of the rules that matched
     bool applied = false;                 // launches use the "after" build; false in observe mode
     std::string build;                    // "original", or such as "grf256" and "grf256+simd16+slm"
-    std::optional<std::string> method;    // "sibling" or "module"
+    std::optional<std::string> method;    // "sibling", or "module" for a rescue
     std::optional<std::string> cache;     // "hit" or "miss"
-    std::optional<std::string> built_by;  // "worker" or "thread"
+    std::optional<std::string> built_by;  // "worker", if this process compiled for it
     std::optional<std::uint32_t> error_code;  // the driver's ze_result_t
     double cost_ms = 0;
     bool spill_rounded = false;  // up to a power of two, and may include private arrays
@@ -157,86 +128,28 @@ struct Kernel {
     // For one work-item, of the private arrays that could move to local memory.
     std::optional<std::uint32_t> array_bytes;
     std::optional<std::uint32_t> smallest_array_bytes;
-    bool races = false;  // a `Race` may put another build in the place of `after`
+    bool races = false;  // its builds race
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
     static void fields(auto& self, auto&& field) {
-        field("kernel_id", self.kernel_id);
-        field("name", self.name);
-        field("module_hash", self.module_hash);
-        field("device", self.device);
-        field("device_name", self.device_name);
-        field("device_id", self.device_id);
-        field("driver_version", self.driver_version);
-        field("decision", self.decision);
-        field("reason", self.reason);
-        field("detail", self.detail);
-        field("rules", self.rules);
-        field("applied", self.applied);
-        field("build", self.build);
-        field("method", self.method);
-        field("cache", self.cache);
-        field("error_code", self.error_code);
-        field("cost_ms", self.cost_ms);
-        field("spill_rounded", self.spill_rounded);
-        field("required_group_items", self.required_group_items);
-        field("simd_fixed", self.simd_fixed);
-        field("before_registers", self.before.registers);
-        field("before_simd", self.before.simd);
-        field("before_spill_bytes", self.before.spill_bytes);
-        field("before_private_bytes", self.before.private_bytes);
-        field("before_local_bytes", self.before.local_bytes);
-        field("before_threads_per_eu", self.before.threads_per_eu);
-        field("before_max_group_items", self.before.max_group_items);
-        field("after_registers", self.after.registers);
-        field("after_simd", self.after.simd);
-        field("after_spill_bytes", self.after.spill_bytes);
-        field("after_private_bytes", self.after.private_bytes);
-        field("after_local_bytes", self.after.local_bytes);
-        field("after_threads_per_eu", self.after.threads_per_eu);
-        field("after_max_group_items", self.after.max_group_items);
-        added_fields(self, field);
-        later_fields(self, field);
-        last_fields(self, field);
-        field("races", self.races);
+        ZESHIM_EACH(ZESHIM_FIELD, kernel_id, name, module_hash, device, device_name, device_id,
+                    driver_version, decision, reason, detail, rules, applied, build, method, cache,
+                    error_code, cost_ms, spill_rounded, required_group_items, simd_fixed, races,
+                    built_by, added_memory_bytes, shared_variables, binary_hash, for_group_items,
+                    before_binary, after_binary, simd_required, lockstep_sign, untried, array_bytes,
+                    smallest_array_bytes)
+#define ZESHIM_BOTH(name) \
+    field("before_" #name, self.before.name), field("after_" #name, self.after.name);
+        ZESHIM_EACH(ZESHIM_BOTH, ZESHIM_FIGURES)
+#undef ZESHIM_BOTH
     }
+};
 
-    // Those that the first release lacked. A report's CSV has them last, so that no column moves.
-    static void added_fields(auto& self, auto&& field) {
-        field("built_by", self.built_by);
-        field("added_memory_bytes", self.added_memory_bytes);
-        field("shared_variables", self.shared_variables);
-        field("binary_hash", self.binary_hash);
-    }
-
-    // And these come after those of the launches.
-    static void later_fields(auto& self, auto&& field) {
-        field("for_group_items", self.for_group_items);
-        field("before_instructions", self.before.instructions);
-        field("before_spill_stores", self.before.spill_stores);
-        field("before_spill_fills", self.before.spill_fills);
-        field("before_loop_spill_accesses", self.before.loop_spill_accesses);
-        field("before_spill_traffic", self.before.spill_traffic);
-        field("after_instructions", self.after.instructions);
-        field("after_spill_stores", self.after.spill_stores);
-        field("after_spill_fills", self.after.spill_fills);
-        field("after_loop_spill_accesses", self.after.loop_spill_accesses);
-        field("after_spill_traffic", self.after.spill_traffic);
-    }
-
-    // And these after the figures of the launched build.
-    static void last_fields(auto& self, auto&& field) {
-        field("before_peak_live_registers", self.before.peak_live_registers);
-        field("after_peak_live_registers", self.after.peak_live_registers);
-        field("before_binary", self.before_binary);
-        field("after_binary", self.after_binary);
-        field("simd_required", self.simd_required);
-        field("lockstep_sign", self.lockstep_sign);
-        field("untried", self.untried);
-        field("array_bytes", self.array_bytes);
-        field("smallest_array_bytes", self.smallest_array_bytes);
-    }
+// A kernel as it stands while its search or its race goes on. Its `Kernel` record takes the place
+// of this one, unless the process is killed first.
+struct Pending : Kernel {
+    static constexpr std::string_view type = "pending";
 };
 
 // One build that was considered for a kernel. These precede the kernel's record.
@@ -253,13 +166,7 @@ struct Candidate {
     Figures figures;
 
     static void fields(auto& self, auto&& field) {
-        field("kernel_id", self.kernel_id);
-        field("name", self.name);
-        field("build", self.build);
-        field("outcome", self.outcome);
-        field("detail", self.detail);
-        field("error_code", self.error_code);
-        field("cost_ms", self.cost_ms);
+        ZESHIM_EACH(ZESHIM_FIELD, kernel_id, name, build, outcome, detail, error_code, cost_ms)
         Figures::fields(self.figures, field);
     }
 };
@@ -271,12 +178,7 @@ struct GroupCount {
     std::uint32_t z = 0;
     std::uint64_t launches = 0;
 
-    static void fields(auto& self, auto&& field) {
-        field("x", self.x);
-        field("y", self.y);
-        field("z", self.z);
-        field("launches", self.launches);
-    }
+    ZESHIM_FIELDS(x, y, z, launches)
 };
 
 // Once `most_listed` sizes are listed, a new one is counted under all zero. So `groups` needs room
@@ -318,48 +220,21 @@ struct Launches {
     std::uint64_t rebuilt_timed_launches = 0;
     std::uint64_t rebuilt_device_time_ns = 0;
 
-    static void fields(auto& self, auto&& field) {
-        field("kernel_id", self.kernel_id);
-        field("name", self.name);
-        field("launches", self.launches);
-        field("rebuilt_launches", self.rebuilt_launches);
-        field("fallback_launches", self.fallback_launches);
-        field("emulated_launches", self.emulated_launches);
-        field("groups", self.groups);
-        field("max_group_items", self.max_group_items);
-        field("max_local_argument_bytes", self.max_local_argument_bytes);
-        field("timed_launches", self.timed_launches);
-        field("device_time_ns", self.device_time_ns);
-        added_fields(self, field);
-        last_fields(self, field);
-    }
-
-    // As in `Kernel`.
-    static void added_fields(auto& self, auto&& field) {
-        field("asked_group_limit", self.asked_group_limit);
-        field("asked_group_count", self.asked_group_count);
-        field("for_group_items", self.for_group_items);
-    }
-
-    static void last_fields(auto& self, auto&& field) {
-        field("raced_launches", self.raced_launches);
-        field("original_timed_launches", self.original_timed_launches);
-        field("original_device_time_ns", self.original_device_time_ns);
-        field("rebuilt_timed_launches", self.rebuilt_timed_launches);
-        field("rebuilt_device_time_ns", self.rebuilt_device_time_ns);
-    }
+    ZESHIM_FIELDS(kernel_id, name, launches, rebuilt_launches, fallback_launches, emulated_launches,
+                  groups, max_group_items, max_local_argument_bytes, timed_launches, device_time_ns,
+                  asked_group_limit, asked_group_count, for_group_items, raced_launches,
+                  original_timed_launches, original_device_time_ns, rebuilt_timed_launches,
+                  rebuilt_device_time_ns)
 };
 
 struct RaceContender {
     std::string build;
-    std::vector<std::string> cures;  // the fewest that make it the static choice, if any do
+    std::vector<std::string> cures;  // that its recipe uses
     std::optional<std::string> binary;
     Figures figures;
 
     static void fields(auto& self, auto&& field) {
-        field("build", self.build);
-        field("cures", self.cures);
-        field("binary", self.binary);
+        ZESHIM_EACH(ZESHIM_FIELD, build, cures, binary)
         Figures::fields(self.figures, field);
     }
 };
@@ -371,12 +246,7 @@ struct RaceTime {
     std::uint32_t block = 0;
     std::uint64_t time_ns = 0;
 
-    static void fields(auto& self, auto&& field) {
-        field("contender", self.contender);
-        field("shape", self.shape);
-        field("block", self.block);
-        field("time_ns", self.time_ns);
-    }
+    ZESHIM_FIELDS(contender, shape, block, time_ns)
 };
 
 // How a kernel's builds fared on the device. From here on its launches run the winner.
@@ -391,16 +261,7 @@ struct Race {
     std::vector<RaceContender> contenders;  // the original first
     std::vector<RaceTime> times;
 
-    static void fields(auto& self, auto&& field) {
-        field("kernel_id", self.kernel_id);
-        field("name", self.name);
-        field("for_group_items", self.for_group_items);
-        field("outcome", self.outcome);
-        field("winner", self.winner);
-        field("cached", self.cached);
-        field("contenders", self.contenders);
-        field("times", self.times);
-    }
+    ZESHIM_FIELDS(kernel_id, name, for_group_items, outcome, winner, cached, contenders, times)
 };
 
 // One stretch of the timeline.
@@ -413,14 +274,7 @@ struct Span {
     std::optional<std::uint64_t> duration_ns;  // none for a launch that was not timed
     std::uint32_t track = 0;                   // for a launch the list's number, or else the thread
 
-    static void fields(auto& self, auto&& field) {
-        field("kind", self.kind);
-        field("subject", self.subject);
-        field("build", self.build);
-        field("start_ns", self.start_ns);
-        field("duration_ns", self.duration_ns);
-        field("track", self.track);
-    }
+    ZESHIM_FIELDS(kind, subject, build, start_ns, duration_ns, track)
 };
 
 // How one driver gets launches with arguments.
@@ -431,34 +285,32 @@ struct LaunchPath {
     std::string path;  // "native", "extension", "emulated" or "off"
     std::string detail;
 
-    static void fields(auto& self, auto&& field) {
-        field("driver_version", self.driver_version);
-        field("call", self.call);
-        field("path", self.path);
-        field("detail", self.detail);
-    }
+    ZESHIM_FIELDS(driver_version, call, path, detail)
 };
 
 // Anything else that the shim did or could not do.
 struct Note {
     static constexpr std::string_view type = "note";
-    std::string level;   // "info" or "warning"
-    std::string reason;  // a stable code
+    std::string level = "warning";  // or "info"
+    std::string reason;             // a stable code
     std::string detail;
     std::optional<std::string> module_hash;
     std::optional<std::string> name;  // of the kernel
     std::optional<std::uint32_t> error_code;
     std::vector<std::string> rules;
 
-    static void fields(auto& self, auto&& field) {
-        field("level", self.level);
-        field("reason", self.reason);
-        field("detail", self.detail);
-        field("module_hash", self.module_hash);
-        field("name", self.name);
-        field("error_code", self.error_code);
-        field("rules", self.rules);
-    }
+    ZESHIM_FIELDS(level, reason, detail, module_hash, name, error_code, rules)
 };
+
+template <typename... Records>
+struct RecordTypes {
+    using Any = std::variant<const Records*...>;
+    using OneOfEach = std::tuple<Records...>;
+};
+
+// The commonest come first, since a reader tries them in this order.
+using AllRecords = RecordTypes<Launches, Span, Kernel, Pending, Race, Candidate, Process, Device,
+                               LaunchPath, Note, Module, Exit, Failure>;
+using AnyRecord = AllRecords::Any;
 
 }  // namespace zeshim::log

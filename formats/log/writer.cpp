@@ -66,27 +66,17 @@ private:
 
 }  // namespace
 
-template <typename Record>
-std::string to_line(const Stamp& stamp, const Record& record) {
+std::string to_line(const Stamp& stamp, AnyRecord record) {
     LineWriter writer;
     writer("v", format_version);
-    writer("type", Record::type);
-    Stamp::fields(stamp, writer);
-    Record::fields(record, writer);
+    std::visit(
+        [&]<typename Record>(const Record* typed) {
+            writer("type", Record::type);
+            Stamp::fields(stamp, writer);
+            Record::fields(*typed, writer);
+        },
+        record);
     return writer.finish();
 }
-
-template std::string to_line(const Stamp&, const Process&);
-template std::string to_line(const Stamp&, const Exit&);
-template std::string to_line(const Stamp&, const Failure&);
-template std::string to_line(const Stamp&, const Module&);
-template std::string to_line(const Stamp&, const Device&);
-template std::string to_line(const Stamp&, const Kernel&);
-template std::string to_line(const Stamp&, const Candidate&);
-template std::string to_line(const Stamp&, const Launches&);
-template std::string to_line(const Stamp&, const Race&);
-template std::string to_line(const Stamp&, const Span&);
-template std::string to_line(const Stamp&, const LaunchPath&);
-template std::string to_line(const Stamp&, const Note&);
 
 }  // namespace zeshim::log

@@ -8,7 +8,9 @@ namespace zeshim::log {
 
 // One JSON object and its newline, for any record type. Invalid UTF-8 becomes U+FFFD, and text is
 // cut so that the line stays below max_line_bytes.
-template <typename Record>
-std::string to_line(const Stamp& stamp, const Record& record);
+std::string to_line(const Stamp& stamp, AnyRecord record);
+std::string to_line(const Stamp& stamp, const auto& record) {
+    return to_line(stamp, AnyRecord(&record));
+}
 
 }  // namespace zeshim::log

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/fields.hpp"
 #include "formats/machine/loops.hpp"
 #include "formats/machine/spills.hpp"
 
@@ -19,13 +20,7 @@ struct Listing {
     // Of the instruction that holds this offset.
     std::size_t position_of(std::uint32_t offset) const;
 
-    static void fields(auto& self, auto&& field) {
-        field("offsets", self.offsets);
-        field("live", self.live);
-        field("text", self.text);
-        field("accesses", self.accesses);
-        field("jumps", self.jumps);
-    }
+    ZESHIM_FIELDS(offsets, live, text, accesses, jumps)
 };
 
 Listing list_code(const Disassembly& code);

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/fields.hpp"
 #include "formats/machine/decoder.hpp"
 
 namespace zeshim::machine {
@@ -17,11 +18,7 @@ struct Jump {
     std::uint32_t to = 0;
     bool is_call = false;
 
-    static void fields(auto& self, auto&& field) {
-        field("from", self.from);
-        field("to", self.to);
-        field("is_call", self.is_call);
-    }
+    ZESHIM_FIELDS(from, to, is_call)
 };
 
 // Those of a kernel that go backward, and its calls.

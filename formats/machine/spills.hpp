@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/fields.hpp"
 #include "formats/figures.hpp"
 #include "formats/machine/decoder.hpp"
 
@@ -11,11 +12,7 @@ struct Access {
     bool is_store = false;
     std::uint32_t bytes = 0;  // for the whole thread
 
-    static void fields(auto& self, auto&& field) {
-        field("offset", self.offset);
-        field("is_store", self.is_store);
-        field("bytes", self.bytes);
-    }
+    ZESHIM_FIELDS(offset, is_store, bytes)
 };
 
 std::vector<Access> spill_accesses(const Disassembly& code);
@@ -34,14 +31,7 @@ struct CodeFigures {
     // `figures.simd` is set already.
     void add_to(Figures& figures) const;
 
-    static void fields(auto& self, auto&& field) {
-        field("instructions", self.instructions);
-        field("stores", self.stores);
-        field("fills", self.fills);
-        field("in_loops", self.in_loops);
-        field("weighted_bytes", self.weighted_bytes);
-        field("peak_live", self.peak_live);
-    }
+    ZESHIM_FIELDS(instructions, stores, fills, in_loops, weighted_bytes, peak_live)
 };
 
 CodeFigures count_spills(const Disassembly& code);

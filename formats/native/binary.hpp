@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "base/hash.hpp"
 #include "formats/figures.hpp"
 #include "formats/module_source.hpp"
 #include "formats/signature.hpp"
@@ -18,6 +19,13 @@ namespace zeshim::native {
 // The compiler lists its symbol table among the kernels, under this name.
 inline constexpr std::string_view symbol_table_name = "Intel_Symbol_Table_Void_Program";
 
+// How a kernel's code reaches memory. A binary's recorded options do not tell this.
+struct Addressing {
+    bool is_bindless = false;
+    bool has_4gb_buffers = false;
+    bool has_constant_base = false;  // it reads constants by their offset, and not by symbol
+};
+
 struct Kernel {
     std::string name;
     Figures figures;  // as far as the binary records them
@@ -25,6 +33,17 @@ struct Kernel {
     bool spill_rounded = false;  // older compilers record only the scratch space, a power of two
     // For one hardware thread: the private memory that each handle gets, outside scratch space.
     std::uint64_t handle_private_bytes = 0;
+    Addressing addressing;
+    Hash description;    // of all that the binary tells the driver about the kernel
+    std::string format;  // with its version, which is all that a binary says of its compiler
+};
+
+// One device's binary. Kernels that were built together share one.
+struct Binary {
+    explicit Binary(Bytes content) : code(std::move(content)), hash(Hash().add(code)) {}
+
+    Bytes code;
+    Hash hash;
 };
 
 // Whether it starts like one. SPIR-V does not.

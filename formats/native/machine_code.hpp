@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/bytes.hpp"
+#include "base/fields.hpp"
 
 namespace zeshim::native {
 
@@ -12,10 +13,7 @@ struct MachineCode {
     std::uint32_t core_family = 0;  // the compiler's number for the instruction set
     Bytes bytes;
 
-    static void fields(auto& self, auto&& field) {
-        field("core_family", self.core_family);
-        field("bytes", self.bytes);
-    }
+    ZESHIM_FIELDS(core_family, bytes)
 };
 
 // The devices that a zebin, or an archive of them, is for. Throws FormatError.

@@ -1,5 +1,7 @@
 #include "formats/native/patch_tokens.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "formats/native/arguments.hpp"
@@ -44,6 +46,7 @@ enum class Token : std::uint8_t {
     global_argument = 30,
     constant_argument = 31,
     private_memory = 38,
+    constant_surface = 44,
     scratch_second_slot = 55,
 };
 
@@ -56,6 +59,7 @@ public:
     Kernel read(std::string_view name, ByteView tokens) {
         constexpr std::uint32_t last_type = 255;
         figures_.local_bytes = 0;
+        const Hash description = Hash().add(tokens);
         while (!tokens.empty()) {
             const auto header = read_at<TokenHeader>(tokens, 0);
             // A size below the header's wraps round, and is refused with any other that is wrong.
@@ -64,8 +68,13 @@ public:
             tokens = tokens.subspan(header.bytes);
         }
         scratch_.fill(figures_);
-        return {std::string(name), figures_, arguments_.signature(false), scratch_.first_slot != 0,
-                scratch_.global_bytes(figures_)};
+        return {std::string(name),
+                figures_,
+                arguments_.signature(false),
+                scratch_.first_slot != 0,
+                scratch_.global_bytes(figures_),
+                addressing_,
+                description};
     }
 
 private:
@@ -85,10 +94,14 @@ private:
                 return read_argument_info(body);
             case Token::execution_environment:
                 figures_.simd = word(body, 3);
+                addressing_.has_4gb_buffers = word(body, 19) != 0;
                 figures_.registers = word(body, 20);
                 break;
             case Token::local_surface:
                 figures_.local_bytes = word(body, 1);
+                break;
+            case Token::constant_surface:
+                addressing_.has_constant_base = true;
                 break;
             case Token::scratch_first_slot:
                 scratch_.first_slot = word(body, 1);
@@ -122,6 +135,7 @@ private:
 
     Figures figures_;
     Scratch scratch_;
+    Addressing addressing_;
     ArgumentEvidence arguments_;
 };
 
@@ -156,8 +170,14 @@ std::vector<Kernel> read_patch_tokens(ByteView program) {
     std::vector<Kernel> kernels;
     for (const KernelParts& parts : kernel_parts(program)) {
         kernels.push_back(KernelReader().read(parts.name, parts.tokens));
+        kernels.back().format =
+            fmt::format("patch tokens {}", read_at<ProgramHeader>(program, 0).version);
     }
     return kernels;
+}
+
+ByteView program_tokens(ByteView program) {
+    return slice(program, sizeof(ProgramHeader), read_at<ProgramHeader>(program, 0).token_bytes);
 }
 
 std::optional<MachineCode> patch_token_code(ByteView program, std::string_view kernel) {

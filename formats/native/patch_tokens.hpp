@@ -15,6 +15,9 @@ bool is_patch_tokens(ByteView program);
 
 // These throw FormatError.
 std::vector<Kernel> read_patch_tokens(ByteView program);
+// The tokens that belong to no kernel, which hold the constants.
+ByteView program_tokens(ByteView program);
+
 std::optional<MachineCode> patch_token_code(ByteView program, std::string_view kernel);
 
 }  // namespace zeshim::native

@@ -44,6 +44,8 @@ YamlCursor::YamlCursor(std::string_view yaml) {
 }
 
 void YamlCursor::advance() {
+    const auto& scalar = state_.event.data.scalar;
+    if (state_.event.type == YAML_SCALAR_EVENT) consumed_.add({scalar.value, scalar.length});
     yaml_event_delete(&state_.event);
     if (yaml_parser_parse(&state_.parser, &state_.event) == 0) {
         if (state_.parser.error == YAML_MEMORY_ERROR) throw std::bad_alloc();

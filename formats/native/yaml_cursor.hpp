@@ -5,6 +5,9 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
+
+#include "base/hash.hpp"
 
 namespace zeshim::native {
 
@@ -17,6 +20,9 @@ public:
     std::string string();
     std::uint32_t number();
     void skip();
+
+    // Returns the hash of all keys and values that were consumed since the last call.
+    Hash take_hash() { return std::exchange(consumed_, {}); }
 
     // Calls `visit(key)` with the cursor on that key's value, which is skipped if left unread.
     void each_key(const auto& visit) {
@@ -54,6 +60,7 @@ private:
     State state_;
     std::uint64_t position_ = 0;
     int depth_ = 0;
+    Hash consumed_;
 };
 
 }  // namespace zeshim::native

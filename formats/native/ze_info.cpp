@@ -1,6 +1,7 @@
 #include "formats/native/ze_info.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <charconv>
 #include <map>
 
@@ -21,10 +22,14 @@ struct Description {
     Figures figures;
     Scratch scratch;
     ArgumentEvidence arguments;
+    Addressing addressing;
+    Hash hash;
 };
 
-void read_execution_env(YamlCursor& yaml, Figures& figures) {
+void read_execution_env(YamlCursor& yaml, Description& kernel) {
+    Figures& figures = kernel.figures;
     yaml.each_key([&](std::string_view key) {
+        if (key == "has_4gb_buffers") kernel.addressing.has_4gb_buffers = yaml.string() == "true";
         if (key == "grf_count") figures.registers = yaml.number();
         if (key == "simd_size") figures.simd = yaml.number();
         if (key == "spill_size") figures.spill_bytes = yaml.number();
@@ -43,7 +48,8 @@ ArgumentKind pointer_kind(std::string_view address_space, std::string_view addre
     return memory ? ArgumentKind::buffer : ArgumentKind::unknown;
 }
 
-void read_payload_argument(YamlCursor& yaml, ArgumentEvidence& arguments) {
+void read_payload_argument(YamlCursor& yaml, Description& kernel) {
+    ArgumentEvidence& arguments = kernel.arguments;
     std::string type;
     std::string address_space;
     std::string address_mode;
@@ -58,6 +64,8 @@ void read_payload_argument(YamlCursor& yaml, ArgumentEvidence& arguments) {
         if (key == "size") size = yaml.number();
         if (key == "source_offset") source_offset = yaml.number();
     });
+    kernel.addressing.is_bindless |= address_mode == "bindless";
+    kernel.addressing.has_constant_base |= type == "const_base";
     if (!index) return;
     if (type == "arg_byvalue") arguments.place_bytes(*index, source_offset, size);
     if (type == "arg_bypointer") arguments.place(*index, pointer_kind(address_space, address_mode));
@@ -98,6 +106,7 @@ class Descriptions {
 public:
     void read_entry(YamlCursor& yaml) {
         Description* kernel = nullptr;
+        yaml.take_hash();
         yaml.each_key([&](std::string_view key) {
             if (key == "name") {
                 kernel = &named(yaml.string());
@@ -107,6 +116,7 @@ public:
                 throw FormatError("cannot read .ze_info: a kernel does not start with its name");
             }
         });
+        if (kernel) kernel->hash.add(yaml.take_hash());
     }
 
     std::vector<Kernel> kernels(std::uint32_t revision) const {
@@ -128,9 +138,9 @@ private:
     static void read_part(YamlCursor& yaml, std::string_view key, Description& kernel) {
         if (key == "execution_env") {
             kernel.has_code = true;
-            read_execution_env(yaml, kernel.figures);
+            read_execution_env(yaml, kernel);
         } else if (key == "payload_arguments") {
-            yaml.each_item([&] { read_payload_argument(yaml, kernel.arguments); });
+            yaml.each_item([&] { read_payload_argument(yaml, kernel); });
         } else if (key == "per_thread_memory_buffers") {
             yaml.each_item([&] { read_memory_buffer(yaml, kernel.scratch); });
         } else if (key == "args_info") {
@@ -142,6 +152,9 @@ private:
                            std::uint32_t revision) {
         Kernel kernel{name, description.figures,
                       description.arguments.signature(revision >= exact_pieces_revision)};
+        kernel.addressing = description.addressing;
+        kernel.description = description.hash;
+        kernel.format = fmt::format("zebin 1.{}", revision);
         Figures& figures = kernel.figures;
         if (!figures.local_bytes) figures.local_bytes = 0;
         Scratch scratch = description.scratch;

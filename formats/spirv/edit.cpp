@@ -29,15 +29,11 @@ const Kernel& kernel_named(const Module& module, const std::string& name) {
     return *kernel;
 }
 
-// Marks what the chosen kernels reach, and writes that out with its ids unchanged.
+// Marks what the kernel reaches, and writes that out with its ids unchanged.
 class Extractor {
 public:
-    Extractor(const Module& module, std::span<const std::string> names)
-        : index_(module.index()), names_(names.begin(), names.end()), live_(index_.size) {
-        for (const std::string& name : names) {
-            entries_.insert(kernel_named(module, name).function_id);
-        }
-    }
+    Extractor(const Module& module, const std::string& name)
+        : index_(module.index()), kernel_(kernel_named(module, name)), live_(index_.size) {}
 
     Bytes run() {
         for_each_part([&](const Instruction& global) { mark_if_root(global); },
@@ -80,7 +76,7 @@ private:
 
     bool is_root(const Instruction& global) const {
         const Word opcode = global.opcode();
-        if (opcode == spv::OpEntryPoint) return names_.contains(global.string(3));
+        if (opcode == spv::OpEntryPoint) return global.string(3) == kernel_.name;
         // The driver fails a build that is given a value for a constant which the module lacks.
         if (index_.attributes(global.result()).spec_id) return true;
         const bool type = opcode >= spv::OpTypeVoid && opcode <= spv::OpTypePipe;
@@ -177,7 +173,7 @@ private:
             write_debug_info(global);
         } else if (is_execution_mode(global)) {
             const bool dropped_entry =
-                index_.attributes(global[1]).entry_point && !entries_.contains(global[1]);
+                index_.attributes(global[1]).entry_point && global[1] != kernel_.function_id;
             if (stays(global[1]) && !dropped_entry) out_.copy(global);
         } else if (is_dependent(global) && !is_continuation(global)) {
             if (stays(global[1])) out_.copy(global);
@@ -185,16 +181,15 @@ private:
         } else if (live_[global.offset()]) {
             out_.copy(global);
         }
-        if (!entries_.empty() && global.offset() == index_.entry_points.back()) keep_contraction();
+        if (global.offset() == index_.entry_points.back()) keep_contraction();
     }
 
     // The compiler fuses no multiply and add in a module where any entry point forbids it.
     void keep_contraction() {
         const auto is_entry = [&](Id id) { return index_.attributes(id).entry_point; };
-        const auto is_kept = [&](Id id) { return entries_.contains(id); };
         if (std::ranges::any_of(index_.without_contraction, is_entry) &&
-            std::ranges::none_of(index_.without_contraction, is_kept)) {
-            out_.add(spv::OpExecutionMode, {*entries_.begin(), spv::ExecutionModeContractionOff});
+            std::ranges::count(index_.without_contraction, kernel_.function_id) == 0) {
+            out_.add(spv::OpExecutionMode, {kernel_.function_id, spv::ExecutionModeContractionOff});
         }
     }
 
@@ -240,8 +235,7 @@ private:
     }
 
     const Index& index_;
-    std::set<std::string_view> names_;
-    std::set<Id> entries_;
+    const Kernel& kernel_;
     std::vector<bool> live_;  // by word offset
     std::vector<Word> pending_;
     std::map<Id, Id> debug_nones_;  // by instruction set
@@ -251,22 +245,17 @@ private:
 
 }  // namespace
 
-Bytes extract_kernels(const Module& module, std::span<const std::string> names) {
+Bytes extract_kernel(const Module& module, const std::string& name) {
     if (module.traits().uses_function_pointers) {
         throw FormatError("a module that uses function pointers cannot be cut");
     }
-    return Extractor(module, names).run();
+    return Extractor(module, name).run();
 }
 
-Bytes require_simd(const Module& module, std::span<const std::string> names, std::uint32_t width) {
+Bytes require_simd(const Module& module, const std::string& name, std::uint32_t width) {
     const Index& index = module.index();
-    std::set<Id> entries;
-    std::set<Id> functions;
-    for (const std::string& name : names) {
-        const Kernel& kernel = kernel_named(module, name);
-        entries.insert(kernel.function_id);
-        functions.insert({kernel.function_id, index.implementation(kernel).id});
-    }
+    const Kernel& kernel = kernel_named(module, name);
+    const std::set<Id> functions{kernel.function_id, index.implementation(kernel).id};
     Writer out;
     out.copy_header(index.code);
     out.set_word(version_word, std::max(word_at(index.code, version_word), spirv_1_1));
@@ -278,10 +267,9 @@ Bytes require_simd(const Module& module, std::span<const std::string> names, std
             (is_execution_mode(instruction) && instruction[2] == spv::ExecutionModeSubgroupSize &&
              functions.contains(instruction[1]));
         if (!replaced) out.copy(instruction);
-        if (entries.empty() || instruction.offset() != index.entry_points.back()) continue;
-        for (const Id entry : entries) {
-            out.add(spv::OpExecutionMode, {entry, spv::ExecutionModeSubgroupSize, width});
-        }
+        if (instruction.offset() == index.entry_points.back())
+            out.add(spv::OpExecutionMode,
+                    {kernel.function_id, spv::ExecutionModeSubgroupSize, width});
     }
     return out.take();
 }

@@ -1,20 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 
 #include "formats/spirv/module.hpp"
 
 namespace zeshim::spirv {
 
-// A module with these kernels, what they call, and no other entry point.
+// A module with this kernel, what it calls, and no other entry point.
 // Specialisation constants all stay, and so does a ban on fused multiply-adds. Exported functions
-// that the kernels do not call go.
+// that the kernel does not call go.
 // Throws FormatError if the module cannot be cut safely.
-Bytes extract_kernels(const Module& module, std::span<const std::string> names);
+Bytes extract_kernel(const Module& module, const std::string& name);
 
-// The module with these kernels' sub-group size required to be `width`.
-Bytes require_simd(const Module& module, std::span<const std::string> names, std::uint32_t width);
+// The module with this kernel's sub-group size required to be `width`.
+Bytes require_simd(const Module& module, const std::string& name, std::uint32_t width);
 
 }  // namespace zeshim::spirv

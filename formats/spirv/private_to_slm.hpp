@@ -30,7 +30,7 @@ struct SlmRewrite {
 };
 
 // Moves the kernel's Function-storage arrays to Workgroup storage, as far as is provably safe and
-// fits. The module must hold this one kernel (see extract_kernels). Throws FormatError.
+// fits. The module must hold this one kernel (see extract_kernel). Throws FormatError.
 SlmRewrite move_private_arrays(const Module& module, const Kernel& kernel, const SlmLimits& limits);
 
 }  // namespace zeshim::spirv

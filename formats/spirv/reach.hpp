@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <vector>
 
 #include "formats/spirv/instruction.hpp"
 #include "formats/spirv/module.hpp"

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/fields.hpp"
 #include "formats/spirv/module.hpp"
 
 // Program-scope variables: which code reaches them, and how another module can stand in for them.
@@ -19,14 +20,7 @@ struct Variable {
     bool is_held_by_constant = false;  // its address is part of a constant's value
     std::optional<std::uint32_t> bytes;
 
-    static void fields(auto& self, auto&& field) {
-        field("symbol", self.symbol);
-        field("host_name", self.host_name);
-        field("holds_state", self.holds_state);
-        field("has_own_symbol", self.has_own_symbol);
-        field("is_held_by_constant", self.is_held_by_constant);
-        field("bytes", self.bytes);
-    }
+    ZESHIM_FIELDS(symbol, host_name, holds_state, has_own_symbol, is_held_by_constant, bytes)
 };
 
 // Of modules that are linked together: what a kernel's call graph reaches, through all of them.

@@ -1,116 +1,78 @@
 #include "policies/choice/contenders.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "policies/choice/cost.hpp"
-#include "policies/choice/judgement.hpp"
-#include "policies/choice/proposals.hpp"
 #include "policies/choice/register_sizes.hpp"
+#include "policies/cure.hpp"
 
 namespace zeshim {
 namespace {
 
-// Builds that no set of cures would choose fill the field up to this.
+// Other good builds fill the field up to this.
 constexpr std::size_t usual_field = 4;
 
-struct CureSet {
-    bool large_grf = false;
-    bool narrow_simd = false;
-    bool private_to_slm = false;
-
-    bool is_within(const Settings& settings) const {
-        return (!large_grf || settings.large_grf.enabled) &&
-               (!narrow_simd || settings.large_grf.narrow_simd != Narrowing::off) &&
-               (!private_to_slm || settings.private_to_slm.enabled);
-    }
-
-    std::vector<std::string> names() const {
-        std::vector<std::string> all;
-        if (large_grf) all.emplace_back("large_grf");
-        if (narrow_simd) all.emplace_back("narrow_simd");
-        if (private_to_slm) all.emplace_back("private_to_slm");
-        return all;
-    }
-};
-
-// Simplest first.
-constexpr std::array cure_sets{CureSet{true}, CureSet{true, true}, CureSet{false, false, true},
-                               CureSet{true, false, true}, CureSet{true, true, true}};
-
-const Trial* find_trial(const KernelCase& kernel, const Recipe& recipe) {
-    for (const std::vector<Trial>* trials : {&kernel.trials, &kernel.race_trials}) {
-        const auto found = std::ranges::find(*trials, recipe, &Trial::recipe);
-        if (found != trials->end()) return &*found;
-    }
-    return nullptr;
+bool only_holds(const Step& step, const KernelCase& kernel) {
+    return (step.cure->sets == Sets::registers && step.amount == kernel.registers()) ||
+           (step.cure->sets == Sets::width && step.amount == kernel.before.simd);
 }
 
-// The search with these cures alone, as far as the kernel's trials tell how it would go.
-KernelCase replayed(const KernelCase& kernel, const CureSet& cures) {
-    KernelCase replay = kernel;
-    replay.trials.clear();
-    replay.settings.large_grf.enabled = cures.large_grf;
-    if (!cures.narrow_simd) replay.settings.large_grf.narrow_simd = Narrowing::off;
-    replay.settings.private_to_slm.enabled = cures.private_to_slm;
-    for (;;) {
-        const std::vector<Recipe> untried = untried_recipes(replay);
-        const Trial* known = untried.empty() ? nullptr : find_trial(kernel, untried.front());
-        if (!known) return replay;
-        Trial trial = *known;
-        if (trial.outcome == Outcome::chosen) trial.outcome = Outcome::beaten;
-        add_trial(replay, std::move(trial));
+std::vector<Recipe> contending_recipes(const KernelCase& kernel) {
+    if (!kernel.chosen() || !is_measured(kernel)) return {};
+    const Recipe& chosen = kernel.chosen()->recipe;
+    std::vector<Recipe> recipes{chosen};
+    const Recipe plain = chosen.untuned();
+    for (const Step& step : plain.steps) {
+        const Recipe milder = plain.without(*step.cure);
+        const auto holds = [&](const Step& each) { return only_holds(each, kernel); };
+        if (!holds(step) && !std::ranges::all_of(milder.steps, holds)) recipes.push_back(milder);
     }
+    // A cure that waits for a launch comes last in a search, so another may have ended that first.
+    for (const Cure* cure : all_cures()) {
+        if (!cure->needs_group_size || !cure->is_enabled(kernel.settings) ||
+            !cure->could_help(kernel))
+            continue;
+        for (const Recipe& alone : cure->propose(kernel, {})) {
+            if (std::ranges::count(recipes, alone) == 0) recipes.push_back(alone);
+        }
+    }
+    return recipes;
 }
 
 }  // namespace
 
 bool is_measured(const KernelCase& kernel) {
-    return kernel.settings.rebuild.select != Select::by_cost && kernel.enforced() &&
-           !demanded_registers(kernel);
+    return kernel.settings.rebuild.select != Select::by_cost && !demanded_registers(kernel) &&
+           kernel.settings.rebuild.use.empty();
 }
 
-std::vector<Recipe> recipes_to_build(const KernelCase& kernel) {
-    std::vector<Recipe> recipes = untried_recipes(kernel);
-    if (!kernel.chosen() || !is_measured(kernel)) return recipes;
-    for (const CureSet& cures : cure_sets) {
-        if (!recipes.empty()) break;
-        if (cures.is_within(kernel.settings)) recipes = untried_recipes(replayed(kernel, cures));
-    }
+std::vector<Recipe> missing_contenders(const KernelCase& kernel) {
+    std::vector<Recipe> recipes = contending_recipes(kernel);
+    std::erase_if(recipes, [&](const Recipe& recipe) {
+        return std::ranges::count(kernel.trials, recipe, &Trial::recipe) != 0;
+    });
     return recipes;
 }
 
-void add_built_trial(KernelCase& kernel, Trial trial) {
-    if (!is_measured(kernel) || !untried_recipes(kernel).empty())
-        return add_trial(kernel, std::move(trial));
-    kernel.race_trials.push_back(std::move(trial));
-}
-
-std::vector<Entrant> entrants_of(const KernelCase& kernel) {
-    if (!kernel.chosen() || !is_measured(kernel)) return {};
-    std::vector<Entrant> entrants(1);
-    const auto enter = [&](const Trial* trial, std::vector<std::string> cures) {
-        if (std::ranges::count(entrants, trial, &Entrant::trial) == 0)
-            entrants.push_back({trial, std::move(cures)});
-    };
-    for (const CureSet& cures : cure_sets) {
-        if (!cures.is_within(kernel.settings)) continue;
-        const KernelCase replay = replayed(kernel, cures);
-        if (replay.chosen()) enter(find_trial(kernel, replay.chosen()->recipe), cures.names());
-    }
-    enter(kernel.chosen(), {});
-
+std::vector<const Trial*> contenders_of(const KernelCase& kernel) {
+    const std::vector<Recipe> wanted = contending_recipes(kernel);
+    if (wanted.empty() || !kernel.enforced()) return {};
+    std::vector<const Trial*> field{nullptr};
     std::vector<const Trial*> others;
     for (const Trial& trial : kernel.trials) {
-        if (trial.outcome == Outcome::beaten) others.push_back(&trial);
+        if (trial.outcome == Outcome::rejected) continue;
+        (std::ranges::count(wanted, trial.recipe) != 0 ? field : others).push_back(&trial);
     }
-    while (!others.empty() && entrants.size() < usual_field) {
+    while (!others.empty() && field.size() < usual_field) {
         const auto best = std::ranges::min_element(
             others, [&](const Trial* a, const Trial* b) { return is_better(kernel, *a, *b); });
-        enter(*best, {});
+        field.push_back(*best);
         others.erase(best);
     }
-    return entrants;
+    std::stable_sort(field.begin() + 1, field.end(), [](const Trial* a, const Trial* b) {
+        return a->recipe.steps.size() < b->recipe.steps.size();
+    });
+    return field;
 }
 
 }  // namespace zeshim

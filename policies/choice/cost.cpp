@@ -56,7 +56,7 @@ double build_cost(const KernelCase& kernel, const Trial& trial, bool by_traffic)
     double cost = spill_cost(kernel, build, by_traffic) *
                   surcharge(loss_of_threads(kernel, build)) *
                   surcharge(loss(kernel.before.simd.value_or(0), build.simd.value_or(0)));
-    for (const Step& step : trial.recipe.steps) cost /= 1 - cure_of(step).least_gain;
+    for (const Step& step : trial.recipe.steps) cost /= 1 - step.cure->least_gain;
     return cost;
 }
 

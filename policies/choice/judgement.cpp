@@ -19,29 +19,32 @@ LaunchLimits limits_of(const KernelCase& kernel, const Trial& trial) {
         const std::uint64_t total = kernel.device->max_local_bytes;
         limits.local_argument_room = total - std::min(total, local_room_for(*built.local_bytes));
     }
-    for (const Step& step : trial.recipe.steps) cure_of(step).limit(step, limits);
+    for (const Step& step : trial.recipe.steps) step.cure->limit(step, limits);
     limits.takes_every_group = limits.max_group_items >= kernel.before.max_group_items;
     // Until one is set, a kernel has its required group size, or else one of its SIMD width.
     limits.takes_default_group =
         kernel.required_group_items ||
         (built.simd == kernel.before.simd && built.simd <= limits.max_group_items);
     const Figures& before = kernel.before;
-    limits.needs_residency = kernel.groups_may_wait &&
+    limits.needs_residency = kernel.study.groups_may_wait &&
                              (built.registers != before.registers || built.simd != before.simd ||
                               built.local_bytes != before.local_bytes);
     return limits;
 }
 
 bool is_forced(const KernelCase& kernel, const Trial& trial) {
-    return demanded_registers(kernel) == trial.recipe.registers();
+    return !kernel.settings.rebuild.use.empty() ||
+           demanded_registers(kernel) == trial.recipe.registers();
 }
 
-// The build's occupancy, if that is too low. A size that a rule demands is not held to the floor.
+// The build's occupancy, if that is too low. What a rule demands is not held to the floor,
+// unless it is only a size and local memory is to blame.
 std::optional<double> too_low_occupancy(const KernelCase& kernel, const Trial& trial,
                                         std::uint64_t group_items, std::uint64_t local_arguments) {
     const auto was = occupancy(*kernel.device, kernel.before, group_items, local_arguments);
     const auto is = occupancy(*kernel.device, trial.figures, group_items, local_arguments);
-    if (!was || !is || is->share >= std::min(was->share, kernel.settings.rebuild.min_occupancy) ||
+    if (!was || !is || !kernel.settings.rebuild.use.empty() ||
+        is->share >= std::min(was->share, kernel.settings.rebuild.min_occupancy) ||
         (is_forced(kernel, trial) && is->limit != Occupancy::Limit::local_memory)) {
         return std::nullopt;
     }
@@ -50,7 +53,7 @@ std::optional<double> too_low_occupancy(const KernelCase& kernel, const Trial& t
 
 std::optional<Reason> why_unfit(const KernelCase& kernel, Trial& trial) {
     for (const Step& step : trial.recipe.steps) {
-        if (auto reason = cure_of(step).why_futile(step, kernel, trial.figures)) {
+        if (auto reason = step.cure->why_futile(step, kernel, trial.figures)) {
             trial.futile_step = step;
             return reason;
         }
@@ -68,15 +71,10 @@ std::optional<Reason> why_unfit(const KernelCase& kernel, Trial& trial) {
         return Reason{ReasonCode::simd_changed,
                       fmt::format("it became SIMD{}, not SIMD{}", simd, wanted_simd)};
     }
-    if (trial.limits.max_group_items < kernel.required_group_items.value_or(0)) {
+    if (trial.limits.max_group_items < kernel.least_group_items()) {
         return Reason{ReasonCode::group_too_small,
-                      fmt::format("it takes groups of {}, and the kernel requires {}",
-                                  trial.limits.max_group_items, *kernel.required_group_items)};
-    }
-    if (trial.limits.max_group_items < kernel.launch_group_items) {
-        return Reason{ReasonCode::group_too_small,
-                      fmt::format("it takes groups of {}, and these launches have {}",
-                                  trial.limits.max_group_items, kernel.launch_group_items)};
+                      fmt::format("it takes groups of {}, and the kernel's have {}",
+                                  trial.limits.max_group_items, kernel.least_group_items())};
     }
     const std::uint32_t items = std::min(kernel.known_group_items(), trial.limits.max_group_items);
     if (const auto share = too_low_occupancy(kernel, trial, items, 0)) {
@@ -115,7 +113,6 @@ void judge(const KernelCase& kernel, Trial& trial) {
 }
 
 void add_trial(KernelCase& kernel, Trial trial) {
-    // Only the latest can take over, since the binaries of the beaten are gone.
     kernel.trials.push_back(std::move(trial));
     Trial& latest = kernel.trials.back();
     if (latest.outcome == Outcome::rejected) return;

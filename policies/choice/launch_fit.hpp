@@ -15,14 +15,6 @@ struct LaunchLimits {
     bool takes_every_group = false;    // that the original takes
     // The kernel's groups may wait for each other, and the build holds fewer than the original.
     bool needs_residency = false;
-
-    static void fields(auto& self, auto&& field) {
-        field("max_group_items", self.max_group_items);
-        field("local_argument_room", self.local_argument_room);
-        field("takes_default_group", self.takes_default_group);
-        field("takes_every_group", self.takes_every_group);
-        field("needs_residency", self.needs_residency);
-    }
 };
 
 // What the application may still change in a launch that it has recorded.

@@ -1,94 +1,150 @@
 #include "policies/choice/proposals.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "policies/choice/contenders.hpp"
 #include "policies/choice/cost.hpp"
-#include "policies/choice/judgement.hpp"
 #include "policies/choice/register_sizes.hpp"
 #include "policies/cure.hpp"
 
 namespace zeshim {
 namespace {
 
-bool is_settled(const KernelCase& kernel, const Recipe& recipe) {
-    return std::ranges::any_of(kernel.trials, [&](const Trial& trial) {
-        // A driver that refuses one fresh binary refuses them all.
-        return trial.recipe == recipe || trial.reason.code == ReasonCode::not_loadable ||
-               (trial.futile_step && std::ranges::count(recipe.steps, *trial.futile_step) != 0);
-    });
+// Returns what rebuild.use names, which is the original where it is not set.
+Recipe named_recipe(const KernelCase& kernel) {
+    const std::string& label = kernel.settings.rebuild.use;
+    return label.empty() ? Recipe{} : Recipe::parse(label).value_or(Recipe{});
 }
 
-// Two ways to tune the finalizer are not combined if one of them has gained nothing alone.
-bool combines_in_vain(const KernelCase& kernel, const Recipe& recipe) {
-    const Recipe plain = recipe.untuned();
-    if (recipe.steps.size() < plain.steps.size() + 2) return false;
-    const auto base = std::ranges::find(kernel.trials, plain, &Trial::recipe);
-    const Figures& untuned = base == kernel.trials.end() ? kernel.before : base->figures;
-    return std::ranges::any_of(kernel.trials, [&](const Trial& trial) {
-        return trial.recipe != plain && trial.recipe.untuned() == plain &&
-               (!trial.figures.spill_bytes || !spills_less(kernel, trial.figures, untuned));
-    });
+std::variant<Recipe, Reason> completed(const KernelCase& kernel, Recipe recipe) {
+    for (Step& step : recipe.steps) {
+        const auto whole = step.cure->step_for(kernel, step.amount);
+        if (const auto* reason = std::get_if<Reason>(&whole)) return *reason;
+        step = std::get<Step>(whole);
+    }
+    return recipe;
+}
+
+std::vector<const Cure*> cures_in_turn(const Settings& settings) {
+    std::vector<const Cure*> cures = all_cures();
+    std::erase_if(cures, [&](const Cure* cure) { return !cure->is_enabled(settings); });
+    std::ranges::sort(cures, {}, &Cure::turn);
+    return cures;
+}
+
+// Left to itself, the compiler might give the kernel fewer registers this time.
+Recipe as_it_is(const KernelCase& kernel) {
+    const bool must_hold = kernel.registers() > default_registers && !kernel.study.register_pin;
+    return must_hold ? register_recipe(kernel.registers()) : Recipe{};
+}
+
+// Returns the recipe that further cures go on from. More registers stay even where they gain
+// nothing alone, since the other cures often need them.
+Recipe base_recipe(const KernelCase& kernel) {
+    Recipe base = as_it_is(kernel);
+    const Figures* least = &kernel.before;
+    for (const Trial& trial : kernel.trials) {
+        const bool only_resizes = trial.figures.simd == kernel.before.simd &&
+                                  std::ranges::none_of(trial.recipe.steps, [](const Step& step) {
+                                      return step.cure->sets == Sets::nothing;
+                                  });
+        if (!trial.is_usable() || (!only_resizes && !spills_less(kernel, trial.figures, *least)))
+            continue;
+        base = trial.recipe;
+        least = &trial.figures;
+    }
+    return base;
+}
+
+std::vector<Recipe> proposed_recipes(const KernelCase& kernel) {
+    const std::vector<const Cure*> cures = cures_in_turn(kernel.settings);
+    const std::optional<std::uint32_t> demanded = demanded_registers(kernel);
+    // Other cures are for a spill, and wait until the kernel has the size that a rule demands.
+    const auto may_act = [&](const Cure* cure, const Recipe& recipe) {
+        return cure->sets == Sets::registers ||
+               (kernel.still_spills() && (!demanded || demanded == recipe.registers()));
+    };
+    Recipe first = as_it_is(kernel);
+    for (const Cure* cure : cures) {
+        if (kernel.trials.empty() && may_act(cure, first)) cure->predict(kernel, first);
+    }
+    if (first != as_it_is(kernel)) return {first};
+
+    std::vector<Recipe> recipes;
+    const Recipe base = base_recipe(kernel);
+    for (const Cure* cure : cures) {
+        if (may_act(cure, base))
+            std::ranges::move(cure->propose(kernel, base), std::back_inserter(recipes));
+    }
+    return recipes;
 }
 
 // With other registers the compiler may change the width. Holding it to the old one is no
 // narrowing.
-void hold_old_width(const KernelCase& kernel, Recipe& recipe) {
+Recipe held_to_its_width(const KernelCase& kernel, const Recipe& recipe) {
     const auto has_strayed = [&](const Trial& trial) {
         return trial.reason.code == ReasonCode::simd_changed && trial.recipe.simd() == 0 &&
                trial.recipe.registers() == recipe.registers();
     };
-    if (recipe.simd() == 0 && kernel.before.simd &&
-        std::ranges::any_of(kernel.trials, has_strayed)) {
-        recipe = recipe.with(width_cure, *kernel.before.simd);
-    }
+    const bool must_hold = recipe.simd() == 0 && std::ranges::any_of(kernel.trials, has_strayed);
+    return must_hold ? recipe.with(Sets::width, kernel.before.simd.value_or(0)) : recipe;
+}
+
+bool is_settled(const KernelCase& kernel, const Recipe& recipe) {
+    return std::ranges::any_of(kernel.trials, [&](const Trial& trial) {
+        return trial.recipe == recipe || trial.reason.code == ReasonCode::timed_out ||
+               (trial.futile_step && std::ranges::count(recipe.steps, *trial.futile_step) != 0);
+    });
 }
 
 }  // namespace
 
 bool needs_attention(const KernelCase& kernel) {
-    return kernel.spill() > kernel.settings.large_grf.spill_threshold || demanded_registers(kernel);
+    return kernel.spill() > kernel.settings.large_grf.spill_threshold ||
+           demanded_registers(kernel) || !named_recipe(kernel).steps.empty();
 }
 
-std::vector<Recipe> untried_recipes(const KernelCase& kernel) {
-    if (kernel.obstacle || (kernel.chosen() && !kernel.still_spills())) return {};
+std::optional<Recipe> next_recipe(const KernelCase& kernel) {
+    if (kernel.obstacle || (kernel.chosen() && !kernel.still_spills())) return std::nullopt;
     std::vector<Recipe> recipes;
-    for (const Cure* cure : all_cures()) {
-        if (cure->is_enabled(kernel.settings)) cure->propose(kernel, recipes);
+    if (kernel.settings.rebuild.use.empty()) {
+        recipes = proposed_recipes(kernel);
+    } else if (const auto named = completed(kernel, named_recipe(kernel)); named.index() == 0) {
+        recipes = {std::get<Recipe>(named)};
     }
-    for (Recipe& recipe : recipes) hold_old_width(kernel, recipe);
-    std::erase_if(recipes, [&](const Recipe& recipe) {
-        return is_settled(kernel, recipe) || combines_in_vain(kernel, recipe);
-    });
-    return recipes;
+    for (const Recipe& proposed : recipes) {
+        Recipe recipe = held_to_its_width(kernel, proposed);
+        if (!recipe.steps.empty() && !is_settled(kernel, recipe)) return recipe;
+    }
+    return std::nullopt;
+}
+
+Recipe equivalent_recipe(const KernelCase& kernel, const Recipe& recipe) {
+    for (const Trial& trial : kernel.trials) {
+        const std::uint32_t simd = trial.figures.simd.value_or(0);
+        if (trial.recipe.simd() == 0 && trial.recipe.with(Sets::width, simd) == recipe)
+            return trial.recipe;
+    }
+    return recipe;
 }
 
 bool awaits_group_size(const KernelCase& kernel) {
     if (kernel.obstacle || kernel.known_group_items() != 0) return false;
+    if (!kernel.settings.rebuild.use.empty()) return named_recipe(kernel).needs_group_size();
     // In a race such a cure also runs alone, against the one that has removed the spill.
-    const bool has_rival = is_measured(kernel) && kernel.arrays && kernel.arrays->bytes > 0;
-    if (!kernel.still_spills() && !has_rival) return false;
-    return std::ranges::any_of(all_cures(), [&](const Cure* cure) {
-        return cure->needs_group_size && cure->is_enabled(kernel.settings);
+    return std::ranges::any_of(cures_in_turn(kernel.settings), [&](const Cure* cure) {
+        return cure->needs_group_size &&
+               (kernel.still_spills() || (is_measured(kernel) && cure->could_help(kernel)));
     });
 }
 
-KernelCase for_launches_of(const KernelCase& searched, std::uint32_t group_items) {
-    KernelCase kernel = searched;
-    kernel.launch_group_items = group_items;
-    kernel.race_trials.clear();
-    const Trial* chosen = searched.chosen();
-    if (chosen && takes(searched, *chosen, {.group_items = group_items})) return kernel;
-    // The others will need their binaries again.
-    std::erase_if(kernel.trials,
-                  [](const Trial& each) { return each.outcome != Outcome::rejected; });
-    return kernel;
-}
-
 Reason why_nothing_tried(const KernelCase& kernel) {
-    std::vector<const Cure*> enabled = all_cures();
-    std::erase_if(enabled, [&](const Cure* cure) { return !cure->is_enabled(kernel.settings); });
+    if (!kernel.settings.rebuild.use.empty()) {
+        const auto named = completed(kernel, named_recipe(kernel));
+        const Reason as_asked{ReasonCode::disabled, "rebuild.use keeps the original"};
+        return kernel.obstacle.value_or(named.index() == 0 ? as_asked : std::get<Reason>(named));
+    }
+    std::vector<const Cure*> enabled = cures_in_turn(kernel.settings);
     if (kernel.obstacle && !enabled.empty()) return *kernel.obstacle;
     // A later cure's reason says more, since the user has asked for that one.
     std::ranges::reverse(enabled);
@@ -98,17 +154,22 @@ Reason why_nothing_tried(const KernelCase& kernel) {
     return why_no_register_size(kernel);
 }
 
-Hash case_hash(const KernelCase& kernel) {
-    const Settings& settings = kernel.settings;
-    Hash hash;
-    hash.add(kernel.name).add(kernel.spill()).add(kernel.registers());
-    hash.add(kernel.before.simd.value_or(0)).add(kernel.known_group_items());
-    hash.add(kernel.launch_group_items)
-        .add(std::bit_cast<std::uint64_t>(settings.rebuild.min_occupancy));
-    hash.add(settings.large_grf.spill_threshold).add(settings.rebuild.max_memory_percent);
-    hash.add(settings.pressure.enabled).add(is_measured(kernel));
-    for (const Cure* cure : all_cures()) cure->add_to_key(settings, hash.add(cure->name));
-    return hash;
+std::vector<std::string> untried_keys(const KernelCase& kernel) {
+    if (!kernel.still_spills() || next_recipe(kernel)) return {};
+    std::vector<std::string> keys;
+    for (const Cure* cure : all_cures()) {
+        if (!cure->could_help(kernel)) continue;
+        const config::Option& key = *config::find_option(cure->switch_key);
+        KernelCase changed = kernel;
+        key.set(changed.settings, key.value_for_true());
+        // A launch will show the size.
+        if (!cure->is_enabled(kernel.settings) && cure->needs_group_size &&
+            kernel.known_group_items() == 0) {
+            changed.launch_group_items = 1;
+        }
+        if (next_recipe(changed)) keys.emplace_back(key.key);
+    }
+    return keys;
 }
 
 }  // namespace zeshim

@@ -1,8 +1,11 @@
 #include "policies/choice/race.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "policies/choice/rank_test.hpp"
+#include "policies/reason.hpp"
 
 namespace zeshim {
 namespace {
@@ -152,6 +155,36 @@ void Race::stop_if_over() {
 void Race::stop(RaceOutcome outcome) {
     const bool has_winner = outcome == RaceOutcome::inconclusive && leader_ != static_choice_;
     if (!outcome_) outcome_ = has_winner ? RaceOutcome::measured : outcome;
+}
+
+void crown_winner(const log::Race& race, log::Kernel& record,
+                  std::span<log::Candidate> candidates) {
+    const auto number_of = [&](const std::string& build) -> std::uint32_t {
+        return std::ranges::find(race.contenders, build, &log::RaceContender::build) -
+               race.contenders.begin();
+    };
+    const std::uint32_t winner = number_of(race.winner);
+    if (race.winner == record.build || winner == race.contenders.size()) return;
+    record.detail = fmt::format(
+        "{} took {:.0f}% less time than {}", race.winner,
+        gain_percent(strata_of(race.times, winner, number_of(record.build))), record.build);
+    record.build = race.winner;
+    record.added_memory_bytes.reset();
+    for (log::Candidate& candidate : candidates) {
+        if (candidate.outcome == "chosen") candidate.outcome = "beaten";
+        if (candidate.build == race.winner) candidate.outcome = "chosen";
+    }
+    if (winner != 0) {
+        record.reason = enum_name(ReasonCode::measured_faster);
+        record.after = race.contenders[winner].figures;
+        record.after_binary = race.contenders[winner].binary;
+        return;
+    }
+    record.decision = "kept";
+    record.reason = enum_name(ReasonCode::measured_slower);
+    record.applied = false;
+    record.method = record.after_binary = std::nullopt;
+    record.after = record.before;
 }
 
 }  // namespace zeshim

@@ -3,21 +3,18 @@
 #include <array>
 #include <bitset>
 #include <random>
+#include <span>
 
 #include "formats/log/records.hpp"
 
 namespace zeshim {
 
-enum class RaceOutcome : std::uint8_t {
+ZESHIM_NAMED_ENUM(
+    RaceOutcome,
     measured,      // the leader has beaten the static choice, or is that and has beaten the rest
     inconclusive,  // the launches are spent
     untimed,       // too few launches could be compared
-    unfinished,    // the launches ended first
-};
-
-constexpr auto names_of(RaceOutcome /*unused*/) {
-    return std::to_array<std::string_view>({"measured", "inconclusive", "untimed", "unfinished"});
-}
+    unfinished)    // the launches ended first
 
 // Which of a kernel's builds runs each of its early launches, and which has won.
 //
@@ -93,5 +90,9 @@ private:
     std::uint32_t passed_over_ = 0;
     std::vector<log::RaceTime> times_;
 };
+
+// Puts the race's winner in the place of the static choice, in the kernel's record and among its
+// candidates.
+void crown_winner(const log::Race& race, log::Kernel& record, std::span<log::Candidate> candidates);
 
 }  // namespace zeshim

@@ -11,9 +11,8 @@ bool contains(const std::vector<std::uint32_t>& sizes, std::uint32_t size) {
     return std::ranges::find(sizes, size) != sizes.end();
 }
 
-// An unknown device gets a try at the usual sizes, until one shows that it has no effect.
+// An unknown device gets a try at the usual sizes.
 std::vector<std::uint32_t> device_sizes(const KernelCase& kernel) {
-    if (kernel.device_ignores_sizes) return {kernel.registers()};
     if (kernel.device->register_sizes.empty()) return {default_registers, large_registers};
     return kernel.device->register_sizes;
 }
@@ -29,6 +28,7 @@ std::vector<std::uint32_t> allowed_sizes(const KernelCase& kernel) {
 
 std::optional<std::uint32_t> demanded_registers(const KernelCase& kernel) {
     const auto& rule = kernel.settings.registers;
+    if (!kernel.settings.rebuild.use.empty()) return std::nullopt;
     if (rule.force != 0) {
         return rule.force == kernel.registers() ? std::nullopt : std::optional(rule.force);
     }
@@ -42,12 +42,12 @@ std::optional<std::uint32_t> demanded_registers(const KernelCase& kernel) {
 bool may_have(const KernelCase& kernel, std::uint32_t registers) {
     if (registers == kernel.registers()) return true;
     const auto& rule = kernel.settings.registers;
-    return !kernel.register_pin && !contains(rule.forbid, registers) &&
-           (rule.force == 0 || rule.force == registers);
+    return !kernel.study.register_pin && !contains(rule.forbid, registers) &&
+           (rule.force == 0 || rule.force == registers || !kernel.settings.rebuild.use.empty());
 }
 
 std::vector<std::uint32_t> sizes_to_try(const KernelCase& kernel) {
-    if (kernel.register_pin) return {};
+    if (kernel.study.register_pin) return {};
     std::vector<std::uint32_t> sizes = allowed_sizes(kernel);
     if (const auto demanded = demanded_registers(kernel)) {
         std::erase_if(sizes, [&](std::uint32_t size) { return size != *demanded; });
@@ -61,13 +61,29 @@ std::vector<std::uint32_t> sizes_to_try(const KernelCase& kernel) {
     return sizes;
 }
 
+std::uint32_t added_register_bytes(const KernelCase& kernel, std::uint32_t registers) {
+    return (std::max(registers, kernel.registers()) - kernel.registers()) *
+           register_bytes(*kernel.device);
+}
+
 bool may_take_launches(const KernelCase& kernel, std::uint32_t registers, std::uint32_t simd) {
-    return kernel.launch_group_items == 0 ||
-           group_limit(*kernel.device, {registers, simd}) >= kernel.launch_group_items;
+    return group_limit(*kernel.device, {registers, simd}) >= kernel.least_group_items();
 }
 
 bool may_go_large(const KernelCase& kernel) {
     return contains(sizes_to_try(kernel), large_registers);
+}
+
+std::optional<Reason> why_not_this_size(const KernelCase& kernel, std::uint32_t registers) {
+    if (kernel.study.register_pin && registers != kernel.registers()) {
+        return Reason{ReasonCode::pinned, fmt::format("the application set the size by {}",
+                                                      *kernel.study.register_pin)};
+    }
+    if (!contains(device_sizes(kernel), registers)) {
+        return Reason{ReasonCode::size_unsupported,
+                      fmt::format("the device has no mode with {} registers", registers)};
+    }
+    return std::nullopt;
 }
 
 Reason why_no_register_size(const KernelCase& kernel) {
@@ -76,13 +92,9 @@ Reason why_no_register_size(const KernelCase& kernel) {
     if (!demanded && !kernel.settings.large_grf.enabled) {
         return {ReasonCode::disabled, "large_grf.enabled is false"};
     }
-    if (kernel.register_pin) {
-        return {ReasonCode::pinned,
-                fmt::format("the application set the size by {}", *kernel.register_pin)};
-    }
-    if (demanded && !contains(sizes, *demanded)) {
-        return {ReasonCode::size_unsupported,
-                fmt::format("the device has no mode with {} registers", *demanded)};
+    if (demanded || kernel.study.register_pin) {
+        if (auto reason = why_not_this_size(kernel, demanded.value_or(0)))
+            return std::move(*reason);
     }
     if (sizes.back() <= kernel.registers()) {
         return {
@@ -92,7 +104,7 @@ Reason why_no_register_size(const KernelCase& kernel) {
     if (!may_take_launches(kernel, sizes.back(), kernel.before.simd.value_or(0))) {
         return {
             ReasonCode::group_too_small,
-            fmt::format("more registers would not take groups of {}", kernel.launch_group_items)};
+            fmt::format("more registers would not take groups of {}", kernel.least_group_items())};
     }
     return {ReasonCode::forbidden, "registers.force or registers.forbid rules out the other sizes"};
 }

@@ -7,14 +7,10 @@
 #include "base/demangle.hpp"
 #include "base/short_name.hpp"
 #include "policies/config/spelling.hpp"
-#include "policies/device_names.hpp"
+#include "policies/device.hpp"
 
 namespace zeshim::config {
 namespace {
-
-bool has_wildcard(std::string_view pattern) {
-    return pattern.find_first_of("*?[") != std::string_view::npos;
-}
 
 using Version = std::vector<std::uint64_t>;
 
@@ -74,8 +70,7 @@ std::vector<Bound> parse_range(std::string_view rest) {
 
 bool matches_driver(const std::string& range, std::string_view driver_version) {
     const Version actual = take_version(driver_version);
-    const std::vector<Bound> bounds = parse_range(range);
-    return !actual.empty() && std::all_of(bounds.begin(), bounds.end(), [&](const Bound& bound) {
+    return !actual.empty() && std::ranges::all_of(parse_range(range), [&](const Bound& bound) {
         return bound.holds_for(actual);
     });
 }
@@ -83,7 +78,7 @@ bool matches_driver(const std::string& range, std::string_view driver_version) {
 std::string checked_hash(const std::string& pattern) {
     constexpr std::size_t shortest = 6;
     constexpr std::size_t whole = 16;
-    if (has_wildcard(pattern)) return pattern;
+    if (pattern.find_first_of("*?[") != pattern.npos) return pattern;
     if (pattern.size() < shortest || pattern.size() > whole ||
         pattern.find_first_not_of("0123456789abcdef") != std::string_view::npos) {
         throw std::invalid_argument("expected the first 6 to 16 hex digits of a module's hash");
@@ -117,9 +112,7 @@ std::string checked_pattern(Aspect aspect, std::string_view pattern) {
 const Condition* Matcher::first_unmet(std::span<const Condition> conditions) {
     for (const Condition& condition : conditions) {
         const auto holds = [&](const std::string& p) { return matches(condition.aspect, p); };
-        if (std::none_of(condition.patterns.begin(), condition.patterns.end(), holds)) {
-            return &condition;
-        }
+        if (std::ranges::none_of(condition.patterns, holds)) return &condition;
     }
     return nullptr;
 }

@@ -27,6 +27,7 @@ enum class Type : std::uint8_t {
     fraction,  // from 0 to 1
     choice,
     path,
+    recipe,
     register_size,  // or 0
     register_sizes,
     build_options,
@@ -38,19 +39,24 @@ using Strings = std::vector<std::string>;
 // "false" is written as that flag.
 using Value = std::variant<bool, std::uint32_t, double, std::string, Numbers, Strings>;
 using Field = std::variant<bool*, std::uint32_t*, double*, std::string*, Numbers*, Strings*, Mode*,
-                           Select*, Wait*, Queries*, Narrowing*, LaunchFallbackMode*>;
+                           Select*, Wait*, Queries*, LaunchFallbackMode*>;
 
 struct Option {
     std::string_view key;
-    Field (*field)(Settings&) = nullptr;
+    Field (*field)(Settings&) = nullptr;  // null for a cure's key: a flag, number or choice
     Scope scope = Scope::kernel;
     Type type = Type::flag;
     std::uint32_t min = 0;
     std::uint32_t max = 0;
     std::span<const std::string_view> choices;
-    std::string_view description;  // one line of plain text, with no full stop
+    std::string_view description;     // one line of plain text, with no full stop
+    std::uint32_t default_value = 0;  // of a cure's key
 
+    // Returns the value of a cure's key.
+    std::uint32_t number_in(const Settings& settings) const;
     Value get(Settings settings) const;
+    // For a flag, or for a choice that has "true".
+    Value value_for_true() const;
     void set(Settings& settings, const Value& value) const;
     std::string to_toml(const Value& value) const;
 };

@@ -9,6 +9,7 @@
 #include "policies/config/environment.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/config/toml.hpp"
+#include "policies/recipe.hpp"
 
 namespace zeshim::config {
 namespace {
@@ -111,6 +112,17 @@ std::string read_path(const toml::node& node, const Place& place, const std::str
     return absolute_path(*home + path.substr(1));
 }
 
+std::string read_recipe(const toml::node& node, const Place& place) {
+    const std::string expected = R"(a recipe such as "grf256+simd16" or "original")";
+    std::string label = lowered(read_string(node, place, expected));
+    std::erase(label, ' ');
+    if (label.empty()) return {};
+    const std::optional<Recipe> recipe = Recipe::parse(label);
+    if (!recipe)
+        reject(place, fmt::format("{}, whose steps are {}", expected, known_steps()), node);
+    return recipe->label();
+}
+
 Value read_value(const Option& option, const toml::node& node, const Place& place,
                  const std::string& base) {
     switch (option.type) {
@@ -124,6 +136,8 @@ Value read_value(const Option& option, const toml::node& node, const Place& plac
             return read_choice(option, node, place);
         case Type::path:
             return read_path(node, place, base);
+        case Type::recipe:
+            return read_recipe(node, place);
         case Type::register_size:
             return read_register_size(node, place, true);
         case Type::register_sizes: {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace zeshim {
@@ -10,7 +12,6 @@ enum class Mode : std::uint8_t { enforce, observe };
 enum class Wait : std::uint8_t { launch, never };
 enum class Select : std::uint8_t { by_cost, measure, remeasure };
 enum class Queries : std::uint8_t { original, rebuilt };
-enum class Narrowing : std::uint8_t { off, on, safe };
 enum class LaunchFallbackMode : std::uint8_t { automatic, always, off };
 
 // Every option's value for one subject. Members are named after their TOML keys.
@@ -19,9 +20,11 @@ struct Settings {
     std::uint32_t max_group_size = 0;  // the user's promise, in work-items; 0 is none
 
     struct {
+        std::string use;  // the label of a recipe; empty leaves it to a search
         Select select = Select::by_cost;
         Wait wait = Wait::launch;
         Queries queries = Queries::original;
+        bool finish_unlaunched = false;
         std::uint32_t timeout_seconds = 120;
         double min_occupancy = 0.25;
         std::uint32_t max_memory_percent = 5;
@@ -31,9 +34,6 @@ struct Settings {
     struct {
         bool enabled = true;
         std::uint32_t spill_threshold = 0;
-        bool other_spill_cost = true;
-        bool schedule_for_pressure = true;
-        Narrowing narrow_simd = Narrowing::safe;
     } large_grf;
 
     struct {
@@ -41,10 +41,8 @@ struct Settings {
         std::vector<std::uint32_t> forbid;
     } registers;
 
-    struct {
-        bool enabled = false;
-        std::uint32_t budget_bytes = 0;  // for one group; 0 is all that the device has
-    } private_to_slm;
+    // The values that were given for the cures' own keys, which each cure's file declares.
+    std::map<std::string_view, std::uint32_t> cure_values;
 
     struct {
         LaunchFallbackMode mode = LaunchFallbackMode::automatic;

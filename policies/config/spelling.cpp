@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.hpp"
 #include "base/utf8.hpp"
 
 namespace zeshim {
@@ -51,14 +52,7 @@ std::string_view last_part(std::string_view key) { return key.substr(key.rfind('
 
 std::string toml_string(std::string_view chars) { return '"' + escaped(chars, "\"\\") + '"'; }
 
-std::string glob_literal(std::string_view name) {
-    std::string glob;
-    for (const char c : name) {
-        if (c == '*' || c == '?' || c == '[' || c == '\\') glob += '\\';
-        glob += c;
-    }
-    return glob;
-}
+std::string glob_literal(std::string_view name) { return backslashed(name, "*?[\\"); }
 
 bool matches_glob(const std::string& glob, const std::string& name) {
     return glob == name || ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
@@ -82,11 +76,8 @@ std::string_view trimmed(std::string_view chars) {
 
 std::vector<std::string> lines_of(std::string_view chars) {
     std::vector<std::string> lines;
-    while (!chars.empty()) {
-        const std::size_t end = std::min(chars.find('\n'), chars.size());
-        const std::string_view line = trimmed(chars.substr(0, end));
-        if (!line.empty()) lines.emplace_back(line);
-        chars.remove_prefix(std::min(end + 1, chars.size()));
+    for (const std::string_view line : split(chars, "\n")) {
+        if (!trimmed(line).empty()) lines.emplace_back(trimmed(line));
     }
     return lines;
 }

@@ -7,30 +7,57 @@
 namespace zeshim::cures {
 namespace {
 
+// Starts with the smallest size whose further registers would hold the spill, or else the largest.
+// The sizes below that come last.
+std::vector<std::uint32_t> likeliest_first(const KernelCase& kernel) {
+    std::vector<std::uint32_t> sizes = sizes_to_try(kernel);
+    if (sizes.empty()) return sizes;
+    const auto enough = std::find_if(sizes.begin(), sizes.end() - 1, [&](std::uint32_t size) {
+        return added_register_bytes(kernel, size) >= kernel.spill();
+    });
+    std::reverse(sizes.begin(), enough);
+    std::rotate(sizes.begin(), enough, sizes.end());
+    return sizes;
+}
+
 class LargeGrf final : public Cure {
 public:
-    constexpr LargeGrf() : Cure({.name = register_cure, .rank = 10}) {}
+    constexpr LargeGrf()
+        : Cure({.name = "grf",
+                .full_name = "large_grf",
+                .title = "large GRF",
+                .switch_key = "large_grf.enabled",
+                .rank = 10,
+                .turn = 10,
+                .sets = Sets::registers}) {}
 
     bool is_enabled(const Settings& settings) const override {
         return settings.large_grf.enabled || settings.registers.force != 0 ||
                !settings.registers.forbid.empty();
     }
 
-    void propose(const KernelCase& kernel, std::vector<Recipe>& recipes) const override {
-        for (const std::uint32_t size : sizes_to_try(kernel)) {
-            recipes.push_back(register_recipe(size));
+    void predict(const KernelCase& kernel, Recipe& first) const override {
+        const std::vector<std::uint32_t> sizes = likeliest_first(kernel);
+        if (!sizes.empty()) first = first.with({this, sizes.front()});
+    }
+
+    std::vector<Recipe> propose(const KernelCase& kernel, const Recipe& base) const override {
+        std::vector<Recipe> recipes;
+        for (const std::uint32_t size : likeliest_first(kernel)) {
+            if (size > base.registers() || demanded_registers(kernel))
+                recipes.push_back(register_recipe(size));
         }
+        return recipes;
+    }
+
+    std::variant<Step, Reason> step_for(const KernelCase& kernel,
+                                        std::uint32_t amount) const override {
+        if (auto reason = why_not_this_size(kernel, amount)) return std::move(*reason);
+        return Step{this, amount};
     }
 
     void apply(const Step& step, const Program& program, Candidate& candidate) const override {
         set_registers(program, step.amount, candidate.source);
-    }
-
-    std::string label(const Step& step) const override { return fmt::format("grf{}", step.amount); }
-
-    void add_to_key(const Settings& settings, Hash& key) const override {
-        key.add(settings.large_grf.enabled).add(settings.registers.force);
-        for (const std::uint32_t size : settings.registers.forbid) key.add(size);
     }
 
     std::optional<Reason> why_futile(const Step& step, const KernelCase& kernel,
@@ -51,6 +78,12 @@ public:
     std::optional<std::string> remark(const KernelCase& kernel) const override {
         if (!sizes_to_try(kernel).empty()) return std::nullopt;
         return "its registers stay, as " + why_no_register_size(kernel).detail;
+    }
+
+    std::variant<Step, std::string> self_test(const Figures& own,
+                                              const DeviceInfo& /*device*/) const override {
+        if (own.registers >= large_registers) return "the compiler has already chosen it";
+        return Step{this, large_registers};
     }
 };
 

@@ -10,64 +10,120 @@
 namespace zeshim::cures {
 namespace {
 
-// Once it has narrowed, it goes on to the other cures at that width.
-bool is_safe(const KernelCase& kernel) {
-    const Figures& best = kernel.best();
-    return !kernel.lockstep_sign &&
-           (best.loop_spill_accesses > 0U || best.simd < kernel.before.simd);
+enum Narrowing : std::uint8_t { never, always, where_safe };
+constexpr std::array<std::string_view, 3> narrowings{"false", "true", "safe"};
+
+constexpr std::array narrowing_keys{
+    config::Option{.key = "large_grf.narrow_simd",
+                   .type = config::Type::choice,
+                   .choices = narrowings,
+                   .description = "Also try a narrower SIMD width; safe is where loops still spill "
+                                  "and nothing suggests lockstep",
+                   .default_value = where_safe}};
+
+std::uint32_t narrowing_of(const Settings& settings) {
+    return narrowing_keys[0].number_in(settings);
+}
+
+// Returns the device's next width below this one, or 0.
+std::uint32_t width_below(const DeviceInfo& device, std::uint32_t simd) {
+    const auto own = std::ranges::lower_bound(device.simd_widths, simd);
+    return own == device.simd_widths.begin() ? 0 : *(own - 1);
 }
 
 class NarrowSimd final : public Cure {
 public:
-    constexpr NarrowSimd() : Cure({.name = width_cure, .rank = 20}) {}
+    constexpr NarrowSimd()
+        : Cure({.name = "simd",
+                .full_name = "narrow_simd",
+                .title = "narrow SIMD",
+                .switch_key = narrowing_keys[0].key,
+                .keys = narrowing_keys,
+                .rank = 20,
+                .turn = 20,
+                .sets = Sets::width}) {}
 
     bool is_enabled(const Settings& settings) const override {
-        return settings.large_grf.enabled && settings.large_grf.narrow_simd != Narrowing::off;
+        return settings.large_grf.enabled && narrowing_of(settings) != never;
     }
 
-    void propose(const KernelCase& kernel, std::vector<Recipe>& recipes) const override {
-        if (!kernel.still_spills() || kernel.register_pin || kernel.simd_dependence ||
-            !kernel.before.simd) {
-            return;
-        }
-        if (kernel.settings.large_grf.narrow_simd == Narrowing::safe && !is_safe(kernel)) return;
-        const std::vector<std::uint32_t>& widths = kernel.device->simd_widths;
-        const auto own = std::ranges::lower_bound(widths, *kernel.before.simd);
-        if (own == widths.begin()) return;
-        const std::uint32_t simd = *(own - 1);
+    // On public kernels, further registers have never ended a spill of more than twice their size.
+    void predict(const KernelCase& kernel, Recipe& first) const override {
+        if (kernel.spill() <= 2 * added_register_bytes(kernel, first.registers())) return;
+        for (const Recipe& narrowed : propose(kernel, first)) first = narrowed;
+    }
 
-        if (!may_take_launches(kernel, kernel.registers(), simd)) return;
-        std::vector<Recipe> fitting = recipes;
-        std::erase_if(fitting, [&](const Recipe& recipe) {
-            return !may_take_launches(kernel, std::max(recipe.registers(), kernel.registers()),
-                                      simd);
-        });
-        for (const Recipe& base : bases_for_a_further_cure(kernel, fitting)) {
-            recipes.push_back(base.with(name, simd));
+    std::vector<Recipe> propose(const KernelCase& kernel, const Recipe& base) const override {
+        const Study& study = kernel.study;
+        const std::uint32_t simd = width_below(*kernel.device, kernel.before.simd.value_or(0));
+        const bool is_safe = !study.lockstep_sign && kernel.best().loop_spill_accesses > 0U;
+        if (simd == 0 || study.register_pin || study.simd_dependence ||
+            (narrowing_of(kernel.settings) == where_safe && !is_safe) ||
+            !may_take_launches(kernel, std::max(base.registers(), kernel.registers()), simd)) {
+            return {};
         }
+        return {base.with({this, simd})};
+    }
+
+    std::variant<Step, Reason> step_for(const KernelCase& kernel,
+                                        std::uint32_t amount) const override {
+        if (std::ranges::count(kernel.device->simd_widths, amount) == 0) {
+            return Reason{ReasonCode::size_unsupported,
+                          fmt::format("the device has no SIMD{}", amount)};
+        }
+        if (kernel.study.simd_dependence && amount != kernel.before.simd) {
+            return Reason{ReasonCode::pinned,
+                          "its SIMD width stays, as it " + *kernel.study.simd_dependence};
+        }
+        return Step{this, amount};
     }
 
     void apply(const Step& step, const Program& /*program*/, Candidate& candidate) const override {
         for (ModuleInput& input : candidate.source.inputs) {
             const spirv::Module module(input.code);
-            std::vector<std::string> own = candidate.kernels;
-            std::erase_if(own, [&](const std::string& each) { return !module.find_kernel(each); });
-            if (!own.empty()) input.code = spirv::require_simd(module, own, step.amount);
+            if (module.find_kernel(candidate.kernel))
+                input.code = spirv::require_simd(module, candidate.kernel, step.amount);
         }
     }
 
-    std::string label(const Step& step) const override {
-        return fmt::format("simd{}", step.amount);
-    }
-
-    void add_to_key(const Settings& settings, Hash& key) const override {
-        key.add(is_enabled(settings)).add(static_cast<int>(settings.large_grf.narrow_simd));
-    }
-
     std::optional<std::string> remark(const KernelCase& kernel) const override {
-        const auto& cause = kernel.simd_dependence ? kernel.simd_dependence : kernel.lockstep_sign;
+        std::optional<std::string> cause = kernel.study.simd_dependence;
+        if (!cause && narrowing_of(kernel.settings) != always) cause = kernel.study.lockstep_sign;
         if (!cause) return std::nullopt;
         return "its SIMD width stays, as it " + *cause;
+    }
+
+    void advise(const Finding& kernel, Advice& advice) const override {
+        const std::uint32_t simd = kernel.launched.simd.value_or(0);
+        if (simd == 0 || kernel.device.simd_widths.empty()) return;
+        const std::uint32_t narrower = width_below(kernel.device, simd);
+        if (narrower == 0)
+            return advice.say(
+                fmt::format("SIMD{} is already this device's narrowest width.", simd));
+
+        const std::string gain = fmt::format(
+            "SIMD{} would give each work-item {} times the registers", narrower, simd / narrower);
+        if (kernel.is_untried(switch_key)) {
+            const std::optional<std::string>& sign = kernel.record.lockstep_sign;
+            advice.say(sign ? fmt::format("{}. The kernel {}, so check first that it does not rely "
+                                          "on work-items running in step.",
+                                          gain, *sign)
+                            : gain + ", and was not tried.");
+            advice.set(switch_key, "true");
+        } else if (std::string tried = kernel.trial_text({this, narrower}); !tried.empty()) {
+            advice.say(std::move(tried));
+        } else if (kernel.record.simd_fixed == true) {
+            advice.say(
+                gain +
+                ", but the kernel requires or observes its sub-group size, or a variable sets it.");
+        }
+    }
+
+    std::variant<Step, std::string> self_test(const Figures& own,
+                                              const DeviceInfo& device) const override {
+        const std::uint32_t simd = width_below(device, own.simd.value_or(0));
+        if (simd == 0) return "the compiler has already chosen the narrowest width";
+        return Step{this, simd};
     }
 };
 

@@ -1,18 +1,26 @@
 // Instructions in the order that needs the fewest registers, and not the one that hides latency.
-#include "policies/finalizer_cure.hpp"
+#include "policies/cure.hpp"
 
 namespace zeshim::cures {
 namespace {
 
+constexpr std::array schedule_keys{config::Option{
+    .key = "large_grf.schedule_for_pressure",
+    .description = "Also try instructions in the order that needs the fewest registers",
+    .default_value = 1}};
+
 class ScheduleForPressure final : public FinalizerCure {
 public:
     constexpr ScheduleForPressure()
-        : FinalizerCure({.name = "sched", .rank = 16, .least_gain = 0.1},
-                        "IGC_VISAPreSchedCtrl=4") {}
-
-    bool is_enabled(const Settings& settings) const override {
-        return settings.large_grf.enabled && settings.large_grf.schedule_for_pressure;
-    }
+        : FinalizerCure({.name = "sched",
+                         .full_name = "schedule_for_pressure",
+                         .title = "schedule for pressure",
+                         .switch_key = schedule_keys[0].key,
+                         .keys = schedule_keys,
+                         .rank = 16,
+                         .turn = 40,
+                         .least_gain = 0.1,
+                         .variable = "IGC_VISAPreSchedCtrl=4"}) {}
 };
 
 }  // namespace

@@ -5,9 +5,8 @@
 #include <atomic>
 #include <memory>
 #include <stdexcept>
-#include <string>
 
-#include "engine/backend.hpp"
+#include "policies/reason.hpp"
 #include "shim/driver/functions.hpp"
 #include "shim/driver/level_zero.hpp"
 
@@ -76,9 +75,12 @@ Owned<Handle> own(Handle handle, const Function<ze_result_t(Handle)>& destroy) {
 }
 
 // A call of the shim's own that the driver refused.
-class DriverError : public engine::BackendError {
+class DriverError : public std::runtime_error {
 public:
     DriverError(const char* call, ze_result_t result);
+
+    std::uint32_t code;
+    ReasonCode reason;
 };
 
 inline void check(ze_result_t result, const char* call) {

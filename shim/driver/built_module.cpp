@@ -29,8 +29,7 @@ Owned<ze_kernel_handle_t> BuiltModule::create_kernel(const std::string& name,
     return own(kernel, api_->zeKernelDestroy);
 }
 
-engine::Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::string& name,
-                                         std::uint32_t assumed_registers) {
+engine::Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::string& name) {
     NumberExtension max_group{.stype = stype_kernel_max_group};
     NumberExtension registers{.stype = stype_kernel_registers};
     ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
@@ -68,23 +67,11 @@ engine::Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::s
     if (const native::Kernel* record = figures.threads_per_eu ? nullptr : recorded(name)) {
         figures.threads_per_eu = record->figures.threads_per_eu;
     }
-    figures.max_group_items =
-        group_limit(*device_, {.registers = figures.registers.value_or(assumed_registers),
-                               .simd = properties.maxSubgroupSize,
-                               .threads_per_eu = figures.threads_per_eu,
-                               .driver_limit = max_group.number});
+    figures.max_group_items = group_limit(*device_, {.registers = figures.registers.value_or(0),
+                                                     .simd = properties.maxSubgroupSize,
+                                                     .threads_per_eu = figures.threads_per_eu,
+                                                     .driver_limit = max_group.number});
     return measured;
-}
-
-engine::Measurement BuiltModule::measure(const std::string& name, std::uint32_t assumed_registers) {
-    return measure(create_kernel(name).get(), name, assumed_registers);
-}
-
-// The driver reports private memory in scratch space too, which all kernels of a queue share.
-std::uint64_t BuiltModule::handle_memory_bytes(const std::string& name, const Figures& figures) {
-    const std::uint64_t reported = figures.private_bytes.value_or(0);
-    const native::Kernel* record = reported != 0 ? recorded(name) : nullptr;
-    return (record ? record->handle_private_bytes : reported) * private_memory_threads(*device_);
 }
 
 const native::Kernel* BuiltModule::recorded(const std::string& name) {

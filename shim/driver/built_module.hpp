@@ -4,8 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/native/binary.hpp"
-#include "policies/device.hpp"
+#include "engine/module.hpp"
 #include "shim/driver/api.hpp"
 
 namespace zeshim {
@@ -25,13 +24,7 @@ public:
     Bytes native_binary() const;
     Owned<ze_kernel_handle_t> create_kernel(const std::string& name,
                                             ze_kernel_flags_t flags = 0) const;
-    // `assumed_registers` serves only to work out the group limit where all else is silent.
-    engine::Measurement measure(ze_kernel_handle_t kernel, const std::string& name,
-                                std::uint32_t assumed_registers = 0);
-    engine::Measurement measure(const std::string& name, std::uint32_t assumed_registers = 0);
-
-    // The private memory that the driver sets aside for each handle of a kernel with these figures.
-    std::uint64_t handle_memory_bytes(const std::string& name, const Figures& figures);
+    engine::Measurement measure(ze_kernel_handle_t kernel, const std::string& name);
 
     // What the native binary records. It is read once, at the first call; null if it cannot be.
     const native::Kernel* recorded(const std::string& name);

@@ -44,6 +44,24 @@ std::optional<std::uint64_t> memory_bytes(const Api& api, ze_device_handle_t dev
     return total == 0 ? std::nullopt : std::optional(total);
 }
 
+std::vector<ze_device_handle_t> root_devices(const Api& api, ze_driver_handle_t driver) {
+    return list_of<ze_device_handle_t>(
+        [&](auto* count, auto out) { return api.zeDeviceGet(driver, count, out); });
+}
+
+std::vector<ze_device_handle_t> with_all_below(const Api& api,
+                                               std::vector<ze_device_handle_t> devices) {
+    for (std::size_t i = 0; i < devices.size(); ++i) {
+        const auto list_below = [&](auto* count, auto out) {
+            return api.zeDeviceGetSubDevices(devices[i], count, out);
+        };
+        for (ze_device_handle_t below : list_of<ze_device_handle_t>(list_below)) {
+            if (std::ranges::count(devices, below) == 0) devices.push_back(below);
+        }
+    }
+    return devices;
+}
+
 }  // namespace
 
 std::vector<ze_driver_handle_t> list_drivers(const Api& api) {
@@ -52,16 +70,16 @@ std::vector<ze_driver_handle_t> list_drivers(const Api& api) {
 }
 
 std::vector<ze_device_handle_t> list_devices(const Api& api, ze_driver_handle_t driver) {
-    auto devices = list_of<ze_device_handle_t>(
-        [&](auto* count, auto out) { return api.zeDeviceGet(driver, count, out); });
-    for (std::size_t i = 0; i < devices.size(); ++i) {
-        for (ze_device_handle_t below : list_of<ze_device_handle_t>([&](auto*count, auto out) {
-                 return api.zeDeviceGetSubDevices(devices[i], count, out);
-             })) {
-            if (std::ranges::count(devices, below) == 0) devices.push_back(below);
-        }
+    return with_all_below(api, root_devices(api, driver));
+}
+
+std::optional<std::size_t> root_index(const Api& api, ze_driver_handle_t driver,
+                                      ze_device_handle_t device) {
+    const std::vector<ze_device_handle_t> roots = root_devices(api, driver);
+    for (std::size_t i = 0; i < roots.size(); ++i) {
+        if (std::ranges::count(with_all_below(api, {roots[i]}), device) != 0) return i;
     }
-    return devices;
+    return std::nullopt;
 }
 
 std::string driver_version(const Api& api, ze_driver_handle_t driver) {
@@ -100,7 +118,6 @@ DeviceFacts describe_device(const Api& api, ze_device_handle_t device,
 
     const std::uint32_t bits = general.kernelTimestampValidBits;
     return {.info = std::move(info),
-            .uuid = {std::begin(general.uuid.id), std::end(general.uuid.id)},
             // With the 1.2 structure type the resolution is in ticks a second.
             .ticks_per_second = static_cast<double>(general.timerResolution),
             .timestamp_mask = bits == 0 || bits >= 64 ? ~std::uint64_t{0} : (1ULL << bits) - 1};

@@ -11,7 +11,6 @@ namespace zeshim {
 
 struct DeviceFacts {
     DeviceInfo info;
-    Bytes uuid;
     double ticks_per_second = 0;
     std::uint64_t timestamp_mask = 0;
 };
@@ -20,6 +19,9 @@ struct DeviceFacts {
 std::vector<ze_driver_handle_t> list_drivers(const Api& api);
 // Root devices and all below them.
 std::vector<ze_device_handle_t> list_devices(const Api& api, ze_driver_handle_t driver);
+// Returns the place, in the driver's list, of the root device that this one is or lies below.
+std::optional<std::size_t> root_index(const Api& api, ze_driver_handle_t driver,
+                                      ze_device_handle_t device);
 
 // These throw DriverError.
 std::string driver_version(const Api& api, ze_driver_handle_t driver);

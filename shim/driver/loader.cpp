@@ -125,11 +125,9 @@ void* unfollowed_symbol(const void* identity, const char* name) noexcept {
     Dl_info object{};
     if (!identity || dladdr(identity, &object) == 0) return nullptr;
     const auto write_note = [&] {
-        const log::Note note{
-            .level = "warning",
-            .reason = "second_loader",
-            .detail = fmt::format("calls through {} are not seen", object.dli_fname)};
-        if (runtime().log.is_news(Hash().add(note.detail))) runtime().log.write(note);
+        runtime().log.write_once(
+            {.reason = "second_loader",
+             .detail = fmt::format("calls through {} are not seen", object.dli_fname)});
     };
     if (start_runtime()) guarded("noting a loader", write_note);
     return symbol_seen_from(identity, name);

@@ -140,13 +140,6 @@ Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle
             own(build_log, api.zeModuleBuildLogDestroy)};
 }
 
-Build build_on_own_thread(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
-                          const ModuleSource& source, BuildLog log) {
-    Build made;
-    run_on_own_thread([&] { made = build_module(api, context, device, source, log); });
-    return made;
-}
-
 Build load_binary(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                   const Bytes& binary, BuildLog log) {
     ModuleSource source{.native = true};

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "engine/module.hpp"
 #include "shim/driver/api.hpp"
 
@@ -23,9 +21,6 @@ enum class BuildLog : bool { unwanted, wanted };
 Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                    const ModuleSource& source, BuildLog log);
 
-// For a caller whose stack or floating-point state may not suit the compiler.
-Build build_on_own_thread(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
-                          const ModuleSource& source, BuildLog log);
 // The driver takes this very code, or else refuses it, which throws DriverError. Even loading needs
 // more stack than a caller may have.
 Build load_binary(const Api& api, ze_context_handle_t context, ze_device_handle_t device,

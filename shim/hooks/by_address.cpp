@@ -73,7 +73,8 @@ ze_result_t zexCommandListAppendVariableLaunchKernel(const Api& api, ze_command_
                                                      ListVariable* groups, ze_event_handle_t signal,
                                                      std::uint32_t wait_count,
                                                      ze_event_handle_t* waits) {
-    KernelState* state = kernels.find(raw_handles::wrapped(kernel));
+    KernelHandle* state = kernels.find(raw_handles::wrapped(kernel));
+    const KernelHandle::Pin pin = state ? state->pin() : nullptr;
     const Choice original =
         state ? state->choose(state->module().api, {.original_only = true}) : Choice{};
     const ze_result_t result = api.zexCommandListAppendVariableLaunchKernel(

@@ -22,14 +22,14 @@ struct PlainLaunch {
 };
 
 // Tries the original, if it was the rebuild that the driver refused.
-[[gnu::cold]] ze_result_t after_refusal(const Api& api, KernelState& kernel,
+[[gnu::cold]] ze_result_t after_refusal(const Api& api, KernelHandle& kernel,
                                         const PlainLaunch& launch, ze_result_t refusal);
 
 [[gnu::always_inline]] inline ze_result_t zeCommandListAppendLaunchKernel(
     const Api& api, ze_command_list_handle_t list, ze_kernel_handle_t kernel,
     const ze_group_count_t* groups, ze_event_handle_t signal, std::uint32_t wait_count,
     ze_event_handle_t* waits) {
-    KernelState* state = kernels.find_quickly(kernel);
+    KernelHandle* state = kernels.find_quickly(kernel);
     ze_kernel_handle_t target = state ? state->fast_target() : nullptr;
     if (!target || mutable_commands::any_waiting()) [[unlikely]] {
         return launch_general(list, kernel, groups, signal, wait_count, waits, api);

@@ -1,7 +1,7 @@
 #include "shim/driver/raw_handles.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/kernels/kernel_creation.hpp"
-#include "shim/kernels/kernel_state.hpp"
+#include "shim/kernels/kernel_handle.hpp"
 
 namespace zeshim::hooks {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 // Passes on the result of a setter's call on the original, and records what that has taken.
 template <typename Change>
 ze_result_t recorded(ze_result_t result, ze_kernel_handle_t kernel, Change change) {
-    KernelState* state = result == ZE_RESULT_SUCCESS ? kernels.find(kernel) : nullptr;
+    KernelHandle* state = result == ZE_RESULT_SUCCESS ? kernels.find(kernel) : nullptr;
     if (!state) return result;
     const auto guard = state->lock_for_setter();
     change(state->state_to_change());
@@ -17,7 +17,7 @@ ze_result_t recorded(ze_result_t result, ze_kernel_handle_t kernel, Change chang
 }
 
 // The kernel, if the original has answered a query of the application's.
-KernelState* answered(ze_result_t result, ze_kernel_handle_t kernel) {
+KernelHandle* answered(ze_result_t result, ze_kernel_handle_t kernel) {
     return result == ZE_RESULT_SUCCESS && !OwnWork::in_progress() ? kernels.find(kernel) : nullptr;
 }
 
@@ -34,6 +34,7 @@ ze_result_t zeKernelCreate(const Api& api, ze_module_handle_t module,
 }
 
 ze_result_t zeKernelDestroy(const Api& api, ze_kernel_handle_t kernel) {
+    if (KernelHandle* known = kernels.find(kernel)) known->wait_for_launches();
     auto state = kernels.extract(kernel);
     if (!state) return api.zeKernelDestroy(kernel);
     raw_handles::forget(kernel);
@@ -48,7 +49,7 @@ ze_result_t zeKernelDestroy(const Api& api, ze_kernel_handle_t kernel) {
 
 ze_result_t zeKernelSetGroupSize(const Api& api, ze_kernel_handle_t kernel, std::uint32_t x,
                                  std::uint32_t y, std::uint32_t z) {
-    KernelState* state = kernels.find(kernel);
+    KernelHandle* state = kernels.find(kernel);
     if (!state) return api.zeKernelSetGroupSize(kernel, x, y, z);
     const auto guard = state->lock_for_setter();
     return state->set_group_size(api, {x, y, z});
@@ -56,7 +57,7 @@ ze_result_t zeKernelSetGroupSize(const Api& api, ze_kernel_handle_t kernel, std:
 
 ze_result_t zeKernelSetArgumentValue(const Api& api, ze_kernel_handle_t kernel, std::uint32_t index,
                                      std::size_t size, const void* value) {
-    KernelState* state = kernels.find(kernel);
+    KernelHandle* state = kernels.find(kernel);
     if (state && (state->may_run_rebuild() || !value)) {
         const auto guard = state->lock_for_setter();
         return state->set_argument(api, index, size, value);
@@ -101,7 +102,7 @@ ze_result_t zeKernelSuggestGroupSize(const Api& api, ze_kernel_handle_t kernel,
                                      std::uint32_t* z) {
     const ze_result_t result =
         api.zeKernelSuggestGroupSize(kernel, items_x, items_y, items_z, x, y, z);
-    KernelState* state = result == ZE_RESULT_SUCCESS ? kernels.find(kernel) : nullptr;
+    KernelHandle* state = result == ZE_RESULT_SUCCESS ? kernels.find(kernel) : nullptr;
     if (const auto size =
             state ? state->suggest_group_size(api, {items_x, items_y, items_z}) : std::nullopt) {
         std::tie(*x, *y, *z) = std::tie(size->x, size->y, size->z);
@@ -112,14 +113,14 @@ ze_result_t zeKernelSuggestGroupSize(const Api& api, ze_kernel_handle_t kernel,
 ze_result_t zeKernelSuggestMaxCooperativeGroupCount(const Api& api, ze_kernel_handle_t kernel,
                                                     std::uint32_t* count) {
     const ze_result_t result = api.zeKernelSuggestMaxCooperativeGroupCount(kernel, count);
-    if (KernelState* state = answered(result, kernel)) state->answer_residency(api, *count);
+    if (KernelHandle* state = answered(result, kernel)) state->answer_residency(api, *count);
     return result;
 }
 
 ze_result_t zeKernelGetProperties(const Api& api, ze_kernel_handle_t kernel,
                                   ze_kernel_properties_t* properties) {
     const ze_result_t result = api.zeKernelGetProperties(kernel, properties);
-    if (KernelState* state = answered(result, kernel)) state->answer_properties(api, *properties);
+    if (KernelHandle* state = answered(result, kernel)) state->answer_properties(api, *properties);
     return result;
 }
 
@@ -127,7 +128,7 @@ ze_result_t zeKernelGetProperties(const Api& api, ze_kernel_handle_t kernel,
 ze_result_t zeKernelGetAllocationPropertiesExp(const Api& api, ze_kernel_handle_t kernel,
                                                std::uint32_t* count,
                                                AllocationProperties* properties) {
-    if (KernelState* state = kernels.find(kernel)) {
+    if (KernelHandle* state = kernels.find(kernel)) {
         const std::lock_guard guard(state->state_lock);
         state->complete_original();
     }

@@ -17,7 +17,7 @@ ze_result_t launch(const Api& api,
     const auto append_on = [&](ze_kernel_handle_t chosen, ze_event_handle_t event) {
         return append(list, chosen, groups, event, wait_count, waits);
     };
-    if (KernelState* state = kernels.find(kernel)) {
+    if (KernelHandle* state = kernels.find(kernel)) {
         return route_launch(api, *state, list, signal, demands, append_on);
     }
     mutable_commands::take(list);
@@ -26,7 +26,7 @@ ze_result_t launch(const Api& api,
 
 void complete_originals(std::uint32_t count, const ze_kernel_handle_t* given) {
     for (std::uint32_t i = 0; given && i < count; ++i) {
-        KernelState* state = kernels.find(raw_handles::wrapped(given[i]));
+        KernelHandle* state = kernels.find(raw_handles::wrapped(given[i]));
         if (state) state->complete_original();
     }
 }
@@ -40,7 +40,7 @@ ze_result_t launch_general(ze_command_list_handle_t list, ze_kernel_handle_t ker
                   groups, signal, wait_count, waits);
 }
 
-ze_result_t after_refusal(const Api& api, KernelState& kernel, const PlainLaunch& launch,
+ze_result_t after_refusal(const Api& api, KernelHandle& kernel, const PlainLaunch& launch,
                           ze_result_t refusal) {
     if (launch.target == kernel.original() || !may_try_again(refusal, launch.list)) return refusal;
     const ze_result_t result =
@@ -81,9 +81,13 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
     const LaunchDemands demands{.mutable_flags = mutable_commands::take(list)};
     std::vector<ze_kernel_handle_t> chosen;
     std::vector<Ran> ran;
+    std::vector<KernelHandle::Pin> pins;
     const auto make_room = [&] {
         chosen.assign(given, given + count);
         ran.resize(count);
+        for (ze_kernel_handle_t each : chosen) {
+            if (KernelHandle* state = kernels.find(each)) pins.push_back(state->pin());
+        }
     };
     if (!given || count == 0 || !guarded("copying kernel handles", make_room)) {
         complete_originals(count, given);
@@ -91,7 +95,7 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
     }
 
     for (std::uint32_t i = 0; i < count; ++i) {
-        KernelState* state = kernels.find(given[i]);
+        KernelHandle* state = kernels.find(given[i]);
         if (!state) continue;
         const Choice choice = state->choose(api, demands);
         chosen[i] = choice.kernel;
@@ -99,7 +103,7 @@ ze_result_t zeCommandListAppendLaunchMultipleKernelsIndirect(
     }
     const ze_result_t result = append(chosen.data());
     for (std::uint32_t i = 0; result == ZE_RESULT_SUCCESS && i < count; ++i) {
-        if (KernelState* state = kernels.find(given[i])) state->count({chosen[i], ran[i]});
+        if (KernelHandle* state = kernels.find(given[i])) state->count({chosen[i], ran[i]});
     }
     return result;
 }

@@ -2,7 +2,7 @@
 
 #include "shim/hooks/hooks.hpp"
 #include "shim/kernels/module_creation.hpp"
-#include "shim/kernels/module_state.hpp"
+#include "shim/kernels/module_handle.hpp"
 
 namespace zeshim::hooks {
 

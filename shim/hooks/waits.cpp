@@ -1,5 +1,5 @@
 // The application's waits for the device, after which launches' times can be read.
-#include "engine/spans.hpp"
+#include "engine/host.hpp"
 #include "shim/hooks/hooks.hpp"
 #include "shim/timing/timing.hpp"
 

@@ -7,8 +7,6 @@
 #include "base/futex.hpp"
 #include "base/signal_handler.hpp"
 #include "base/thread.hpp"
-#include "shim/kernels/kernel_race.hpp"
-#include "shim/kernels/searches.hpp"
 #include "shim/kernels/statistics.hpp"
 #include "shim/runtime.hpp"
 
@@ -36,9 +34,8 @@ void flush_timeline() {
 }
 
 void flush_finally(engine::AtExit searches) {
-    if (runtime().log.enabled()) finish_searches(searches);
+    finish_searches(runtime().log.enabled() ? searches : engine::AtExit::give_up);
     guarded("writing the log", [] { runtime().log.retry(); });
-    break_off_races();
     flush_timeline();
     flush_launches();
     guarded("finishing the log", [] { runtime().log.finish(); });

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "shim/kernels/module_state.hpp"
+#include "shim/kernels/module_handle.hpp"
 
 namespace zeshim {
 
 // Takes in a kernel that the driver has just created for the application. It logs the decision, or
 // starts the search that will.
-void adopt_kernel(const std::shared_ptr<ModuleState>& owner, const ze_kernel_desc_t& descriptor,
+void adopt_kernel(const std::shared_ptr<ModuleHandle>& owner, const ze_kernel_desc_t& descriptor,
                   ze_kernel_handle_t kernel);
 
 }  // namespace zeshim

@@ -1,18 +1,14 @@
 #include "shim/kernels/module_creation.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/short_name.hpp"
+#include "engine/host.hpp"
 #include "engine/kept_builds.hpp"
-#include "engine/known_binaries.hpp"
 #include "engine/module_rules.hpp"
-#include "engine/module_swap.hpp"
-#include "engine/retry.hpp"
-#include "engine/spans.hpp"
-#include "policies/choice/proposals.hpp"
-#include "shim/kernels/module_state.hpp"
+#include "engine/whole_builds.hpp"
+#include "shim/driver/module_build.hpp"
+#include "shim/kernels/module_handle.hpp"
 #include "shim/runtime.hpp"
 #include "shim/worker/surroundings.hpp"
 #include "shim/worker/toolchain.hpp"
@@ -39,11 +35,9 @@ public:
         is_dumped_ = rules.dump();  // first, so that there is one even if the compiler crashes
         std::optional<engine::ModuleRules::Edit> edit = rules.edit();
         if (!edit) return {};
-        // Where the application would have run the compiler itself, its thread can take it.
-        const auto build = came_as_binary_ ? build_on_own_thread : build_module;
-        Build made = build(api_, context_, device_.handle, edit->source, log_);
-        if (!made.module) {
-            rules.note_rejected(*edit, made.result);
+        Build made;
+        if (const std::optional<engine::Failure> failure = build(edit->source, made)) {
+            rules.note_rejected(*edit, *failure);
             return {};
         }
         ModuleSource unedited = rules.accept(std::move(*edit));
@@ -55,34 +49,24 @@ public:
     Build retry_large(ze_result_t first_error, ze_module_build_log_handle_t first_log) {
         // Any other error may pass, and the application may try again by itself.
         if (first_error != ZE_RESULT_ERROR_MODULE_BUILD_FAILURE) return {};
-        module_.prepare(toolchain_for(api_, device_), {});
-        if (!engine::deserves_retry(module_, read_build_log(api_, first_log))) return {};
-        LevelZeroBackend own(api_, context_, device_.handle, device_.info);
-        const auto binary = engine::retry_large({module_, &own});
-        if (!binary) return {};
-        Build made = load_binary(api_, context_, device_.handle, binary->code, log_);
+        const Bytes binary = engine::retry_large(module_, toolchain_for(api_, device_),
+                                                 read_build_log(api_, first_log));
+        if (binary.empty()) return {};
+        Build made = load_binary(api_, context_, device_.handle, binary, log_);
         origin_.rescued_from = first_error;
         return made;
     }
 
-    // Registers the module, and may put a swapped one in its place.
-    void adopt(ze_module_handle_t& handle) {
-        auto state = std::make_shared<ModuleState>(api_, context_, device_, module_.hash);
-        Owned<ze_module_handle_t> swapped;
-        BuiltModule built(api_, device_.info, handle);
+    void adopt(ze_module_handle_t handle) {
+        const BuiltModule built(api_, device_.info, handle);
         if (module_.awaits_own_binary()) {
             module_.settle_source(built.binary_if_any());
             if (!is_dumped_) engine::ModuleRules(module_).dump();
         }
-        const std::shared_ptr<const Program> program = module_.program();
         if (!origin_.rescued_from) examine(built);
-        if (!module_.sharing().unshared.empty()) {
-            guarded("swapping a module", [&] { swapped = swap(built); });
-        }
-        ze_module_handle_t given = swapped ? swapped.get() : handle;
-        state->open(given, std::move(origin_));
-        modules.insert(given, std::make_unique<std::shared_ptr<ModuleState>>(state));
-        if (swapped) api_.zeModuleDestroy(std::exchange(handle, swapped.release()));
+        auto made =
+            std::make_shared<ModuleHandle>(api_, context_, device_, handle, std::move(origin_));
+        modules.insert(handle, std::make_unique<std::shared_ptr<ModuleHandle>>(made));
         const bool is_new = runtime().log.is_news(module_.input);
         if (is_new) log_module(handle);
         // A program that loads one binary over and over must not fill the log by that.
@@ -106,6 +90,19 @@ private:
         runtime().log.write(log::Module{module_.hash, static_cast<std::uint32_t>(kernels)});
     }
 
+    // The compiler runs in this process only where the application would have run it.
+    std::optional<engine::Failure> build(const ModuleSource& source, Build& made) {
+        if (came_as_binary_) {
+            const auto [failure, binary] =
+                engine::build_whole(module_, toolchain_for(api_, device_), source);
+            if (!failure) made = load_binary(api_, context_, device_.handle, binary, log_);
+            return failure;
+        }
+        made = build_module(api_, context_, device_.handle, source, log_);
+        if (made.module) return std::nullopt;
+        return engine::Failure{{ReasonCode::build_failed, "zeModuleCreate failed"}, made.result};
+    }
+
     engine::ModuleRequest with_known_source(engine::ModuleRequest request) {
         auto known = came_as_binary_ ? engine::recall_source(runtime(), request) : std::nullopt;
         if (!known) return request;
@@ -121,45 +118,6 @@ private:
                         [&] { return built.binary_if_any(); });
     }
 
-    std::vector<engine::Decision> survey(BuiltModule& built) const {
-        std::vector<engine::Decision> kernels;
-        for (const std::string& name : module_.program()->kernel_names()) {
-            try {
-                kernels.push_back(module_.open_decision(name, built.measure(name)));
-            } catch (const DriverError& error) {
-                // The compiler dropped it, or the application cannot create it either.
-                if (error.code == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY) throw;
-            }
-        }
-        return kernels;
-    }
-
-    Owned<ze_module_handle_t> swap(BuiltModule& built) {
-        std::vector<engine::Decision> kernels = survey(built);
-        if (std::ranges::none_of(kernels, needs_attention, &engine::Decision::kernel)) return {};
-        Bytes original_binary = built.native_binary();
-        module_.prepare(toolchain_for(api_, device_), original_binary);
-        const auto original = std::make_shared<const engine::Binary>(original_binary);
-        engine::keep_original(module_, *original);
-        for (engine::Decision& kernel : kernels) {
-            kernel.original = original;
-            kernel.original_hash = original->hash;
-        }
-
-        Owned<ze_module_handle_t> swapped;
-        LevelZeroBackend own(api_, context_, device_.handle, device_.info);
-        std::vector<engine::Decision> decisions =
-            engine::swap_module(origin_.module, kernels, own, [&](const engine::Binary& binary) {
-                swapped =
-                    load_binary(api_, context_, device_.handle, binary.code, BuildLog::unwanted)
-                        .module;
-            });
-        origin_.swap_decisions = std::move(decisions);
-        if (swapped && !origin_.original_binary)
-            origin_.original_binary = std::move(original_binary);
-        return swapped;
-    }
-
     const std::uint64_t start_ns_ = nanoseconds_since_epoch();
     const Api& api_;
     ze_context_handle_t context_;
@@ -168,7 +126,7 @@ private:
     const bool came_as_binary_;
     bool is_dumped_ = false;
     std::optional<Bytes> recalled_binary_;
-    ModuleState::Origin origin_;
+    ModuleHandle::Origin origin_;
     engine::Module& module_;
 };
 

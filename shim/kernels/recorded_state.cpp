@@ -117,6 +117,14 @@ bool RecordedState::set_values(const Signature& signature, void* const* argument
     return true;
 }
 
+void RecordedState::set_value(std::uint32_t index, const void* value) noexcept {
+    Slot& argument = arguments_[index];
+    argument.size = argument.value.size();
+    copy_value(argument.value.data(), value, argument.size);
+    argument.is_null = false;
+    argument.is_set = argument.is_new = argument.is_new_to_original = original_is_behind_ = true;
+}
+
 bool RecordedState::set_local_argument(std::uint32_t index, std::size_t size) noexcept {
     Slot* const argument = slot(index);
     if (!argument) return false;

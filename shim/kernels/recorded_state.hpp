@@ -32,8 +32,8 @@ inline const void* buffer_value(const void* value) {
     return value && *static_cast<void* const*>(value) ? value : nullptr;
 }
 
-// What the application has set on one kernel handle, to be replayed onto the build that runs. A
-// setter has reached the original already; a launch with arguments may have reached either alone.
+// What the application has set on one kernel handle, to be replayed onto the build that runs. On
+// the fast path a value reaches only the rebuild; on the general one it reaches the original first.
 class RecordedState {
 public:
     explicit RecordedState(std::uint32_t argument_count) : argument_count_(argument_count) {}
@@ -53,6 +53,15 @@ public:
     // second for what only the general path can take, such as a sampler.
     bool has_local_sizes(const Signature& signature, void* const* arguments) const noexcept;
     bool set_values(const Signature& signature, void* const* arguments) noexcept;
+    // For a setter on the fast path. The first says whether the value only replaces a plain one.
+    bool takes_value(std::uint32_t index, const Argument& declared, std::size_t size,
+                     const void* value) const noexcept {
+        const bool is_plain =
+            declared.kind == ArgumentKind::buffer || declared.kind == ArgumentKind::value;
+        return is_plain && value && size == declared.size && !arguments_.empty() &&
+               arguments_[index].value.size() == size && !arguments_[index].is_in_doubt;
+    }
+    void set_value(std::uint32_t index, const void* value) noexcept;
 
     std::uint32_t local_argument_bytes() const { return local_bytes_; }
     LaunchShape shape() const;

@@ -109,7 +109,7 @@ void LaunchStatistics::add_time(Ran ran, std::uint64_t nanoseconds) noexcept {
     };
     const std::lock_guard guard(tables_lock);
     add_to(times_.all);
-    if (ran != Ran::rival) add_to(ran == Ran::rebuild ? times_.rebuild : times_.original);
+    if (ran != Ran::raced) add_to(ran == Ran::rebuild ? times_.rebuild : times_.original);
 }
 
 bool LaunchStatistics::idle() const noexcept {
@@ -124,7 +124,7 @@ void LaunchStatistics::drain_into(log::Launches& totals) {
     for (Shape& each : std::span(shapes_).first(shapes_used_)) {
         const std::uint64_t rebuilt = each.count(Ran::rebuild).exchange(0);
         const std::uint64_t fallbacks = each.count(Ran::fallback).exchange(0);
-        const std::uint64_t raced = each.count(Ran::rival).exchange(0);
+        const std::uint64_t raced = each.count(Ran::raced).exchange(0);
         const std::uint64_t all =
             each.count(Ran::original).exchange(0) + rebuilt + fallbacks + raced;
         if (all == 0) continue;

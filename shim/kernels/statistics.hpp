@@ -14,7 +14,7 @@ enum class Ran : std::uint8_t {
     original,
     rebuild,
     fallback,  // the original, although there is a rebuild
-    rival,     // of the static choice in a race, or of its winner afterwards
+    raced,     // another build than a race's static choice or, afterwards, its winner
 };
 
 // The counts of one kernel handle. Launches add to them with no lock and no allocation; a flush
@@ -31,8 +31,6 @@ public:
     // `for_group_items` is that of a further search.
     LaunchStatistics(std::string kernel_id, std::string name,
                      std::optional<std::uint32_t> for_group_items = {});
-    LaunchStatistics(const LaunchStatistics&) = delete;
-    LaunchStatistics& operator=(const LaunchStatistics&) = delete;
     ~LaunchStatistics();
 
     const std::string& kernel_id() const { return kernel_id_; }

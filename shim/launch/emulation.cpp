@@ -1,12 +1,11 @@
 #include "shim/launch/emulation.hpp"
 
-#include "shim/kernels/module_state.hpp"
 #include "shim/launch/routing.hpp"
 #include "shim/runtime.hpp"
 
 namespace zeshim {
 
-ze_result_t set_launch_state(const Api& api, KernelState& kernel, const NewerLaunch& launch) {
+ze_result_t set_launch_state(const Api& api, KernelHandle& kernel, const NewerLaunch& launch) {
     if (const ze_result_t result = kernel.set_group_size(api, *launch.size)) return result;
     const Signature& signature = *kernel.signature();
     if (!signature.empty() && !launch.arguments) return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
@@ -14,7 +13,7 @@ ze_result_t set_launch_state(const Api& api, KernelState& kernel, const NewerLau
                          [&](auto... argument) { return kernel.set_argument(api, argument...); });
 }
 
-ze_result_t emulate_launch(const Api& api, KernelState& kernel, const NewerLaunch& launch) {
+ze_result_t emulate_launch(const Api& api, KernelHandle& kernel, const NewerLaunch& launch) {
     if (launch.size) {
         if (!kernel.signature()) {
             return refuse_launch(&kernel, "the kinds and sizes of its arguments are not known");
@@ -39,19 +38,13 @@ ze_result_t emulate_launch(const Api& api, KernelState& kernel, const NewerLaunc
     return result;
 }
 
-ze_result_t refuse_launch(const KernelState* kernel, const char* why) noexcept {
+ze_result_t refuse_launch(const KernelHandle* kernel, const char* why) noexcept {
     guarded("logging a refused launch", [&] {
-        log::Note note{.level = "warning",
-                       .reason = "launch_unsupported",
-                       .detail = std::string("the launch cannot be emulated: ") + why,
-                       .error_code = ZE_RESULT_ERROR_UNSUPPORTED_FEATURE};
-        if (kernel) {
-            note.module_hash = kernel->module().hash;
-            note.name = kernel->statistics()->name();
-        }
-        const Hash key =
-            Hash().add(why).add(note.module_hash.value_or("")).add(note.name.value_or(""));
-        if (runtime().log.is_news(key)) runtime().log.write(note);
+        const std::string detail = std::string("the launch cannot be emulated: ") + why;
+        constexpr std::uint32_t code = ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+        if (kernel) return kernel->warn("launch_unsupported", detail, code);
+        runtime().log.write_once(
+            {.reason = "launch_unsupported", .detail = detail, .error_code = code});
     });
     return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
 }

@@ -49,11 +49,11 @@ template <typename Set>
 }
 
 // The group size and then each argument, as the native call sets them. Needs a known signature.
-ze_result_t set_launch_state(const Api& api, KernelState& kernel, const NewerLaunch& launch);
+ze_result_t set_launch_state(const Api& api, KernelHandle& kernel, const NewerLaunch& launch);
 
-ze_result_t emulate_launch(const Api& api, KernelState& kernel, const NewerLaunch& launch);
+ze_result_t emulate_launch(const Api& api, KernelHandle& kernel, const NewerLaunch& launch);
 
 // Logs why, once for each kernel, and gives UNSUPPORTED_FEATURE.
-ze_result_t refuse_launch(const KernelState* kernel, const char* why) noexcept;
+ze_result_t refuse_launch(const KernelHandle* kernel, const char* why) noexcept;
 
 }  // namespace zeshim

@@ -77,7 +77,7 @@ ze_result_t call_extension(void* function, const NewerLaunch& launch) {
 }
 
 // Through the driver's own function: by extension address, or else through the loader.
-ze_result_t forward(const Api& api, KernelState& kernel, const NewerLaunch& launch,
+ze_result_t forward(const Api& api, KernelHandle& kernel, const NewerLaunch& launch,
                     void* extension) {
     // The driver sets the state only of the kernel that it launches, and the original needs it too.
     const bool sets_state = launch.size && kernel.may_run_rebuild() && kernel.signature();
@@ -123,7 +123,7 @@ bool expects_refusal(Driver& driver, const NewerLaunch& launch) {
 }
 
 // After a refusal the application must find its kernel as it left it, so the state is set last.
-ze_result_t forward_to_original(const Api& api, KernelState& kernel, const NewerLaunch& launch) {
+ze_result_t forward_to_original(const Api& api, KernelHandle& kernel, const NewerLaunch& launch) {
     if (const ze_result_t result = call_loader(api, launch)) return result;
     kernel.device().driver->with_arguments.seen_to_work = true;
     mutable_commands::take(launch.list);
@@ -134,7 +134,7 @@ ze_result_t forward_to_original(const Api& api, KernelState& kernel, const Newer
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t launch_by(LaunchPath path, const Api& api, KernelState& kernel,
+ze_result_t launch_by(LaunchPath path, const Api& api, KernelHandle& kernel,
                       const NewerLaunch& launch) {
     Driver& driver = *kernel.device().driver;
     // The path is the driver's, and may have been settled through a route that has the call.
@@ -173,7 +173,7 @@ void settle(Driver& driver, const NewerLaunch& launch, LaunchPath path, const ch
 
 // No query tells whether a driver has the call, so the first launch finds out. Racing first
 // launches each try for themselves, since one may block; the first to know settles it.
-[[gnu::noinline]] ze_result_t launch_first(const Api& api, KernelState& kernel,
+[[gnu::noinline]] ze_result_t launch_first(const Api& api, KernelHandle& kernel,
                                            const NewerLaunch& launch) {
     Driver& driver = *kernel.device().driver;
     LaunchChoice& choice = choice_for(driver, launch);
@@ -238,7 +238,7 @@ bool blocks_on_events(const NewerLaunch& launch) {
     return launch.wait_count != 0 && launch.waits && immediate_lists::is_synchronous(launch.list);
 }
 
-[[gnu::noinline]] ze_result_t launch_known(const Api& api, KernelState& kernel,
+[[gnu::noinline]] ze_result_t launch_known(const Api& api, KernelHandle& kernel,
                                            const NewerLaunch& launch) {
     const LaunchPath path = choice_for(*kernel.device().driver, launch).path;
     if (path == LaunchPath::undecided) [[unlikely]] {
@@ -247,7 +247,7 @@ bool blocks_on_events(const NewerLaunch& launch) {
     return launch_by(path, api, kernel, launch);
 }
 
-ze_result_t emulate_on(ze_kernel_handle_t target, const Api& api, KernelState& kernel,
+ze_result_t emulate_on(ze_kernel_handle_t target, const Api& api, KernelHandle& kernel,
                        const NewerLaunch& launch) {
     ze_result_t result = set_arguments(
         *kernel.signature(), launch.arguments,
@@ -261,7 +261,7 @@ ze_result_t emulate_on(ze_kernel_handle_t target, const Api& api, KernelState& k
 
 // The fast case: only values differ from the last launch, so its choice holds. Empty if nothing has
 // been appended, and the general case is to take over.
-std::optional<ze_result_t> launch_fast(const Api& api, KernelState& kernel,
+std::optional<ze_result_t> launch_fast(const Api& api, KernelHandle& kernel,
                                        const NewerLaunch& launch) {
     const LaunchPath path = kernel.device().driver->with_arguments.path;
     const bool is_native = path == LaunchPath::native && loader_has_call(api, launch);
@@ -314,7 +314,7 @@ ze_result_t extension_with_parameters(ze_command_list_handle_t list, ze_kernel_h
 }  // namespace
 
 ze_result_t launch_newer(const Api& api, const NewerLaunch& launch) noexcept {
-    KernelState* kernel = kernels.find(launch.kernel);
+    KernelHandle* kernel = kernels.find(launch.kernel);
     if (!kernel || !launch.list) [[unlikely]]
         return launch_unknown_kernel(api, launch);
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "shim/kernels/kernel_state.hpp"
+#include "shim/kernels/kernel_handle.hpp"
 
 // zeCommandListAppendLaunchKernelWithArguments and ...WithParameters, on any driver.
 namespace zeshim {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shim/kernels/kernel_state.hpp"
+#include "shim/kernels/kernel_handle.hpp"
 #include "shim/launch/immediate_lists.hpp"
 #include "shim/launch/mutable_commands.hpp"
 #include "shim/runtime.hpp"
@@ -18,10 +18,10 @@ inline bool may_try_again(ze_result_t result, ze_command_list_handle_t list) {
     return result != ZE_RESULT_SUCCESS && result != ZE_RESULT_ERROR_DEVICE_LOST;
 }
 
-inline timing::Audience audience_of(const KernelState& kernel, const Choice& launched) noexcept {
+inline timing::Audience audience_of(const KernelHandle& kernel, const Choice& launched) noexcept {
     timing::Audience audience{kernel.statistics_for(launched), launched.ran, kernel.timed()};
     if (launched.turn) {
-        audience.race = launched.counted_by->race();
+        audience.race = launched.search->race();
         audience.turn = *launched.turn;
     }
     if (kernel.traced())
@@ -32,8 +32,9 @@ inline timing::Audience audience_of(const KernelState& kernel, const Choice& lau
 // The general path, for one launch of any kind: on the build that fits, timed if asked, and
 // counted. `append(kernel, signal_event)` makes the driver's call.
 template <typename Append>
-ze_result_t route_launch(const Api& api, KernelState& kernel, ze_command_list_handle_t list,
+ze_result_t route_launch(const Api& api, KernelHandle& kernel, ze_command_list_handle_t list,
                          ze_event_handle_t signal, LaunchDemands demands, Append append) {
+    const KernelHandle::Pin pin = kernel.pin();
     demands.mutable_flags = mutable_commands::take(list);
     demands.may_race = kernel.is_racing() && timing::can_race(list, signal);
     Choice chosen = kernel.choose(api, demands);
@@ -43,10 +44,9 @@ ze_result_t route_launch(const Api& api, KernelState& kernel, ze_command_list_ha
     ze_event_handle_t event = timed ? timed->signal() : signal;
 
     ze_result_t result = append(chosen.kernel, event);
-    if (result != ZE_RESULT_SUCCESS && chosen.turn)
-        chosen.counted_by->forfeit(*std::exchange(chosen.turn, std::nullopt));
+    if (result != ZE_RESULT_SUCCESS) chosen.forfeit_turn();
     if (may_try_again(result, list) && chosen.kernel != kernel.original()) {
-        chosen = {kernel.complete_original(), Ran::fallback, false, chosen.counted_by};
+        chosen = {kernel.complete_original(), Ran::fallback, false, chosen.search};
         result = append(chosen.kernel, event);
     }
     if (may_try_again(result, list) && timed && event != signal) {

@@ -11,6 +11,7 @@
 
 #include "base/clock.hpp"
 #include "base/warning.hpp"
+#include "formats/encoding.hpp"
 #include "policies/config/environment.hpp"
 #include "shim/log/log_folder.hpp"
 
@@ -25,7 +26,8 @@ std::string_view fitting_lines(std::string_view lines, std::uint64_t room) {
 
 }  // namespace
 
-void LogFile::open(std::string dir, std::uint64_t max_bytes, log::Process process) {
+void LogFile::open(std::string dir, std::uint64_t max_bytes, std::string run,
+                   log::Process process) {
     dir_ = std::move(dir);
     max_bytes_ = max_bytes;
     process_ = std::move(process);
@@ -34,7 +36,7 @@ void LogFile::open(std::string dir, std::uint64_t max_bytes, log::Process proces
     process_.host = system.nodename;
     process_.parent_pid = getppid();
     process_.logs_exit = true;
-    stamp_ = {.run = environment::run_id(),
+    stamp_ = {.run = std::move(run),
               .pid = static_cast<std::uint32_t>(getpid()),
               .rank = environment::rank()};
     enabled_ = true;
@@ -48,7 +50,11 @@ log::Stamp LogFile::stamp() const {
 }
 
 std::string LogFile::warning_line(const char* reason, const std::string& detail) const {
-    return line(log::Note{.level = "warning", .reason = reason, .detail = detail});
+    return line(log::Note{.reason = reason, .detail = detail});
+}
+
+void LogFile::write_once(const log::Note& note) {
+    if (is_news(Hash().add(fields::encode(note)))) write(note);
 }
 
 void LogFile::add(std::string_view lines, Room room) {

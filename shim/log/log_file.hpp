@@ -18,7 +18,7 @@ public:
     // The last part of the size limit is kept for the launch statistics at exit.
     enum class Room : bool { ordinary, reserve };
 
-    void open(std::string dir, std::uint64_t max_bytes, log::Process process);
+    void open(std::string dir, std::uint64_t max_bytes, std::string run, log::Process process);
 
     bool enabled() const noexcept { return enabled_; }
     bool full() const noexcept { return full_; }
@@ -36,6 +36,8 @@ public:
         if (enabled()) write_lines(line(record));
     }
 
+    // Leaves the note out if the same came recently.
+    void write_once(const log::Note& note);
     void write_lines(std::string_view lines, Room room = Room::ordinary);
     // Tries again to write what is waiting.
     void retry();

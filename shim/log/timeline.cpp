@@ -18,7 +18,7 @@ void Timeline::open(const Settings& settings) {
 
 void Timeline::add(const log::Span& span) {
     if (max_bytes_ == 0) return;
-    // The many must leave room for a late build.
+    // Launches and waits are many, and must leave room for the span of a late build.
     const bool is_frequent = span.kind == "launch" || span.kind == "synchronize";
     std::unique_lock guard(tables_lock);
     if (is_cut_ && is_frequent) return;
@@ -28,7 +28,6 @@ void Timeline::add(const log::Span& span) {
         bytes_ += line.size();
     } else if (!is_cut_) {
         waiting_ += log_.line(log::Note{
-            .level = "warning",
             .reason = "trace_cut",
             .detail = "the timeline reached trace.max_size_mb, or half of log.max_size_mb"});
         is_cut_ = true;

@@ -1,7 +1,5 @@
 #include "shim/timing/list_timer.hpp"
 
-#include <algorithm>
-
 #include "base/clock.hpp"
 #include "shim/driver/raw_handles.hpp"
 #include "shim/runtime.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/kernel_race.hpp"
 #include "shim/driver/devices.hpp"
-#include "shim/kernels/kernel_race.hpp"
 #include "shim/kernels/statistics.hpp"
 
 namespace zeshim::timing {
@@ -11,7 +11,7 @@ struct Audience {
     std::shared_ptr<LaunchStatistics> statistics;
     Ran ran = Ran::original;
     bool sums_time = false;
-    std::shared_ptr<KernelRace> race;  // null unless it waits for `turn`
+    std::shared_ptr<engine::KernelRace> race;  // null unless it waits for `turn`
     log::RaceTime turn;
     std::optional<std::string> traced_build;
 };

@@ -37,10 +37,8 @@ constinit std::atomic<Ticket> last_ticket = 1;
 void log_refusal(const DriverError& error) {
     static constinit std::atomic<bool> logged = false;
     if (logged.exchange(true)) return;
-    runtime().log.write(log::Note{.level = "warning",
-                                  .reason = "timing_failed",
-                                  .detail = error.what(),
-                                  .error_code = error.code});
+    runtime().log.write(
+        log::Note{.reason = "timing_failed", .detail = error.what(), .error_code = error.code});
 }
 
 template <typename Action>

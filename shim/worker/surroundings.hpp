@@ -3,6 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/job.hpp"
+#include "policies/device.hpp"
+
 namespace zeshim {
 
 // The environment and the working directory, which steer the driver and its compiler. Each reads
@@ -14,6 +17,10 @@ struct Surroundings {
     // The variables, and the lines of the driver's files, that may change what a source compiles
     // to.
     std::vector<std::string> compiler_variables() const;
+    // Returns a worker's variables. `root_index` is the place of the application's device in its
+    // driver's list.
+    std::vector<std::string> for_worker(const engine::Job& job, const DeviceInfo& device,
+                                        std::optional<std::size_t> root_index) const;
 };
 
 // For the first call after the driver has started, and for the first module, at which the compiler

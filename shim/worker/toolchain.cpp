@@ -1,7 +1,7 @@
 #include "shim/worker/toolchain.hpp"
 
 #include <dlfcn.h>
-#include <sys/stat.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,9 +12,9 @@
 #include "base/file.hpp"
 #include "base/loaded_libraries.hpp"
 #include "base/made_once.hpp"
-#include "formats/fields.hpp"
+#include "base/text.hpp"
+#include "formats/encoding.hpp"
 #include "shim/driver/loader.hpp"
-#include "shim/runtime.hpp"
 #include "shim/worker/surroundings.hpp"
 #include "shim/worker/worker_setup.hpp"
 
@@ -39,17 +39,21 @@ public:
     }
 
     // Level Zero has no query for the compiler's version, which moves apart from the driver's.
-    // The size and time of their files stand for both.
+    // The first page of each file stands for it, since that holds its sizes and its build id.
     Hash hash() const {
-        Hash hash;
         const LoadedLibrary* driver = find(driver_prefix);
+        Hash hash;
         if (!driver) return hash;
-        for (const std::string& path : {driver->path, compiler_file()}) {
-            struct stat status {};
-            stat(path.c_str(), &status);
-            hash.add(status.st_size).add(status.st_mtime);
+        try {
+            for (const std::string& path : {driver->path, compiler_file()}) {
+                std::array<std::uint8_t, 4096> page{};
+                if (read(File(path, O_RDONLY).descriptor(), page.data(), page.size()) > 0)
+                    hash.add(page);
+            }
+        } catch (const std::system_error&) {
+            return hash;  // a worker will say that the file is gone
         }
-        return hash.add(decoder_file().empty());
+        return hash;
     }
 
     // The compiler's own, which lies beside it and has its version. Empty if there is none.
@@ -67,25 +71,19 @@ public:
         for (const LoadedLibrary& library : all_) {
             if (library.path == loader_ || shapes_a_build(library)) roots.push_back(&library);
         }
-        WorkerSetup setup{
-            .loader = loader_, .device_model = model_of(device.info), .device_uuid = device.uuid};
-        for (const LoadedLibrary* library : with_dependencies(all_, roots)) {
-            setup.libraries.push_back({library->path});
-            if (std::ranges::count(roots, library) == 0) continue;
-            setup.libraries.back().fingerprint = library->fingerprint;
-        }
+        WorkerSetup setup{.loader = loader_, .device_model = model_of(device.info)};
+        for (const LoadedLibrary* library : with_dependencies(all_, roots))
+            setup.libraries.push_back(library->path);
         return setup;
     }
 
     // Through the application's dynamic linker and on its C library, which the driver may need.
     std::vector<std::string> launcher() const {
-        std::string path;
-        for (const std::string& folder : folders_) path += folder + ':';
+        std::vector<std::string> path = folders_;
         const LoadedLibrary* libc = find("libc.so");
         if (libc && !is_system_folder(parent_path(libc->path)))
-            path += parent_path(libc->path) + ':';
-        if (!path.empty()) path.pop_back();
-        return {dynamic_linker(all_), "--library-path", path};
+            path.push_back(parent_path(libc->path));
+        return {dynamic_linker(all_), "--library-path", joined(path, ":")};
     }
 
     // Valgrind ends a program that shares its memory with a process that is no thread.
@@ -122,48 +120,27 @@ private:
     std::vector<std::string> folders_;
 };
 
-std::string without_links(const std::string& path) {
-    const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
-    return real ? real.get() : path;
-}
-
-// Throws std::system_error if there is none.
-std::string find_worker() {
-    const std::string library = file_that_holds(reinterpret_cast<const void*>(&find_worker));
-    std::string path = engine::worker_path(without_links(library));
-    if (access(path.c_str(), R_OK) != 0) throw_errno("read", path);
-    return path;
-}
-
-std::unique_ptr<engine::Worker> make_worker(const DriverFiles& files,
-                                            const Surroundings& surroundings,
-                                            const Device& device) {
-    if (files.is_under_valgrind()) throw std::runtime_error("the process runs under Valgrind");
-    HiddenCommand command{files.launcher(), surroundings.environment, surroundings.directory};
-    command.arguments.push_back(find_worker());
-    std::erase_if(command.environment, [](const std::string& variable) {
-        return variable.starts_with("LD_PRELOAD=") || variable.starts_with("LD_AUDIT=");
-    });
-    return std::make_unique<engine::WorkerProcess>(std::move(command),
-                                                   fields::encode(files.setup_for(device)));
-}
-
 std::unique_ptr<engine::Toolchain> make_toolchain(const Api& api, const Device& device) {
     const DriverFiles files(api);
     const Surroundings surroundings = build_surroundings();
     auto toolchain = std::make_unique<engine::Toolchain>();
-    toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info));
-    toolchain->hash.add(files.hash());
+    toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info)).add(files.hash());
     toolchain->variables = surroundings.compiler_variables();
-    for (const std::string& variable : toolchain->variables) toolchain->hash.add(variable);
-    toolchain->decoder = without_links(files.decoder_file());
-    try {
-        toolchain->launcher = files.launcher();
-        toolchain->launcher.front() = without_links(toolchain->launcher.front());
-        toolchain->worker = make_worker(files, surroundings, device);
-    } catch (const std::runtime_error& error) {
-        toolchain->give_up_on_worker(runtime(), error.what());
-    }
+    toolchain->decoder = real_path(files.decoder_file());
+    std::vector<std::string> arguments = toolchain->launcher = files.launcher();
+    toolchain->launcher.front() = real_path(arguments.front());
+    const std::string library = file_that_holds(reinterpret_cast<const void*>(&make_toolchain));
+    arguments.push_back(engine::worker_path(real_path(library)));
+
+    auto command_for =
+        [=, &device, is_under_valgrind = files.is_under_valgrind(),
+         root = root_index(api, device.driver->handle, device.handle)](const engine::Job& job) {
+            if (is_under_valgrind) throw engine::NoWorker("the process runs under Valgrind");
+            return HiddenCommand{arguments, surroundings.for_worker(job, device.info, root),
+                                 surroundings.directory};
+        };
+    toolchain->worker = std::make_unique<engine::WorkerProcess>(
+        std::move(command_for), fields::encode(files.setup_for(device)));
     return toolchain;
 }
 

@@ -1,7 +1,8 @@
-// build_probe MODULE ROUNDS [baseline]
+// build_probe MODULE ROUNDS [baseline|unlaunched]
 //
 // Builds the module, creates all of its kernels and launches each, in turn without and with the
 // shim. It prints medians over the rounds, on the wall clock, in the order of `Figure`.
+// With "unlaunched" each round only creates a new module and its kernels, and destroys them.
 #include <unistd.h>
 
 #include <array>
@@ -95,12 +96,24 @@ Cost build(const probe::Gpu& gpu, const Calls& calls, const std::vector<uint8_t>
     return cost;
 }
 
+void create_and_destroy(const probe::Gpu& gpu, const std::vector<uint8_t>& code, int round) {
+    ze_module_handle_t module = gpu.module(code, "-DROUND=" + std::to_string(round));
+    for (const std::string& name : kernel_names(module))
+        CHECKED(zeKernelDestroy(probe::Gpu::kernel(module, name)));
+    CHECKED(zeModuleDestroy(module));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     const probe::Gpu gpu;
     const std::vector<uint8_t> code = probe::read_file(arguments.at(0));
+    if (arguments.back() == "unlaunched") {
+        for (int round = 0; round < std::stoi(arguments.at(1)); ++round)
+            create_and_destroy(gpu, code, round);
+        return 0;
+    }
     const Calls bare{BARE(zeModuleCreate), BARE(zeKernelCreate),
                      BARE(zeCommandListAppendLaunchKernel), BARE(zeKernelDestroy),
                      BARE(zeModuleDestroy)};

@@ -1,4 +1,5 @@
-// What the shim costs on Intel's real driver: `bench_shim [launch|build|reading|scaling|start-up]`.
+// What the shim costs on Intel's real driver: `bench_shim
+// [launch|build|unlaunched|reading|scaling|start-up]`.
 #include <spawn.h>
 #include <sys/wait.h>
 
@@ -49,6 +50,9 @@ void compare_launch(const char* what, StackKind kind, const Arguments& bare_work
     const TempDir dir;
     const double bare = instructions(kind, bare_work, {});
     const double traced = instructions(kind, bare_work, {{"ZE_ENABLE_TRACING_LAYER", "1"}});
+    // No worker starts under Valgrind, so a run without it fills the cache.
+    run_ok(probe(kind, joined({build_path("bin/launch_probe"), kernel_file("mixed")}, shim_work),
+                 shim_environment(dir, settings)));
     const double shim = instructions(kind, shim_work, shim_environment(dir, settings));
     std::printf("%-44s %6.0f %+8.0f %+6.0f %7.3f  %s\n", what, bare, traced - bare, shim - bare,
                 shim / bare, target);
@@ -168,6 +172,23 @@ TEST_CASE("build") {
     print_cold("the same with wait = never", measure_build(one, 7, false, "rebuild.wait=never"));
     std::puts("");
     print_rebuilt("100 spilling", measure_build(generate(dir, 100, 0), 3, true), 100);
+}
+
+TEST_CASE("unlaunched") {
+    const TempDir dir;
+    const Arguments argv{build_path("bin/build_probe"), generate(dir, 1, 0), "100", "unlaunched"};
+    const auto seconds = [&](const Environment& env) {
+        const auto start = std::chrono::steady_clock::now();
+        run_ok(probe(StackKind::current, argv, env));
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+    std::vector<double> ratios;
+    for (int round = 0; round < 3; ++round) {
+        const TempDir home;
+        ratios.push_back(seconds(shim_environment(home)) / seconds({}));
+    }
+    std::printf("100 spilling modules, created and destroyed: %.3f times the bare time to exit\n",
+                median(ratios));
 }
 
 TEST_CASE("reading") {

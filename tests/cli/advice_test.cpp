@@ -71,15 +71,14 @@ TEST_CASE("advice on local memory goes by the kernel's arrays, not by its spill"
 }
 
 TEST_CASE("a rule names its kernel alone, whatever the name holds") {
-    log::Kernel kernel = kept("k\"*", 64);
-    kernel.decision = "skipped";
-    kernel.reason = "group_size_unknown";
+    log::Kernel kernel = rebuilt("k\"*", 64, 0);
+    kernel.applied = false;
     const Sandbox box;
     box.dir.write("rule.toml", only_row(Log().run(kernel)).text("rule"));
     const auto is_hit = [&](const std::string& name) {
         return contains(
             box.output({"config", "explain", name, "--device", "dg2", "--config", "rule.toml"}),
-            "max_group_size = 64");
+            "rule.toml:3");
     };
     CHECK(is_hit("k\"*"));
     CHECK_FALSE(is_hit("k\"other"));

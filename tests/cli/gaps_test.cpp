@@ -115,4 +115,19 @@ TEST_CASE("a script's earlier steps are not pruned while it runs") {
     CHECK(contains(box.output({"report", "--run", "script"}, env), "first"));
 }
 
+TEST_CASE("a job that was killed in mid-search does not read as if none spilled") {
+    log::Pending searched{kept("k", 128)};
+    searched.decision = "skipped";
+    searched.reason = "unfinished";
+    const Sandbox box;
+    box.save(Log().add(searched));
+    CHECK(contains(box.output({"report"}), "1 kernel: 1 spilled, 1 still spills"));
+}
+
+TEST_CASE("the summary says when no worker could build") {
+    const Outcome outcome = run_script(Sandbox(), R"(ZESHIM_WORKER=/absent "$0" k:4096:0)");
+    CHECK(contains(outcome.err, "1 still spills"));
+    CHECK(contains(outcome.err, "the originals run, since no worker can build"));
+}
+
 }  // namespace zeshim::test

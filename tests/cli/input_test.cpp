@@ -6,7 +6,9 @@
 namespace zeshim::test {
 namespace {
 
-std::string sample() { return Log().run(kept("a", 128), 5).run(healthy("b"), 7).text(); }
+std::string sample() {
+    return Log().run(kept("a", 128), 5).run(healthy("b"), 7).add(log::Exit{}).text();
+}
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
     for (auto at = text.find(from); at != text.npos; at = text.find(from, at + to.size())) {
@@ -106,12 +108,14 @@ TEST_CASE("a foreign file in the folder is reported and skipped") {
 TEST_CASE("input that cannot be used is an error that names the cause") {
     CHECK(contains(refusal_of(""), "it is empty"));
     CHECK(contains(refusal_of(sample() + R"({"v":2,"type":"kernel"})"),
-                   "log: line 7 is in log format 2"));
-    CHECK(contains(refusal_of("\x1f\x8b\x08"), "compressed"));
-    CHECK(contains(refusal_of("\xff\xfe{"), "UTF-16"));
-    CHECK(contains(refusal_of("[" + replaced(sample(), "}\n{", "},{") + "]"), "a JSON array"));
-    CHECK(contains(refusal_of(replaced(sample(), "\n", "\r")), "lines end in CR"));
-    CHECK(contains(refusal_of(replaced(sample(), R"("v":1)", R"("v":"1")")), "format version"));
+                   "log: line 8 is in log format 2"));
+    for (const std::string& foreign :
+         {std::string("\x1f\x8b\x08"), std::string("\xff\xfe{"),
+          "[" + replaced(sample(), "}\n{", "},{") + "]", replaced(sample(), "\n", "\r"),
+          replaced(sample(), R"("v":1)", R"("v":"1")")}) {
+        CHECK(contains(refusal_of(foreign),
+                       "not a zeshim log, which is UTF-8 with one JSON record on each line"));
+    }
 
     const Sandbox box;
     CHECK(contains(box.zeshim({"report"}).err, "`zeshim run -- APP` writes some"));
@@ -136,7 +140,7 @@ TEST_CASE("endless input is refused") {
     const Sandbox box;
     const Outcome zeros = box.zeshim({"report", "/dev/zero"});
     CHECK(zeros.status == 2);
-    CHECK(contains(zeros.err, "its first line is longer than 1048576 bytes"));
+    CHECK(contains(zeros.err, "not a zeshim log"));
     Command lines = box.command({"report", "/dev/stdin"});
     lines.argv = joined({"sh", "-c", R"(yes | "$@")", "sh"}, lines.argv);
     CHECK(contains(run(lines).err, "not a zeshim log"));

@@ -290,6 +290,8 @@ void Session::print_payloads() {
     const decltype(values::bytes) blank{};
     const auto last = static_cast<uint32_t>(arguments_.size() - 1);
     CALL(KernelSetArgumentValue, kernel_, last, sizeof blank, &blank);
+    // A null buffer is no plain value, so the shim brings the original up to date as well.
+    CALL(KernelSetArgumentValue, kernel_, 0, sizeof(void*), nullptr);
     launch();
     print_memory_around({values::bytes.data(), values::bytes.size()}, {out_, in_});
 }

@@ -36,6 +36,16 @@ log = { enabled = false, max_size_mb = 9, flush_seconds = 11 }
 
 }  // namespace
 
+namespace {
+
+// Returns a key's value as TOML spells it.
+std::string shown(const Settings& settings, std::string_view key) {
+    const config::Option& option = *config::find_option(key);
+    return option.to_toml(option.get(settings));
+}
+
+}  // namespace
+
 TEST_CASE("each key reaches its own setting") {
     const Settings settings = settings_of(parsed(everything));
     CHECK(settings.mode == Mode::observe);
@@ -47,14 +57,14 @@ TEST_CASE("each key reaches its own setting") {
     CHECK(settings.rebuild.max_workers == 4);
     CHECK_FALSE(settings.large_grf.enabled);
     CHECK(settings.large_grf.spill_threshold == 1000);
-    CHECK(settings.large_grf.narrow_simd == Narrowing::on);
-    CHECK_FALSE(settings.large_grf.other_spill_cost);
-    CHECK_FALSE(settings.large_grf.schedule_for_pressure);
+    CHECK(shown(settings, "large_grf.narrow_simd") == "true");
+    CHECK(shown(settings, "large_grf.other_spill_cost") == "false");
+    CHECK(shown(settings, "large_grf.schedule_for_pressure") == "false");
     CHECK(settings.rebuild.min_occupancy == 0.5);
     CHECK(settings.registers.force == 256);
     CHECK(settings.registers.forbid == std::vector<std::uint32_t>{192, 512});
-    CHECK(settings.private_to_slm.enabled);
-    CHECK(settings.private_to_slm.budget_bytes == 4096);
+    CHECK(shown(settings, "private_to_slm.enabled") == "true");
+    CHECK(shown(settings, "private_to_slm.budget_bytes") == "4096");
     CHECK(settings.launch_fallback.mode == LaunchFallbackMode::always);
     CHECK(settings.timing.enabled);
     CHECK(settings.build.add_options == std::vector<std::string>{"-g", "-DX=1"});
@@ -70,9 +80,9 @@ TEST_CASE("each key reaches its own setting") {
 
 TEST_CASE("narrow_simd and min_occupancy are taken as people write them") {
     const auto read = [](const std::string& line) { return settings_of(with_assignments({line})); };
-    CHECK(read("large_grf.narrow_simd=false").large_grf.narrow_simd == Narrowing::off);
-    CHECK(read("large_grf.narrow_simd='True'").large_grf.narrow_simd == Narrowing::on);
-    CHECK(read("large_grf.narrow_simd=SAFE").large_grf.narrow_simd == Narrowing::safe);
+    CHECK(shown(read("large_grf.narrow_simd=false"), "large_grf.narrow_simd") == "false");
+    CHECK(shown(read("large_grf.narrow_simd='True'"), "large_grf.narrow_simd") == "true");
+    CHECK(shown(read("large_grf.narrow_simd=SAFE"), "large_grf.narrow_simd") == "\"safe\"");
     CHECK(read("rebuild.min_occupancy=0").rebuild.min_occupancy == 0);
     CHECK(read("rebuild.min_occupancy=1").rebuild.min_occupancy == 1);
     for (const std::string wrong : {"25", "-0.1", "nan", "'25%'", "true"}) {
@@ -95,8 +105,8 @@ TEST_CASE("the presets do what they say") {
         return Config::load({.file = source_path("conf/" + name + ".toml")});
     };
     CHECK(settings_of(preset("observe")).mode == Mode::observe);
-    CHECK(settings_of(preset("aggressive")).large_grf.narrow_simd == Narrowing::on);
-    CHECK(settings_of(preset("aggressive")).private_to_slm.enabled);
+    CHECK(shown(settings_of(preset("aggressive")), "large_grf.narrow_simd") == "true");
+    CHECK(shown(settings_of(preset("aggressive")), "private_to_slm.enabled") == "true");
 
     const DeviceInfo pvc{.family = "pvc"};
     CHECK(preset("hpc-site").resolve({"other", &pvc}).settings.mode == Mode::observe);

@@ -45,8 +45,7 @@ public:
             {.required_simd = 16, .time_ns = 80'000},
             {.with_local_memory = true, .simd = 32, .time_ns = 150'000}};
         if (const unsigned seed = number_in("CPU_DRIVER_SEED")) script.noise = NoisyClock(seed);
-        const bool is_worker = std::string_view(program_invocation_short_name) == "zeshim-worker";
-        if (changeover_ != 0 && !is_worker) shared_workers().hold = true;
+        if (changeover_ != 0 && !is_in_worker()) shared_workers().hold = true;
     }
 
     void extend_table(std::string_view table, void** slots) override {

@@ -15,7 +15,7 @@ Answer leaving(std::uint32_t traffic, std::uint32_t in_a_loop = 0) {
 Names search(const std::string& configuration, std::map<std::string, Answer> answers) {
     Bench bench(configuration);
     answers.emplace("k:128", in_loops);
-    bench.backend.answers = std::move(answers);
+    bench.answers = std::move(answers);
     bench.open(Names{"k"});
     return trials_of(bench.decide("k"));
 }
@@ -68,8 +68,8 @@ TEST_CASE("each further cure has its key, and large_grf.enabled turns all off") 
     CHECK(search("large_grf.other_spill_cost = false", answers).at(1) == "grf256+sched no_gain");
     CHECK(search("large_grf.schedule_for_pressure = false", answers).size() == 2);
     CHECK(search("large_grf.enabled = false", answers).empty());
-    CHECK(search("registers.forbid = 256", {{"k:128+spillcost", {.traffic = 0}}}) ==
-          Names{"spillcost chosen"});
+    CHECK(search("registers.forbid = 256", {{"k:128+spillcost", {.traffic = 0}}}).back() ==
+          "spillcost chosen");
 }
 
 TEST_CASE("by default a kernel is narrowed only while its loops spill") {

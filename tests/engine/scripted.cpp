@@ -3,105 +3,93 @@
 #include <fmt/core.h>
 
 #include "formats/spirv/module.hpp"
+#include "tests/fake_driver/compiler.hpp"
 
 namespace zeshim::test {
 namespace {
 
 constexpr std::uint32_t scripted_error = 0x70000004;
 
-std::uint32_t registers_asked(const std::string& flags, const std::string& kernel) {
+std::uint32_t registers_asked(const std::string& flags) {
     constexpr std::string_view sized = "register-file-size ";
     if (const std::size_t at = flags.find(sized); at != flags.npos) {
         return std::stoul(flags.substr(at + sized.size()));
     }
-    const bool is_large = contains(flags, "large-register-file") ||
-                          contains(flags, "large-grf-kernel " + kernel + ' ');
-    return is_large ? 256 : 128;
+    return contains(flags, "large-register-file") ? 256 : 128;
 }
 
-class ScriptedBuild : public engine::Backend::Build {
-public:
-    engine::Measurement measure(const std::string& kernel, std::uint32_t) override {
-        return {figures.at(kernel)};
-    }
-    Bytes binary() override { return {keys.begin(), keys.end()}; }
+Answer answer_for(const Bench& bench, const std::string& key) {
+    const auto found = bench.answers.find(key);
+    if (found != bench.answers.end()) return found->second;
+    return {.spill = key.starts_with("healthy") ? 0U : 4096U};
+}
 
-    std::map<std::string, Figures> figures;
-    std::string keys;
-};
+// What a key has after its kernel's name.
+std::string build_key(const engine::Job& job, const spirv::Kernel& kernel) {
+    std::string key = fmt::format(":{}", registers_asked(job.source.all_flags()));
+    if (kernel.required_simd) key += fmt::format("/{}", *kernel.required_simd);
+    for (const std::string& variable : job.environment) {
+        if (contains(variable, "spillcost")) key += "+spillcost";
+        if (contains(variable, "Sched")) key += "+sched";
+    }
+    return key;
+}
+
+// Each kernel's code begins with the build's part of its key. Returns nothing if the build fails.
+std::optional<Bytes> binary_for(const Bench& bench, const engine::Job& job, std::string& keys) {
+    fake::Program program;
+    fake::Source source;
+    bool fails = false;
+    const spirv::Module module(job.source.inputs.at(0).code);
+    for (const spirv::Kernel& kernel : module.kernels()) {
+        source.flags = build_key(job, kernel);
+        const Answer answer = answer_for(bench, kernel.name + source.flags);
+        keys += (keys.empty() ? "" : " ") + kernel.name + source.flags;
+        fails |= answer.fails;
+        program.kernels.push_back(
+            {.name = kernel.name,
+             .local_bytes = answer.local_bytes,
+             .registers = answer.keeps_registers ? 128 : registers_asked(job.source.all_flags()),
+             .variant = {.spill = answer.spill,
+                         .simd = answer.simd != 0 ? answer.simd : kernel.required_simd.value_or(32),
+                         .private_bytes = answer.private_bytes}});
+    }
+    return fails ? std::nullopt : std::optional(fake::write_binary(source, program, {}));
+}
+
+std::string first_word(ByteView code) {
+    return std::string(as_text(code).substr(0, as_text(code).find(' ')));
+}
 
 class ScriptedWorker : public engine::Worker {
 public:
     explicit ScriptedWorker(Bench& bench) : bench_(bench) {}
 
-    engine::JobResult run(const engine::Job& job, double deadline_ms) override {
-        return bench_.worker ? bench_.worker(job, deadline_ms) : run_job(bench_.backend, job);
+    engine::JobResult run(const engine::Job& job, const Deadline& deadline) override {
+        return bench_.worker ? bench_.worker(job, deadline) : bench_.compile(job);
     }
 
-    // The answers hold the machine code's figures already.
-    engine::ReadingResult read(const engine::ReadingJob& job, double) override {
-        return engine::ReadingResult::failed(job, "there is no code");
+    // The answers that have a traffic are all for the kernel "k".
+    engine::ReadingResult read(const engine::ReadingJob& job, const Deadline&) override {
+        const std::string key = first_word(job.kernels.at(0).bytes);
+        const Answer answer = answer_for(bench_, 'k' + key);
+        if (!answer.traffic)
+            return engine::ReadingResult::failed(job, {ReasonCode::unreadable, "there is no code"});
+        const std::uint64_t simd = contains(key, "/16") || answer.simd == 16 ? 16 : 32;
+        return {{{machine::CodeFigures{.instructions = 1,
+                                       .in_loops = answer.in_loops,
+                                       .weighted_bytes = *answer.traffic * simd}}}};
     }
 
 private:
     Bench& bench_;
 };
 
-Figures figures_of(const Answer& answer, std::uint32_t registers, std::uint32_t required_simd) {
-    const std::uint32_t simd = answer.simd != 0 ? answer.simd : required_simd;
-    return {.registers = answer.keeps_registers ? 128 : registers,
-            .simd = simd,
-            .spill_bytes = answer.spill,
-            .private_bytes = answer.private_bytes,
-            .local_bytes = answer.local_bytes,
-            .threads_per_eu = answer.keeps_registers ? 8 : 1024 / registers,
-            .max_group_items = registers > 128 && simd < 32 ? 512 : 1024,
-            .loop_spill_accesses = answer.traffic ? std::optional(answer.in_loops) : std::nullopt,
-            .spill_traffic = answer.traffic};
-}
-
-Answer answer_for(const ScriptedBackend& backend, const std::string& key) {
-    const auto found = backend.answers.find(key);
-    if (found != backend.answers.end()) return found->second;
-    return {.spill = key.starts_with("healthy") ? 0U : 4096U};
-}
-
 }  // namespace
 
-std::unique_ptr<engine::Backend::Build> ScriptedBackend::build(const ModuleSource& source) {
-    auto made = std::make_unique<ScriptedBuild>();
-    bool fails = false;
-    const spirv::Module module(source.inputs.at(0).code);
-    for (const spirv::Kernel& kernel : module.kernels()) {
-        const std::uint32_t registers = registers_asked(source.all_flags(), kernel.name);
-        std::string key = fmt::format("{}:{}", kernel.name, registers);
-        if (kernel.required_simd) key += fmt::format("/{}", *kernel.required_simd);
-        for (const std::string cure : {"spillcost", "sched"}) {
-            if (contains(source.all_flags(), "-DZESHIM_" + cure)) key += '+' + cure;
-        }
-        const Answer answer = answer_for(*this, key);
-        made->figures[kernel.name] =
-            figures_of(answer, registers, kernel.required_simd.value_or(32));
-        made->keys += (made->keys.empty() ? "" : " ") + key;
-        fails |= answer.fails;
-    }
-    const std::lock_guard guard(mutex_);
-    builds_.push_back(made->keys);
-    if (fails) throw engine::BackendError("it failed", scripted_error, ReasonCode::build_failed);
-    figures_[made->binary()] = made->figures;
-    return made;
-}
-
-std::unique_ptr<engine::Backend::Build> ScriptedBackend::load(const Bytes& binary) {
-    auto loaded = std::make_unique<ScriptedBuild>();
-    const std::lock_guard guard(mutex_);
-    loaded->figures = figures_.at(binary);
-    return loaded;
-}
-
-Names ScriptedBackend::builds() const {
-    const std::lock_guard guard(mutex_);
-    return builds_;
+bool is_control(const engine::Job& job) {
+    const spirv::Module module(job.source.inputs.at(0).code);
+    return build_key(job, module.kernels().front()) == ":128";
 }
 
 Bench::Bench(const std::string& configuration)
@@ -114,14 +102,44 @@ Bench::Bench(const std::string& configuration)
     config = Config::parse(configuration, "/config.toml");
     settings = config.resolve({}).settings;
     toolchain.worker = std::make_unique<ScriptedWorker>(*this);
+    toolchain.decoder = "scripted";
+    toolchain.reading_has_failed = true;  // so that no note says so
+    static std::atomic<int> runs = 0;
+    run = std::to_string(++runs);
+}
+
+// A search's thread holds the scheduler until it has done with the bench.
+Bench::~Bench() {
+    scheduler->finish_all(engine::AtExit::give_up);
+    while (scheduler.use_count() > 1) usleep(1000);
+}
+
+engine::JobResult Bench::compile(const engine::Job& job) {
+    std::string keys;
+    std::optional<Bytes> binary = binary_for(*this, job, keys);
+    const std::lock_guard guard(mutex_);
+    (is_control(job) ? controls_ : candidates_).push_back(keys);
+    if (!binary) return {engine::Failure{{ReasonCode::build_failed, "it failed"}, scripted_error}};
+    return {.binary = std::move(*binary)};
+}
+
+Names Bench::candidates() const {
+    const std::lock_guard guard(mutex_);
+    return candidates_;
+}
+
+Names Bench::controls() const {
+    const std::lock_guard guard(mutex_);
+    return controls_;
 }
 
 void Bench::open(const fake::ModuleSpec& spec) {
-    const Bytes code = fake::build_spirv(spec);
+    const ModuleSource source{.inputs = {{fake::build_spirv(spec)}}};
     module = std::make_shared<engine::Module>(
-        *this, device, engine::ModuleRequest{{.inputs = {{code}}}, Hash().add(code)});
+        *this, device, engine::ModuleRequest{source, Hash().add(source.inputs[0].code)});
     module->examine(false, [] { return Bytes(); });
-    module->prepare(toolchain, code);
+    std::string keys;
+    module->prepare(toolchain, binary_for(*this, {source}, keys).value());
 }
 
 void Bench::open(const Names& kernels) {
@@ -130,30 +148,23 @@ void Bench::open(const Names& kernels) {
     open(spec);
 }
 
-engine::Decision Bench::opened(const std::string& name) {
-    return module->open_decision(name, {figures_of(answer_for(backend, name + ":128"), 128, 32)});
+std::shared_ptr<engine::Kernel> Bench::create(const std::string& name) {
+    Figures figures = module->original_record(name)->figures;
+    figures.max_group_items = 1024;
+    return std::make_shared<engine::Kernel>(scheduler, module,
+                                            module->open_decision(name, {figures}));
 }
 
 engine::Decision Bench::decide(const std::string& name) {
-    const auto scheduler = std::make_shared<engine::Scheduler>(1);
-    const auto search = scheduler->start(module, opened(name));
-    scheduler->wait(search, backend);
-    return *search->decision();
+    const std::shared_ptr<engine::Kernel> kernel = create(name);
+    kernel->may_have_builds();
+    return kernel->first_search().decision();
 }
 
-std::vector<engine::Decision> Bench::decide_together(const Names& names, std::size_t width) {
-    std::vector<engine::Progress> all;
-    for (const std::string& name : names) all.push_back({opened(name)});
-    std::vector<engine::Progress*> batch;
-    for (engine::Progress& each : all) batch.push_back(&each);
-    while (!batch.empty()) {
-        const std::vector<engine::Progress*> group = begin_round(*module, batch);
-        if (!group.empty()) engine::run_round({*module}, group, width);
-        std::erase_if(batch, [](const engine::Progress* each) { return each->is_finished; });
-    }
-    std::vector<engine::Decision> decisions;
-    for (const engine::Progress& each : all) decisions.push_back(each.decision);
-    return decisions;
+bool Bench::log_pending(const log::Pending& kernel) {
+    const std::lock_guard guard(mutex_);
+    pending.push_back(kernel);
+    return true;
 }
 
 void Bench::log_note(const log::Note& note) {
@@ -161,12 +172,20 @@ void Bench::log_note(const log::Note& note) {
     notes.push_back(note.reason);
 }
 
-void Bench::log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) {
+void Bench::log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried,
+                       engine::Repeat /*repeat*/) {
     const std::lock_guard guard(mutex_);
     logged.push_back(kernel);
     for (const log::Candidate& each : tried) {
         logged_candidates.push_back(each.build + ' ' + each.outcome);
     }
+}
+
+std::string chosen_key(const engine::Decision& decision) {
+    const std::string& name = decision.kernel.name;
+    return name +
+           first_word(
+               native::machine_code(decision.kernel.chosen()->binary->code, name).value().bytes);
 }
 
 Names trials_of(const engine::Decision& decision) {

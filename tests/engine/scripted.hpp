@@ -5,11 +5,11 @@
 #include <map>
 #include <mutex>
 
-#include "engine/scheduler.hpp"
+#include "engine/kernel.hpp"
 #include "tests/fake_driver/spirv_builder.hpp"
 #include "tests/support/process.hpp"
 
-// The engine with no GPU API at all: a Backend that looks its answers up.
+// The engine with no GPU API at all: a worker that looks its answers up.
 namespace zeshim::test {
 
 using Names = std::vector<std::string>;
@@ -25,55 +25,55 @@ struct Answer {
     std::uint32_t local_bytes = 0;
 };
 
-class ScriptedBackend : public engine::Backend {
-public:
-    std::unique_ptr<Build> build(const ModuleSource& source) override;
-    std::unique_ptr<Build> load(const Bytes& binary) override;
-
-    // By kernel and build, such as "k:256" or "k:256/16+sched". Any other spills 4,096 bytes,
-    // unless its name is "healthy".
-    std::map<std::string, Answer> answers;
-
-    // For each build, its kernels' keys.
-    Names builds() const;
-
-private:
-    mutable std::mutex mutex_;
-    Names builds_;
-    std::map<Bytes, std::map<std::string, Figures>> figures_;  // by binary and kernel
-};
-
 // One process with one module. All that is public may be changed before `open`.
 class Bench : public engine::Host {
 public:
     explicit Bench(const std::string& configuration = "");
+    ~Bench() override;
 
     void open(const fake::ModuleSpec& spec);
     void open(const Names& kernels);
-
-    engine::Decision opened(const std::string& name);
-    // Through a scheduler, as an application's launch does.
+    // Starts the kernel's search, as zeKernelCreate does.
+    std::shared_ptr<engine::Kernel> create(const std::string& name);
+    // Waits for it too, as a launch does.
     engine::Decision decide(const std::string& name);
-    // Round by round on this thread, with all of them in one batch.
-    std::vector<engine::Decision> decide_together(const Names& names, std::size_t width = 1);
+
+    // Builds what the job asks for, by the answers.
+    engine::JobResult compile(const engine::Job& job);
+    // These give the keys of what was compiled, one text for each build. A control has no cure.
+    Names candidates() const;
+    Names controls() const;
 
     void log_note(const log::Note& note) override;
-    void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried) override;
+    bool log_pending(const log::Pending& kernel) override;
+    void log_kernel(const log::Kernel& kernel, std::span<const log::Candidate> tried,
+                    engine::Repeat repeat) override;
 
     DeviceInfo device;
-    ScriptedBackend backend;
-    // Stands in for the worker. By default it builds on `backend`.
-    std::function<engine::JobResult(const engine::Job&, double deadline_ms)> worker;
+    // By kernel and build, such as "k:256" or "k:256/16+sched". Any other spills 4,096 bytes,
+    // unless its name is "healthy".
+    std::map<std::string, Answer> answers;
+    // Stands in for the worker. By default it calls `compile`.
+    std::function<engine::JobResult(const engine::Job&, const Deadline&)> worker;
     engine::Toolchain toolchain;
+    std::shared_ptr<engine::Scheduler> scheduler = std::make_shared<engine::Scheduler>(2);
     std::shared_ptr<engine::Module> module;
 
     Names notes;  // their reasons
+    std::vector<log::Kernel> pending;
     std::vector<log::Kernel> logged;
     Names logged_candidates;  // such as "grf256 chosen"
 
 private:
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
+    Names candidates_;
+    Names controls_;
 };
+
+bool is_control(const engine::Job& job);
+
+// Returns the key under which the chosen build was compiled.
+std::string chosen_key(const engine::Decision& decision);
 
 // Such as {"grf256 no_gain", "grf256+simd16 chosen"}.
 Names trials_of(const engine::Decision& decision);

@@ -1,9 +1,9 @@
 // Which candidates one kernel gets, and what is decided.
 #include <unistd.h>
 
-#include <latch>
+#include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "base/clock.hpp"
+#include "engine/whole_builds.hpp"
 #include "tests/engine/scripted.hpp"
 
 namespace zeshim::test {
@@ -14,13 +14,13 @@ using engine::Verdict;
 TEST_CASE("the search ends with the first build that cures, and the log follows the decision") {
     Bench bench;
     bench.device.register_sizes = {128, 192, 256, 512};
-    bench.backend.answers = {{"k:192", {.spill = 64}}, {"k:256", {}}};
+    bench.answers = {{"k:192", {.spill = 64}}, {"k:256", {}}};
     bench.open(Names{"k", "healthy"});
     const Decision decision = bench.decide("k");
-    CHECK(bench.backend.builds() == Names{"k:192", "k:256"});
+    CHECK(bench.candidates() == Names{"k:192", "k:256"});
     CHECK(decision.verdict() == Verdict::rebuilt);
     CHECK(decision.reason().code == ReasonCode::spills_less);
-    CHECK(as_text(decision.binary->code) == "k:256");
+    CHECK(chosen_key(decision) == "k:256");
 
     CHECK(bench.logged_candidates == Names{"grf192 beaten", "grf256 chosen"});
     const log::Kernel& record = bench.logged.at(0);
@@ -31,16 +31,16 @@ TEST_CASE("the search ends with the first build that cures, and the log follows 
 TEST_CASE("of builds that spill alike the milder is chosen, and one that gains nothing is not") {
     Bench bench(untuned);
     bench.device.register_sizes = {128, 192, 256, 512};
-    bench.backend.answers = {{"k:256", {.spill = 64}}, {"k:512", {.spill = 64}}};
+    bench.answers = {{"k:256", {.spill = 64}}, {"k:512", {.spill = 64}}};
     bench.open(Names{"k"});
     const Decision decision = bench.decide("k");
     CHECK(trials_of(decision) == Names{"grf192 no_gain", "grf256 chosen", "grf512 beaten"});
-    CHECK(as_text(decision.binary->code) == "k:256");
+    CHECK(chosen_key(decision) == "k:256");
 }
 
 TEST_CASE("a build that has gone wider is held to the old width") {
     Bench bench;
-    bench.backend.answers = {{"k:128", {.spill = 64, .simd = 16}}, {"k:256", {}}, {"k:256/16", {}}};
+    bench.answers = {{"k:128", {.spill = 64, .simd = 16}}, {"k:256", {}}, {"k:256/16", {}}};
     bench.open(Names{"k"});
     const Decision decision = bench.decide("k");
     CHECK(trials_of(decision) == Names{"grf256 simd_changed", "grf256+simd16 chosen"});
@@ -52,7 +52,7 @@ TEST_CASE("a build that has gone wider is held to the old width") {
 TEST_CASE("a step that does not take is in no further recipe") {
     Bench bench(std::string(untuned) +
                 "large_grf.narrow_simd = true\nprivate_to_slm.enabled = true\nmax_group_size = 64");
-    bench.backend.answers = {{"k:256", {.keeps_registers = true}}};
+    bench.answers = {{"k:256", {.keeps_registers = true}}};
     bench.open(Names{"k"});
     const Decision decision = bench.decide("k");
     CHECK(trials_of(decision) ==
@@ -64,10 +64,11 @@ TEST_CASE("a step that does not take is in no further recipe") {
 TEST_CASE("a cure's own limit on groups goes with its build") {
     Bench bench("large_grf.enabled = false\nprivate_to_slm.enabled = true\nmax_group_size = 64");
     bench.open(fake::ModuleSpec{{{.name = "k", .private_words = 16}}});
-    bench.worker = [&](const engine::Job& job, double) {
-        engine::JobResult result = run_job(bench.backend, job);
-        result.kernels.at(0).figures.spill_bytes = 0;
-        result.kernels.at(0).figures.local_bytes = 4097;
+    // The move shows in no key, so the order of the builds must tell them apart.
+    bench.settings.rebuild.max_workers = 1;
+    bench.worker = [&](const engine::Job& job, const Deadline&) {
+        const engine::JobResult result = bench.compile(job);
+        bench.answers["k:128"] = {.local_bytes = 4097};
         return result;
     };
     const Decision decision = bench.decide("k");
@@ -88,82 +89,134 @@ TEST_CASE("a kernel for which nothing is tried has the reason") {
     const Decision decision = bench.decide("k");
     CHECK(decision.verdict() == Verdict::skipped);
     CHECK(decision.reason().code == code);
-    CHECK(bench.backend.builds().empty());
+    CHECK(bench.candidates().empty());
 }
 
-TEST_CASE("candidates after the first are built side by side, and decide as one at a time does") {
-    const auto decide = [](std::size_t width) {
-        Bench bench;
-        bench.device.register_sizes = {128, 160, 192, 256, 512};
-        bench.backend.answers = {{"k:256", {}}, {"k:512", {}}};
-        bench.open(Names{"k"});
-        std::latch together(static_cast<std::ptrdiff_t>(width));
-        bench.worker = [&](const engine::Job& job, double) {
-            if (width > 1 && job.assumed_registers > 160) together.arrive_and_wait();
-            return run_job(bench.backend, job);
-        };
-        return trials_of(bench.decide_together({"k"}, width).at(0));
-    };
-    CHECK(decide(3) == Names{"grf160 no_gain", "grf192 no_gain", "grf256 chosen"});
-    CHECK(decide(1) == decide(3));
-}
-
-TEST_CASE("the timeout bounds the whole search, and the best build so far stands") {
-    const TempDir dir;
-    Bench bench("rebuild.timeout_seconds = 2");
-    bench.cache_dir = dir.path();
-    bench.device.register_sizes = {128, 192, 256, 512};
-    bench.backend.answers = {{"k:192", {.spill = 64}}};
+TEST_CASE("the first candidate is the one that the original's figures call for") {
+    const auto [spill, accesses, first] = GENERATE(
+        table<std::uint32_t, std::uint32_t, std::string>({{16384, 9, "grf256"},
+                                                          {16448, 9, "grf256+simd16"},
+                                                          {16448, 0, "grf256"},
+                                                          {32832, 9, "grf256+spillcost+simd16"}}));
+    Bench bench;
+    bench.answers = {{"k:128", {.spill = spill, .traffic = 1000, .in_loops = accesses}}};
     bench.open(Names{"k"});
-    std::vector<double> deadlines;
-    bench.worker = [&](const engine::Job& job, double deadline_ms) {
-        deadlines.push_back(deadline_ms);
-        while (deadlines.size() == 2 && milliseconds() <= deadline_ms) usleep(10'000);
-        return run_job(bench.backend, job);
-    };
-    const double start = milliseconds();
-    const Names trials = trials_of(bench.decide("k"));
-    CHECK(deadlines.front() <= milliseconds());
-    CHECK(milliseconds_since(start) >= 2000);
-    CHECK(trials.front() == "grf192 chosen");
-    CHECK(trials.back().ends_with(" timed_out"));
-    CHECK(bench.decide("k").cache == engine::CacheUse::miss);
+    CHECK(bench.decide("k").kernel.trials.at(0).recipe.label() == first);
 }
 
-TEST_CASE("without a worker the caller's backend builds, and the log says so once") {
+TEST_CASE("of several sizes the first is the least that would hold the spill") {
+    Bench bench(untuned);
+    bench.device.register_sizes = {128, 160, 192, 256, 512};
+    bench.answers = {{"k:128", {.spill = 6000}},
+                     {"k:256", {.fails = true}},
+                     {"k:512", {.fails = true}},
+                     {"k:192", {}}};
+    bench.open(Names{"k"});
+    CHECK(trials_of(bench.decide("k")) ==
+          Names{"grf256 build_failed", "grf512 build_failed", "grf192 chosen"});
+}
+
+TEST_CASE("a kernel that nothing helps costs two candidates") {
+    Bench bench;
+    const Answer little_less{.spill = 42752, .traffic = 133'000, .in_loops = 4578};
+    bench.answers = {{"k:128", {.spill = 103'168, .traffic = 230'000, .in_loops = 10641}},
+                     {"k:256/16+spillcost", little_less},
+                     {"k:256/16+spillcost+sched", little_less}};
+    bench.open(Names{"k"});
+    CHECK(bench.decide("k").verdict() == Verdict::kept);
+    CHECK(bench.candidates().size() == 2);
+}
+
+TEST_CASE("a bold first candidate that fails leaves the milder ones their turn") {
+    Bench bench(untuned);
+    bench.answers = {{"k:128", {.spill = 20000, .traffic = 1000, .in_loops = 9}},
+                     {"k:256/16", {.fails = true}},
+                     {"k:256", {.spill = 64, .traffic = 10, .in_loops = 1}}};
+    bench.open(Names{"k"});
+    CHECK(trials_of(bench.decide("k")) == Names{"grf256+simd16 build_failed", "grf256 chosen"});
+}
+
+TEST_CASE("a width that the compiler has chosen by itself is not built again") {
+    Bench bench(std::string(untuned) + "large_grf.narrow_simd = true");
+    bench.answers = {{"k:256", {.simd = 16}}, {"k:256/32", {.spill = 64}}};
+    bench.open(Names{"k"});
+    CHECK(trials_of(bench.decide("k")) ==
+          Names{"grf256 simd_changed", "grf256+simd32 beaten", "grf256+simd16 chosen"});
+    CHECK(bench.candidates() == Names{"k:256", "k:256/32"});
+}
+
+TEST_CASE("a build that could not take the kernel's required group is not made") {
+    Bench bench(std::string(untuned) + "large_grf.narrow_simd = true");
+    bench.open(Names{"k"});
+    Decision opened =
+        bench.module->open_decision("k", {bench.module->original_record("k")->figures, 1024});
+    CHECK(engine::Kernel(bench.scheduler, bench.module, opened).may_have_builds() == false);
+    CHECK(bench.candidates() == Names{"k:256"});
+}
+
+TEST_CASE("rebuild.use builds its recipe and no other, gain or not") {
+    const auto decide = [](const std::string& recipe, const std::string& kernel = "k") {
+        Bench bench(fmt::format("rebuild.use = '{}'", recipe));
+        bench.open(Names{"k", "healthy"});
+        const Decision decision = bench.decide(kernel);
+        return joined({decision.recipe().label(), enum_name(decision.reason().code)},
+                      bench.candidates());
+    };
+    CHECK(decide(" SIMD16 + grf256") == Names{"grf256+simd16", "forced", "k:256/16"});
+    CHECK(decide("sched", "healthy") == Names{"sched", "forced", "healthy:128+sched"});
+    CHECK(decide("original") == Names{"original", "disabled"});
+    CHECK(decide("grf512") == Names{"original", "size_unsupported"});
+    CHECK(decide("simd8") == Names{"original", "size_unsupported"});
+    CHECK(decide("slm") == Names{"original", "group_size_unknown"});
+    const std::string mistake =
+        GENERATE("grf", "grf0", "grf256+", "grf128+grf256", "sched2", "fast", "grf99999999999");
+    CHECK_THROWS_WITH(decide(mistake),
+                      Catch::Matchers::ContainsSubstring("grfN, spillcost, sched, simdN, slm"));
+}
+
+TEST_CASE("rebuild.use does not change a width that the kernel can observe") {
+    Bench bench("rebuild.use = 'simd16'");
+    bench.open(fake::ModuleSpec{{{.name = "k", .reads_simd_width = true}}});
+    CHECK(bench.decide("k").reason().code == ReasonCode::pinned);
+}
+
+TEST_CASE("without a worker the originals run, and the log says so once") {
     Bench bench;
     bench.open(Names{"a", "b"});
-    bench.worker = [](const engine::Job&, double) -> engine::JobResult {
+    bench.worker = [](const engine::Job&, const Deadline&) -> engine::JobResult {
         throw engine::NoWorker("there is none");
     };
-    CHECK(bench.decide("a").built_by == engine::Builder::thread);
-    CHECK(bench.decide("b").built_by == engine::Builder::thread);
-    CHECK(bench.backend.builds() == Names{"a:256", "b:256"});
+    CHECK(bench.decide("a").reason().code == ReasonCode::no_worker);
+    CHECK(bench.decide("b").verdict() == Verdict::skipped);
     CHECK(bench.notes == Names{"no_worker"});
 }
 
-TEST_CASE(
-    "the exit does not wait for a search that a caller drives, which may be the one exiting") {
-    class ExitingBackend : public ScriptedBackend {
-    public:
-        std::unique_ptr<Build> build(const ModuleSource& source) override {
-            scheduler->finish_all();
-            return ScriptedBackend::build(source);
-        }
-        std::shared_ptr<engine::Scheduler> scheduler = std::make_shared<engine::Scheduler>(1);
-    } exiting;
-    Bench bench("rebuild.timeout_seconds = 86400");
-    bench.toolchain.worker_cannot_start = true;
-    bench.open(Names{"k"});
-    exiting.scheduler->wait(exiting.scheduler->start(bench.module, bench.opened("k")), exiting);
-    CHECK(bench.logged.size() == 1);
-    CHECK(bench.logged.at(0).reason == "no_worker");
+TEST_CASE("a failed build is retried whole and large, if registers are to blame") {
+    Bench bench;
+    bench.open(Names{"one", "healthy"});
+    engine::Module& module = *bench.module;
+    constexpr const char* blame = "error: too much scratch space";
+    const auto retries = [&](const char* log) {
+        return !retry_large(module, bench.toolchain, log).empty();
+    };
+    CHECK(!retries("error: undefined reference"));
+    CHECK(!retries("warning: 128 registers spill\nerror: out of memory"));
+    bench.toolchain.variables = {"IGC_TotalGRFNum=128"};
+    CHECK(!retries(blame));
+    bench.toolchain.variables = {};
+    CHECK(retries(blame));
+    CHECK(bench.candidates() == Names{"one:256 healthy:256"});
+    bench.answers = {{"one:256", {.fails = true}}};
+    CHECK(!retries(blame));
+    CHECK(bench.notes == Names{"retry_failed"});
 }
 
 TEST_CASE("a search that breaks off ends with a verdict") {
     Bench bench;
     bench.open(Names{"k"});
-    bench.worker = [](const engine::Job&, double) -> engine::JobResult { throw std::bad_alloc(); };
+    bench.worker = [](const engine::Job&, const Deadline&) -> engine::JobResult {
+        throw std::bad_alloc();
+    };
     CHECK(bench.decide("k").reason().code == ReasonCode::internal_error);
     CHECK(bench.logged.at(0).decision == "skipped");
 }

@@ -1,4 +1,5 @@
 #include "tests/fake_driver/objects.hpp"
+#include "tests/fake_driver/workers.hpp"
 
 namespace zeshim::fake::impl {
 namespace {
@@ -133,6 +134,7 @@ ze_result_t queue_groups(ze_device_handle_t device, std::uint32_t* count,
 
 ze_result_t context_create(ze_driver_handle_t driver, const ze_context_desc_t*,
                            ze_context_handle_t* context) {
+    publish(script());
     get<Object>(driver);
     return hand_out(std::make_shared<Context>(), context);
 }

@@ -66,6 +66,7 @@ namespace impl {
 
 ze_result_t kernel_create(ze_module_handle_t module, const ze_kernel_desc_t* desc,
                           ze_kernel_handle_t* handle) {
+    worker_creates_kernel();
     const auto kernel = std::make_shared<Kernel>();
     kernel->module = get<Module>(module);
     require(desc != nullptr && desc->pKernelName != nullptr, ZE_RESULT_ERROR_INVALID_NULL_POINTER);

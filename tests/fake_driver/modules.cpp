@@ -102,7 +102,8 @@ ze_result_t module_create(ze_context_handle_t context, ze_device_handle_t device
     ze_result_t result = ZE_RESULT_SUCCESS;
     try {
         read_inputs(*module, *desc);
-        if (!native) module->source.flags += script().injected_option;
+        const char* const tuning = std::getenv("IGC_VISAOptions");
+        if (!native) module->source.flags += script().injected_option + (tuning ? tuning : "");
         resolve_imports(module->program, module->program);
         for (const Variable& variable : module->program.variables) {
             if (variable.is_imported && !module->source.addresses.contains(variable.name)) {

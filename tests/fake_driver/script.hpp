@@ -27,7 +27,7 @@ struct Variant {
     std::uint32_t registers = 0;      // matches this register count; 0 is any
     std::uint32_t required_simd = 0;  // matches if the SPIR-V requires this width; 0 is any
     bool with_local_memory = false;   // matches only if the SPIR-V has a Workgroup variable
-    std::string with_flag;            // matches only if the flags hold this
+    std::string with_flag;            // matches only if the flags or IGC_VISAOptions hold this
 
     std::uint32_t spill = 0;
     std::uint32_t simd = 16;  // unless the SPIR-V requires a width
@@ -50,6 +50,8 @@ struct Script {
     std::map<std::string, std::vector<Variant>> kernels;
 
     std::string injected_option;  // in this process alone
+    bool cutting_changes_code = false;
+    bool needs_gpu = false;  // its no-GPU mode gives other code
 
     bool binaries_hold_spirv = true;      // never on the old profile
     bool binaries_hold_constants = true;  // never on the old profile

@@ -54,7 +54,8 @@ void visit_script(Script& script, auto&& item) {
     };
     numbers(script.profile, script.ip_version, script.pci_id, script.driver_build,
             script.default_registers, script.memory_bytes, script.binaries_hold_spirv,
-            script.binaries_hold_constants, script.binaries_hold_arguments);
+            script.binaries_hold_constants, script.binaries_hold_arguments,
+            script.cutting_changes_code, script.needs_gpu);
     each(script.register_sizes, number);
     std::vector<std::pair<std::string, std::vector<Variant>>> kernels(script.kernels.begin(),
                                                                       script.kernels.end());
@@ -63,6 +64,7 @@ void visit_script(Script& script, auto&& item) {
         each(kernel.second, [&](Variant& v) {
             numbers(v.registers, v.required_simd, v.with_local_memory, v.spill, v.simd,
                     v.private_bytes, v.error);
+            item(v.with_flag);
             item(v.error_log);
         });
     });
@@ -98,12 +100,14 @@ void publish(const Script& script) {
 
 void adopt_published(Script& script) {
     const char* id = std::getenv(variable_name().c_str());
-    if (!id || std::strcmp(program_invocation_short_name, "zeshim-worker") != 0) return;
+    if (!id || !is_in_worker()) return;
     void* const memory = shmat(std::stoi(id), nullptr, 0);
     if (reinterpret_cast<std::intptr_t>(memory) == -1) _exit(EXIT_FAILURE);  // the test is over
     shared = static_cast<SharedMemory*>(memory);
     is_worker = true;
     shared->workers.latest_pid = getpid();
+    if (const char* mask = std::getenv("ZE_AFFINITY_MASK"))
+        std::string_view(mask).copy(shared->workers.affinity_mask.data(), 15);
     ++shared->workers.started;
 
     std::istringstream in;
@@ -140,10 +144,15 @@ bool worker_meets_fault() {
     return true;
 }
 
+void worker_creates_kernel() {
+    if (is_worker) ++shared->workers.kernels_created;
+}
+
 void worker_compiles() {
     if (!is_worker) return;
     Workers& workers = shared->workers;
     ++workers.compiles;
+    if (!std::getenv("SetCommandStreamReceiver")) ++workers.compiles_on_gpu;
     ++workers.held;
     while (workers.hold) usleep(500);
     --workers.held;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
@@ -16,7 +17,10 @@ enum class Fault : std::uint8_t { error, crash, abort, kill, exit, hang };
 struct Workers {
     std::atomic<int> started;
     std::atomic<int> compiles;
+    std::atomic<int> compiles_on_gpu;
+    std::atomic<int> kernels_created;
     std::atomic<int> latest_pid;
+    std::array<char, 16> affinity_mask;  // of the latest worker that had one
 
     // A build waits at its start while `hold` is set; `held` counts those that do.
     std::atomic<bool> hold;
@@ -39,6 +43,14 @@ void adopt_published(Script& script);
 // True if the call is to fail.
 bool worker_meets_fault();
 void worker_compiles();
+
+void worker_creates_kernel();
+
+inline bool is_in_worker() {
+    std::string name;
+    std::ifstream("/proc/self/comm") >> name;
+    return name == "zeshim-worker";
+}
 
 // Whether this process has a search thread of the shim's.
 inline bool is_searching() {

@@ -1,5 +1,6 @@
 #include <elf.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "tests/fake_driver/compiler.hpp"
@@ -84,6 +85,19 @@ Bytes machine_code(const Source& source, const Program& program, Bytes& relocati
     return out;
 }
 
+// Stands for one kernel's instructions: it differs wherever a real compiler's would.
+std::string kernel_code(const Code& kernel, const Source& source, const Program& program,
+                        const Script& script) {
+    std::string code = source.flags;
+    std::erase(code, ' ');
+    for (const std::size_t figure : {kernel.registers, kernel.variant.simd, kernel.variant.spill})
+        code += ' ' + std::to_string(figure);
+    for (const auto& [id, value] : source.constants) code += ' ' + std::to_string(value);
+    if (script.cutting_changes_code) code += ' ' + std::to_string(program.kernels.size());
+    if (script.needs_gpu && std::getenv("SetCommandStreamReceiver")) code += " simulated";
+    return code;
+}
+
 std::string line(std::string_view key, std::uint64_t value) {
     return std::string(key) + ": " + std::to_string(value) + "\n";
 }
@@ -118,11 +132,23 @@ std::string each_argument(const char* key, const Code& kernel, decltype(argument
     return yaml;
 }
 
+std::string yaml_string(const std::string& text) {
+    std::string quoted = "\"";
+    for (const unsigned char letter : text) {
+        if (letter < ' ' || letter == '"' || letter == '\\') {
+            quoted += {'\\', 'x', "0123456789abcdef"[letter / 16], "0123456789abcdef"[letter % 16]};
+        } else {
+            quoted += static_cast<char>(letter);
+        }
+    }
+    return quoted + '"';
+}
+
 std::string ze_info(const Program& program, const Script& script) {
     std::string kernels = "---\nversion: '1.73'\nkernels:\n";
     std::string misc = "kernels_misc_info:\n";
     for (const Code& kernel : program.kernels) {
-        const std::string name = "  - name: '" + kernel.name + "'\n";
+        const std::string name = "  - name: " + yaml_string(kernel.name) + "\n";
         kernels += name + "    execution_env:\n" + line("      grf_count", kernel.registers) +
                    line("      simd_size", kernel.variant.simd) +
                    line("      spill_size", kernel.variant.spill) +
@@ -233,6 +259,10 @@ Bytes write_binary(const Source& source, const Program& program, const Script& s
     const Elf64_Section text =
         elf.add(".text", SHT_PROGBITS, machine_code(source, program, relocations));
     elf.add(".rel.text", SHT_REL, relocations, text);
+    for (const Code& kernel : program.kernels) {
+        elf.add(".text." + kernel.name, SHT_PROGBITS,
+                as_bytes(kernel_code(kernel, source, program, script)));
+    }
     add_variables(elf, program, script);
     if (script.profile != Profile::old && script.binaries_hold_spirv && source.inputs.size() == 1) {
         elf.add(".spv", section_spirv, source.inputs[0]);

@@ -6,14 +6,10 @@ namespace zeshim::fuzz {
 namespace {
 
 struct Rewriter : log::Sink {
-    using log::Sink::take;
-    void take(const log::Stamp& stamp, const log::Process& record) override { add(stamp, record); }
-    void take(const log::Stamp& stamp, const log::Kernel& record) override { add(stamp, record); }
-    void take(const log::Stamp& stamp, const log::Launches& record) override { add(stamp, record); }
-    void take(const log::Stamp& stamp, const log::Note& record) override { add(stamp, record); }
+    void take(const log::Stamp& stamp, log::AnyRecord record) override {
+        lines += log::to_line(stamp, record);
+    }
     void skip(std::size_t /*line*/, const std::string& /*why*/) override { ++skipped; }
-
-    void add(const log::Stamp& stamp, const auto& record) { lines += log::to_line(stamp, record); }
 
     std::string lines;
     std::size_t skipped = 0;

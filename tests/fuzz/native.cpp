@@ -1,4 +1,5 @@
 #include "formats/native/binary.hpp"
+#include "formats/native/fingerprint.hpp"
 #include "formats/native/linking.hpp"
 #include "formats/native/ze_info.hpp"
 #include "tests/fuzz/target.hpp"
@@ -11,7 +12,11 @@ void exercise(ByteView input) {
         native::read_ze_info(as_text(input));
         return;
     }
-    allowing_refusal([&] { native::read_kernels(input); });
+    allowing_refusal([&] {
+        for (const native::Kernel& kernel : native::read_kernels(input))
+            native::code_fingerprint(input, kernel.name);
+    });
+    allowing_refusal([&] { native::constants_fingerprint(input); });
     allowing_refusal([&] { native::read_data(input); });
     allowing_refusal([&] {
         // Every kernel of a current zebin refers to it.

@@ -11,11 +11,11 @@ namespace {
 
 // The shim's own sequence: cut the kernel out, then narrow it or move its arrays.
 void rewrite(const spirv::Module& whole, const std::string& name) {
-    const Bytes code = spirv::extract_kernels(whole, {&name, 1});
+    const Bytes code = spirv::extract_kernel(whole, name);
     const spirv::Module cut(code);
     const spirv::Kernel* const kernel = cut.find_kernel(name);
     require(kernel != nullptr, "a cut module holds its kernel");
-    allowing_refusal([&] { spirv::Module(spirv::require_simd(cut, {&name, 1}, 16)).kernels(); });
+    allowing_refusal([&] { spirv::Module(spirv::require_simd(cut, name, 16)).kernels(); });
 
     const spirv::SlmLimits limits{.group_items = 64, .budget_bytes = 65536};
     const spirv::SlmRewrite moved = spirv::move_private_arrays(cut, *kernel, limits);

@@ -12,12 +12,4 @@ __attribute__((intel_reqd_sub_group_size(16))) kernel void spliced(PARAMETERS) {
     ((global uint*)out)[4096 + id] = marked(id);
 }
 
-#ifdef SHARED
-// No sibling can share a variable whose address a constant holds.
-global float first = 2.0f, second = 3.0f;
-global float* constant factors[] = {&first, &second, &second};
-#define factor *factors[rounds % 3]
-#else
-#define factor 2.0f
-#endif
-kernel void neighbour(PARAMETERS) { SPILL(factor); }
+kernel void neighbour(PARAMETERS) { SPILL(2.0f); }

@@ -5,6 +5,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "formats/native/binary.hpp"
+#include "formats/native/fingerprint.hpp"
 
 namespace zeshim::test {
 namespace {
@@ -197,6 +198,23 @@ TEST_CASE("hostile binaries are refused") {
     check_refused(patch_tokens(words({99, 0})));
     check_refused(patch_tokens(words({23, 12, 0})));
     check_refused(patch_tokens(words({26, 32, 0, 0xffffffff, 0xffffffff, 2, 0, 0})));
+}
+
+TEST_CASE("a kernel's fingerprint leaves out the compiler's stamp, and no other move") {
+    const auto fingerprint = [](const std::string& before, std::uint32_t operands,
+                                std::uint32_t value) {
+        std::string code = before;
+        for (int move = 0; move < 4; ++move) code += words({0x80100061, operands, 0, value});
+        return native::code_fingerprint(as_bytes(elf({{SHT_PROGBITS, code, ".text.k"}})), "k")
+            .value();
+    };
+    constexpr std::uint32_t to_null = 0x00014220;
+    constexpr std::uint32_t to_register = 0x07054220;
+    const std::string end_of_thread = words({0x31, 0x04, 0, 0});
+    for (const std::string& before : {end_of_thread, end_of_thread + words({0x60, 0, 0, 0})}) {
+        CHECK(fingerprint(before, to_null, 1) == fingerprint(before, to_null, 2));
+        CHECK(fingerprint(before, to_register, 1) != fingerprint(before, to_register, 2));
+    }
 }
 
 }  // namespace zeshim::test

@@ -68,6 +68,14 @@ TEST_CASE("another device, driver or build option misses the cache") {
     CHECK(lookup(one_kernel()) == "miss");
 }
 
+TEST_CASE("a build with debug information is found in every later run") {
+    Rig rig(StackKind::current, "bmg");
+    const Arguments steps = joined({"flags=-g"}, one_kernel());
+    CHECK(rig.shimmed(steps).log.verdict("spilling") == "rebuilt/spills_less");
+    for (int run = 0; run < 12; ++run)
+        CHECK(rig.shimmed(steps).log.kernel("spilling").text("cache") == "hit");
+}
+
 TEST_CASE("a damaged cache entry is rebuilt") {
     Rig rig(StackKind::current, "bmg");
     rig.shimmed(one_kernel());

@@ -9,6 +9,8 @@
 namespace zeshim::test {
 namespace {
 
+constexpr const char* figures_only = "large_grf.enabled=false\nrebuild.finish_unlaunched=true\n";
+
 struct Listed {
     std::uint64_t instructions = 0;
     std::uint64_t stores = 0;
@@ -69,7 +71,7 @@ void check_against_listing(Rig&& rig, const Arguments& first_steps = {}) {
     const Trial trial =
         rig.shimmed(joined(first_steps,
                            {module("spill_shapes"), "kernel=beside_array", "kernel=calls_in_loop"}),
-                    "large_grf.enabled=false");
+                    figures_only);
     INFO(trial.log);
     const Listed plain = logged(trial.log.kernel("beside_array"));
     CHECK(plain.in_loops > 0);
@@ -108,9 +110,8 @@ TEST_CASE("the figures take in functions that are called by the stack") {
 
 TEST_CASE("traffic is each access's bytes for a work-item, times four in a loop") {
     Rig rig(StackKind::current, GENERATE("pvc", "bmg", "nvl-p"));
-    const Json kernel =
-        rig.shimmed({module("spill_shapes"), "kernel=beside_array"}, "large_grf.enabled=false")
-            .log.kernel("beside_array");
+    const Json kernel = rig.shimmed({module("spill_shapes"), "kernel=beside_array"}, figures_only)
+                            .log.kernel("beside_array");
     const Listed counts = logged(kernel);
     const std::uint64_t weighted = counts.stores + counts.fills + 3 * counts.in_loops;
     const std::uint64_t thread_bytes =
@@ -128,7 +129,7 @@ TEST_CASE("the peak of live registers is within 5 of the compiler's own") {
     rig.env = {{"IGC_ShaderDumpEnable", "1"}, {"IGC_DumpToCustomDir", folder}};
     const Trial trial = rig.shimmed(
         {"flags=-Xfinalizer -dumpVISAJsonStats" + flags, module("mixed"), "kernel=spilling"},
-        "pressure.enabled=true\nlarge_grf.enabled=false");
+        std::string(figures_only) + "pressure.enabled=true");
     const Json kernel = trial.log.kernel("spilling");
     std::vector<std::int64_t> errors;
     for (const std::string& path : list_files(folder)) {
@@ -151,7 +152,7 @@ TEST_CASE("the peak of live registers is within 5 of the compiler's own") {
 TEST_CASE("a kernel that does not spill starts no worker, and a warm run none at all") {
     Rig rig(StackKind::current, "bmg");
     const Arguments steps{module("mixed"), "run=healthy", "run=spilling"};
-    const std::string settings = GENERATE("", "large_grf.enabled=false");
+    const std::string settings = GENERATE("", figures_only);
     const Json cold = rig.shimmed(steps, settings).log.kernel("spilling");
     rig.env = {{"LD_DEBUG", "files"}, {"LD_DEBUG_OUTPUT", rig.dir / "linker/out"}};
     std::filesystem::create_directory(rig.dir / "linker");
@@ -209,15 +210,15 @@ TEST_CASE("groups that the best build cannot take get a search of their own") {
                      "launch", "launch", "launch", "group=64", "launch", "execute"},
                     untuned);
     INFO(trial.log);
-    CHECK(trial.registers() == Sizes{128, 128, 128, 128, 256});
-    CHECK(trial.simd_widths() == Sizes{32, 32, 16, 16, 16});
+    CHECK(trial.registers() == Sizes(5, 256));
+    CHECK(trial.simd_widths() == Sizes{32, 32, 32, 32, 16});
     const Json report = rig.report({"--sort", "launches"});
     REQUIRE(report["kernels"].items().size() == 2);
     CHECK(report["totals"].number("kernels") == 1);
-    const Json further = report["kernels"].items().at(1);
+    const Json further = report["kernels"].items().at(0);
     CHECK(further.number("for_group_items") == 1024);
-    CHECK(further.text("launched_build") == "simd16");
-    CHECK(further.number("rebuilt_launches") == 2);
+    CHECK(further.text("launched_build") == "grf256");
+    CHECK(further.number("rebuilt_launches") == 4);
 }
 
 TEST_CASE("by default a kernel that shows a sign of lockstep keeps its width") {

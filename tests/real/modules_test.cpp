@@ -3,13 +3,11 @@
 using namespace zeshim::test;
 
 TEST_CASE("the application's native binary never holds the shim's build") {
-    const bool is_swapped = GENERATE(false, true);
-    Rig rig(is_swapped ? StackKind::old : StackKind::current, "dg2");
+    Rig rig(StackKind::current, "dg2");
     rig.use_wrapper_driver();
     const std::string saved = rig.dir / "saved.bin";
     const Trial trial =
-        rig.shimmed({"items=64", module("shared_state"), "run=fixed_group", "save=" + saved},
-                    "max_group_size=64");
+        rig.shimmed({"items=64", module("shared_state"), "run=fixed_group", "save=" + saved});
     REQUIRE(trial.launches().at(0).spill == 0);
     CHECK(rig.bare({"items=64", "native=" + saved, "run=fixed_group"}).launches().at(0).spill > 0);
 }

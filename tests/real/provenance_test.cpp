@@ -49,7 +49,9 @@ void resize_code(std::string& elf, const std::string& kernel, std::int64_t bytes
 
 }  // namespace
 
-TEST_CASE_METHOD(Editor, "a native kernel that reaches inline assembly runs as it was loaded") {
+TEST_CASE_METHOD(
+    Editor,
+    "a kernel with an edited instruction runs as it was loaded, and its neighbour is cured") {
     std::string binary = binary_of("placeholder");
     const std::size_t constant = binary.find("\x44\x33\x22\x11");
     REQUIRE(constant != std::string::npos);
@@ -58,22 +60,50 @@ TEST_CASE_METHOD(Editor, "a native kernel that reaches inline assembly runs as i
     const std::string settings = GENERATE("", "registers.force=256");
     const Trial trial = shimmed({load(binary), "run=spliced", "run=neighbour"}, settings);
     CHECK(trial.registers() == Sizes{128, 256});
-    CHECK(trial.log.verdict("spliced") == "skipped/inline_assembly");
+    CHECK(trial.log.verdict("spliced") == "skipped/not_reproduced");
 }
 
-TEST_CASE_METHOD(Editor, "inline assembly is no obstacle in SPIR-V that the application gave") {
+TEST_CASE_METHOD(Editor, "inline assembly is no obstacle where nobody has edited the code") {
     CHECK(shimmed({module("placeholder"), "run=spliced"}).registers() == Sizes{256});
+    CHECK(shimmed({load(binary_of("placeholder")), "run=spliced"}).registers() == Sizes{256});
 }
 
-TEST_CASE_METHOD(Editor, "a native module is not swapped if any kernel reaches inline assembly") {
-    const Trial trial = shimmed(
-        {load(binary_of("placeholder_shared")), "items=64", "run=neighbour"}, "max_group_size=64");
-    CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.log.verdict("neighbour") == "skipped/inline_assembly");
-    const Trial from_source =
-        shimmed({module("placeholder_shared"), "items=64", "run=neighbour"}, "max_group_size=64");
-    CHECK(from_source.registers() == Sizes{256});
-    CHECK(from_source.log.kernel("neighbour").text("method") == "module");
+TEST_CASE_METHOD(Editor, "a constant that the application has overwritten is never restored") {
+    std::string binary = binary_of("table");
+    const Arguments runs{"run=looks_up", "run=scales"};
+    CHECK(shimmed(joined({load(binary)}, runs)).registers() == Sizes{256, 256});
+
+    // One lies in the binary's data, and the other in an instruction.
+    const bool is_in_table = GENERATE(true, false);
+    const float constant = is_in_table ? 1234.5F : 8765.25F;
+    const std::string bytes(reinterpret_cast<const char*>(&constant), sizeof constant);
+    const std::size_t at = binary.find(bytes);
+    REQUIRE(at != std::string::npos);
+    binary[at] ^= 1;
+    const Trial trial = shimmed(joined({load(binary)}, runs));
+    CHECK(trial.registers() == (is_in_table ? Sizes{128, 256} : Sizes{256, 128}));
+    CHECK(trial.log.verdict(is_in_table ? "looks_up" : "scales") == "skipped/not_reproduced");
+}
+
+TEST_CASE_METHOD(Editor, "for a binary of another compiler release, the signs of an edit decide") {
+    std::string binary = binary_of("placeholder");
+    const std::size_t version = binary.find("'1.", binary.find("version:"));
+    binary.replace(version, 5, "'1.50");
+    const Trial trial = shimmed({load(binary), "run=spliced", "run=neighbour"});
+    CHECK(trial.registers() == Sizes{128, 256});
+    CHECK(trial.log.verdict("spliced") == "skipped/inline_assembly");
+
+    resize_code(binary, "neighbour", 1024);
+    CHECK(shimmed({load(binary), "run=neighbour"}).log.verdict("neighbour") ==
+          "skipped/edited_binary");
+}
+
+TEST_CASE_METHOD(Editor, "a kernel that follows another which spills is still rebuilt by itself") {
+    const Trial trial = shimmed({module("table"), "run=scales"});
+    CHECK(trial.registers() == Sizes{256});
+    const std::string binary =
+        read_file(dir / ("cache/" + trial.log.kernel("scales").text("after_binary") + ".entry"));
+    CHECK((contains(binary, ".text.scales") && !contains(binary, ".text.looks_up")));
 }
 
 TEST_CASE_METHOD(Editor, "a native binary whose code changed in size is not rebuilt") {
@@ -83,7 +113,7 @@ TEST_CASE_METHOD(Editor, "a native binary whose code changed in size is not rebu
     resize_code(binary, "spilling", bytes);
     const Trial trial = shimmed({load(binary), "run=spilling"});
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.log.verdict("spilling") == "skipped/edited_binary");
+    CHECK(trial.log.verdict("spilling") == "skipped/not_reproduced");
 }
 
 TEST_CASE_METHOD(Editor, "a native binary whose arguments are not its SPIR-V's is not rebuilt") {
@@ -93,8 +123,8 @@ TEST_CASE_METHOD(Editor, "a native binary whose arguments are not its SPIR-V's i
     for (std::size_t at = 0; (at = binary.find(index)) != std::string::npos;) {
         binary[at + index.size() - 1] = '3';
     }
-    CHECK(shimmed({load(binary), "kernel=spilling"}).log.verdict("spilling") ==
-          "skipped/edited_binary");
+    CHECK(shimmed({load(binary), "kernel=spilling"}, unlaunched_too).log.verdict("spilling") ==
+          "skipped/not_reproduced");
 }
 
 TEST_CASE_METHOD(Editor, "a native binary is not rebuilt with options that the driver injects") {
@@ -102,7 +132,24 @@ TEST_CASE_METHOD(Editor, "a native binary is not rebuilt with options that the d
     env["NEO_InjectApiBuildOptions"] = "-cl-fast-relaxed-math";
     const Trial injected = shimmed(steps);
     CHECK(injected.registers() == Sizes{128});
-    CHECK(contains(injected.log.kernel("spilling").text("detail"), "-cl-fast-relaxed-math"));
+    CHECK(injected.log.verdict("spilling") == "skipped/not_reproduced");
     env.clear();
     CHECK(shimmed(steps).registers() == Sizes{256});
+}
+
+TEST_CASE("the first control reproduces a cut kernel on every family") {
+    const auto [kind, device] =
+        GENERATE(table<StackKind, std::string>({{StackKind::current, "tgllp"},
+                                                {StackKind::current, "dg2"},
+                                                {StackKind::current, "pvc"},
+                                                {StackKind::current, "mtl-h"},
+                                                {StackKind::current, "lnl-m"},
+                                                {StackKind::current, "ptl-h"},
+                                                {StackKind::current, "nvl-p"},
+                                                {StackKind::old, "pvc"}}));
+    CAPTURE(device);
+    const Trial trial =
+        Rig(kind, device).shimmed({module("mixed"), "run=spilling"}, "rebuild.use=spillcost");
+    CHECK(trial.log.of_type("span").where("build", "control").size() == 1);
+    CHECK(trial.log.verdict("spilling") == "rebuilt/forced");
 }

@@ -115,21 +115,23 @@ TEST_CASE("specialisation constants carry over") {
 TEST_CASE("a required group that the large build cannot take keeps the original") {
     const StackKind kind = GENERATE(StackKind::current, StackKind::old);
     Rig rig(kind, "pvc");
-    const Trial trial = rig.shimmed({module("wide_group"), "items=1024", "run=wide_group"});
-    CHECK(trial.log.kernel("wide_group").text("reason") == "group_too_small");
+    const Trial trial =
+        rig.shimmed({module("wide_group"), "items=1024", "run=wide_group"}, untuned);
+    CHECK(trial.log.verdict("wide_group") == "skipped/group_too_small");
     CHECK(trial.spills().at(0) > 0);
     if (kind == StackKind::current) CHECK(trial.registers() == Sizes{128});
 }
 
-TEST_CASE("a device without large GRF is tried once at most") {
+TEST_CASE("a device without large GRF is not tried") {
     Rig rig(GENERATE(StackKind::current, StackKind::old), "tgllp");
+    rig.env["ForceDeviceId"] = "9a49";  // the old driver gives a simulated one none
     CAPTURE(rig.stack.name);
     const Arguments steps{module("mixed"), "run=spilling", module("workloads"), "run=gemm_tile"};
     const Trial bare = rig.bare(steps);
     REQUIRE(bare.spills().at(1) > 0);
     const Trial trial = rig.shimmed(steps, untuned);
     CHECK(trial.out == bare.out);
-    CHECK(trial.log.of_type("candidate").size() <= 1);
+    CHECK(trial.log.of_type("candidate").empty());
     CHECK(trial.log.verdict("gemm_tile") == "skipped/no_larger_size");
 }
 
@@ -167,8 +169,6 @@ TEST_CASE("narrow_simd cures what 256 registers alone do not") {
     const Trial trial = rig.shimmed(steps);
     CHECK(trial.log.kernel("spilling").number("after_spill_bytes") == 0);
     CHECK(trial.log.kernel("spilling").text("build") == "grf256+simd16");
-    CHECK(trial.log.of_type("candidate").where("build", "grf256").only().text("outcome") ==
-          "beaten");
     if (kind == StackKind::old) return;
     CHECK(trial.registers() == Sizes{256});
     CHECK(trial.simd_widths() == Sizes{16});
@@ -200,8 +200,8 @@ TEST_CASE("a group with more threads than a subslice holds goes to the original"
     const unsigned registers = GENERATE(320, 448);
     Rig rig(StackKind::current, "nvl-p");
     const std::string force = "registers.force=" + std::to_string(registers);
-    const Json kernel =
-        rig.shimmed({module("mixed"), "kernel=spilling"}, force).log.kernel("spilling");
+    const Json kernel = rig.shimmed({module("mixed"), "kernel=spilling"}, unlaunched_too + force)
+                            .log.kernel("spilling");
     const std::uint64_t limit = 8 * kernel.number("after_threads_per_eu") * 16;
     REQUIRE(limit < kernel.number("before_max_group_items"));
     CHECK(kernel.number("after_max_group_items") == limit);

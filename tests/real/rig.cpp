@@ -10,7 +10,11 @@ Trial finished(Trial trial) {
     // Shown if one of the test's next assertions fails.
     UNSCOPED_INFO(trial << "log:\n" << trial.log);
     if (trial.status != 0 || !contains(trial.out, "done\n")) FAIL("the client did not finish");
-    if (contains(trial.out + trial.err, "zeshim:")) FAIL("the shim complained");
+    for (const std::string& line : lines(trial.out + trial.err)) {
+        // On a loaded machine any wait can be long enough to be announced.
+        if (contains(line, "zeshim:") && !contains(line, "zeshim: waiting for"))
+            FAIL("the shim complained");
+    }
     return trial;
 }
 

@@ -63,6 +63,8 @@ private:
 // The client's step that builds tests/kernels/<stem>.cl.
 std::string module(const std::string& stem);
 
+// For a client that creates kernels and launches none.
+inline constexpr const char* unlaunched_too = "rebuild.finish_unlaunched=true\n";
 inline constexpr const char* large_flags = "flags=-ze-opt-large-register-file";
 
 }  // namespace zeshim::test

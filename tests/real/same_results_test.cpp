@@ -88,8 +88,7 @@ TEST_CASE("where the driver compiles every binary again, the original runs and t
     rig.env = {{"ONEAPI_PVC_SEND_WAR_WA", "0"}};
     const Trial trial = rig.shimmed({module("mixed"), "run=spilling"});
     CHECK(trial.registers() == Sizes{128});
-    CHECK(trial.log.verdict("spilling") == "kept/not_loadable");
-    CHECK(trial.log.of_type("candidate").size() == 1);
+    CHECK(trial.log.verdict("spilling") == "skipped/not_loadable");
     CHECK(trial.log.launches("spilling").sum("rebuilt_launches") == 0);
 }
 

@@ -46,7 +46,7 @@ TEST_CASE("a kernel with a variable keeps its original for groups that are too l
     CHECK(trial.registers() == Sizes{128, 256});
 }
 
-TEST_CASE("where no sibling can share a variable, the module is swapped on the user's promise") {
+TEST_CASE("where no sibling can share a variable, the kernels that reach it keep their original") {
     Rig rig(StackKind::old, "dg2");
     rig.use_wrapper_driver();
     const Arguments steps{
@@ -59,15 +59,9 @@ TEST_CASE("where no sibling can share a variable, the module is swapped on the u
         }
         return names;
     };
-    const Trial unknown = rig.shimmed(steps);
-    CHECK(still_spilling(unknown) == std::vector<std::string>{"spilling", "fixed_group"});
-    CHECK(unknown.log.verdict("spilling") == "skipped/group_size_unknown");
-    CHECK(contains(unknown.log.kernel("spilling").text("detail"), "it reaches factor"));
-    CHECK(unknown.log.kernel("without_state").text("method") == "sibling");
-
-    const Trial stated = rig.shimmed(steps, "max_group_size=64");
-    CHECK(stated.log.kernel("fixed_group").text("method") == "module");
-    CHECK(stated.launches().size() == 4);
-    CHECK(still_spilling(stated).empty());
-    CHECK(stated.log.kernel("spilling_setup").number("after_registers") == 128);
+    const Trial trial = rig.shimmed(steps, "max_group_size=64");
+    CHECK(still_spilling(trial) == std::vector<std::string>{"spilling", "fixed_group"});
+    CHECK(trial.log.verdict("spilling") == "skipped/shared_state");
+    CHECK(contains(trial.log.kernel("spilling").text("detail"), "the variable factor"));
+    CHECK(trial.log.kernel("without_state").text("method") == "sibling");
 }

@@ -7,11 +7,6 @@ using namespace zeshim::test;
 
 namespace {
 
-// Preloads a copy of the library that has no worker beside it.
-void use_lone_library(Rig& rig) {
-    rig.env["LD_PRELOAD"] = rig.dir.write("libzeshim.so", read_file(shim_library()));
-}
-
 // A binary of the module, which the application can load without running the compiler.
 std::string native_of(Rig& rig, const std::string& stem) {
     const std::string binary = rig.dir / (stem + ".bin");
@@ -38,27 +33,21 @@ std::vector<std::string> files_loaded(const std::string& folder, const std::stri
 
 TEST_CASE("a thread with 64 KiB of stack can create and launch a spilling kernel") {
     Rig rig(GENERATE(StackKind::current, StackKind::old), "dg2");
-    const std::string place = GENERATE("worker", "thread");
     const std::string mode = GENERATE("enforce", "observe");
-    CAPTURE(rig.stack.name, place, mode);
+    CAPTURE(rig.stack.name, mode);
     const Arguments steps{module("mixed"), "small-stack", "run=spilling"};
     rig.bare(steps);
-    if (place == "thread") use_lone_library(rig);
     const Trial trial = rig.shimmed(steps, "mode=" + mode);
     CHECK(trial.log.verdict("spilling") == "rebuilt/spills_less");
-    CHECK(trial.log.kernel("spilling").text("built_by") == place);
     CHECK(trial.log.launches("spilling").sum("rebuilt_launches") == (mode == "enforce" ? 1 : 0));
 }
 
 TEST_CASE("a program with floating-point traps gets its rebuild, and keeps them") {
     Rig rig(GENERATE(StackKind::current, StackKind::old), "dg2");
-    const std::string place = GENERATE("worker", "thread");
-    CAPTURE(rig.stack.name, place);
+    CAPTURE(rig.stack.name);
     const Arguments steps{"traps", native_of(rig, "folding"), "run=folding", "thread-state"};
     const Trial bare = rig.bare(steps);
-    if (place == "thread") use_lone_library(rig);
     const Trial trial = rig.shimmed(steps);
-    CHECK(trial.log.kernel("folding").text("built_by") == place);
     CHECK(trial.log.launches("folding").sum("rebuilt_launches") == 1);
     CHECK(trial.lines_starting("traps") == bare.lines_starting("traps"));
 }
@@ -81,7 +70,7 @@ TEST_CASE("the worker has the driver and compiler that the program finds by its 
     command.argv.front() = rig.dir / "program";
 
     CHECK(rig.trial(run_ok(command)).log.kernel("spilling").text("built_by") == "worker");
-    CHECK(files_loaded(rig.dir / "accounts", names[1]).size() == 2);
+    CHECK(files_loaded(rig.dir / "accounts", names[1]).size() >= 3);
     for (const std::string& name : names) {
         const std::vector<std::string> files = files_loaded(rig.dir / "accounts", name);
         CHECK(!files.empty());
@@ -97,11 +86,18 @@ TEST_CASE("the worker runs on the dynamic linker that the program was started th
     const Trial trial = rig.shimmed({input, "run=spilling"});
     CHECK(trial.log.kernel("spilling").text("built_by") == "worker");
     CHECK(trial.registers() == Sizes{256});
-    // The program, a worker that builds, and two that read the original and the candidate.
-    CHECK(files_loaded(rig.dir / "accounts", "/libc.so").size() == 4);
+    // The program, two workers that build, and two that read the original and the candidate.
+    CHECK(files_loaded(rig.dir / "accounts", "/libc.so").size() == 5);
     for (const std::string& file : files_loaded(rig.dir / "accounts", "/lib")) {
         CHECK((file.starts_with(rig.stack.library_path.at(0)) || file == shim_library()));
     }
+}
+
+TEST_CASE("a lone copy of the library is its own worker") {
+    Rig rig(GENERATE(StackKind::current, StackKind::old), "pvc");
+    rig.env["LD_PRELOAD"] = rig.dir.write("libzeshim.so", read_file(shim_library()));
+    const Trial trial = rig.shimmed({module("mixed"), "run=spilling"});
+    CHECK(trial.log.launches("spilling").sum("rebuilt_launches") == 1);
 }
 
 TEST_CASE("a debug key that was set after the driver had started reaches no rebuild") {
@@ -114,14 +110,14 @@ TEST_CASE("a debug key that was set after the driver had started reaches no rebu
     }
 }
 
-TEST_CASE("a program under Valgrind gets its rebuild from a thread") {
+TEST_CASE("a program under Valgrind runs its originals, and the log says why") {
     Rig rig(StackKind::old, "dg2");
     Command command = rig.shimmed_command({module("mixed"), "run=spilling"});
     command.argv = joined({require_tool("valgrind"), "-q", "--tool=none"}, command.argv);
     command.timeout_seconds = 500;
     const Trial trial = rig.trial(run_ok(command));
-    CHECK(trial.log.kernel("spilling").text("built_by") == "thread");
-    CHECK(trial.log.launches("spilling").sum("rebuilt_launches") == 1);
+    CHECK(trial.log.verdict("spilling") == "skipped/no_worker");
+    CHECK(contains(trial.log.kernel("spilling").text("detail"), "Valgrind"));
 }
 
 TEST_CASE("a rebuild's private memory is logged, and bounded by a share of the device's") {

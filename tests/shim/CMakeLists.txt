@@ -36,6 +36,14 @@ endforeach()
 target_link_options(shim_scenario PUBLIC LINKER:-rpath,${runtime})
 
 set(hosts shim_host shim_host_linked shim_host_interposer zeshim_fake_app)
+set(worker_sources own_work.cpp worker/main.cpp driver/api.cpp driver/built_module.cpp
+  driver/device_query.cpp driver/module_build.cpp)
+list(TRANSFORM worker_sources PREPEND ${PROJECT_SOURCE_DIR}/shim/)
+add_executable(sanitized_worker EXCLUDE_FROM_ALL hosts/sanitized_worker.cpp ${worker_sources})
+target_link_libraries(sanitized_worker PRIVATE zeshim_engine dep::level_zero)
+if(ZESHIM_SANITIZE)
+  list(APPEND hosts sanitized_worker)
+endif()
 
 zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} SOURCES
   allocations.cpp

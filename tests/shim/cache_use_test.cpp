@@ -8,14 +8,14 @@ namespace {
 
 class Cached {
 protected:
-    // Launches "spilling" in a new process that shares the cache.
-    Run launch(std::size_t compiles, std::uint32_t registers = 256) {
+    // Launches "spilling" in a new process that shares the cache. `builds` are the workers', with
+    // the control.
+    Run launch(int builds, std::uint32_t registers = 256) {
         return scenario(setup, [&](App& app) {
             CHECK(app.run_kernel(build_spirv(module), "spilling", flags, constants).registers ==
                   registers);
             CHECK(app.record.launches.back().constants == constants);
-            CHECK(app.compiles() == compiles);
-            CHECK(app.workers.started == static_cast<int>(compiles) - 1);
+            CHECK((app.workers.compiles == builds && app.workers.started == builds));
         });
     }
 
@@ -31,7 +31,7 @@ protected:
 TEST_CASE_METHOD(Cached, "a second run loads the rebuild from the cache") {
     setup.profile = GENERATE(Profile::old, Profile::current);
     CHECK(launch(2).log.kernel("spilling").text("cache") == "miss");
-    const Json warm = launch(1).log.kernel("spilling");
+    const Json warm = launch(0).log.kernel("spilling");
     CHECK(warm.text("cache") == "hit");
     CHECK(warm.number("after_registers") == 256);
 }
@@ -39,25 +39,17 @@ TEST_CASE_METHOD(Cached, "a second run loads the rebuild from the cache") {
 TEST_CASE_METHOD(Cached, "a second run does not repeat a rebuild that did not help") {
     setup.prepare = [](Script& script) { script.kernels["spilling"] = spills(64, 64); };
     launch(4, 128);
-    CHECK(launch(1, 128).log.verdict("spilling") == "kept/no_gain");
-}
-
-TEST_CASE_METHOD(Cached, "a swapped module is cached too") {
-    setup.settings = "max_group_size=64";
-    module.variable = "counter";
-    launch(2);
-    launch(1);
+    CHECK(launch(0, 128).log.verdict("spilling") == "kept/no_gain");
 }
 
 TEST_CASE_METHOD(Cached, "a rebuild that failed is tried again by the next run") {
     const ze_result_t error =
         GENERATE(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-    setup.settings = std::string(untuned) + "max_group_size=64";
-    module.variable = GENERATE("", "counter");
+    setup.settings = untuned;
     setup.prepare = [&](Script& script) { script.kernels["spilling"][1].error = error; };
     launch(2, 128);
     setup.prepare = nullptr;
-    launch(2);
+    launch(1);
 }
 
 TEST_CASE_METHOD(Cached, "whatever changes the output misses the cache") {
@@ -72,14 +64,8 @@ TEST_CASE_METHOD(Cached, "whatever changes the output misses the cache") {
         setup.prepare = [](Script& script) { ++script.pci_id; };
     }
     SECTION("added options") { setup.settings = "build.add_options=[\"-DX\"]"; }
-    SECTION("the compiler's variables") { setup.env["IGC_DisableCodeScheduling"] = "1"; }
-    SECTION("a debug key") { setup.env[GENERATE("NEO_SomeNewKey", "SomeNewKey")] = "1"; }
-    SECTION("a cause that shows only in the application's own binary") {
-        setup.prepare = [](Script& script) { script.kernels["healthy"] = {{.simd = 32}}; };
-    }
-    SECTION("a file of debug keys") {
-        dir.write("igdrcl.config", "SomeNewKey = 1\n");
-        setup.prepare = [&](Script&) { REQUIRE(chdir(dir.path().c_str()) == 0); };
+    SECTION("a cause that shows only in the application's own code") {
+        setup.prepare = [](Script& script) { script.kernels["spilling"] = spills(2048, 0); };
     }
     launch(2);
 }
@@ -89,27 +75,31 @@ TEST_CASE_METHOD(Cached, "what differs between ranks and jobs does not miss the 
     setup.env = merged(setup.env, {{"PMIX_RANK", "7"},
                                    {"OMPI_MCA_orte_hnp_uri", "x"},
                                    {"NEO_CACHE_DIR", "/job/7"},
+                                   {"IGC_ChangesNothing", "1"},
                                    {"PWD", "/job"}});
-    launch(1);
+    launch(0);
 }
 
-TEST_CASE_METHOD(Cached, "two builds of one source are kept apart, each for its own verdict") {
-    const auto large_spill = [&](std::uint32_t bytes, const std::string& settings) {
-        setup.settings = untuned + settings;
-        setup.prepare = [bytes](Script& script) {
-            script.kernels["spilling"] = spills(4096, bytes);
-        };
-    };
-    const auto binaries = [&] {
-        return std::ranges::count_if(list_files(dir / "cache"), [](const std::string& path) {
-            return read_file(path).starts_with("\177ELF");
+TEST_CASE_METHOD(Cached, "a binary's rebuild is cached for the compiler's variables that it had") {
+    const auto load = [&](int builds) {
+        scenario(setup, [&](App& app) {
+            const Bytes binary = app.native_binary(app.build(build_spirv(module), "", constants));
+            CHECK(app.run_kernel(binary, "spilling").registers == 256);
+            CHECK(app.workers.compiles == builds);
         });
     };
-    large_spill(64, "");
-    launch(2);
-    large_spill(32, "max_group_size=64");
-    launch(2);
-    CHECK(binaries() == 3);  // with the original
+    load(2);
+    load(0);
+    SECTION("the compiler's own") { setup.env["IGC_DisableCodeScheduling"] = "1"; }
+    SECTION("a debug key") {
+        setup.env = merged(setup.env, {{"NEOReadDebugKeys", "1"},
+                                       {GENERATE("NEO_SomeNewKey", "SomeNewKey"), "1"}});
+    }
+    SECTION("a file of debug keys") {
+        dir.write("igdrcl.config", "SomeNewKey = 1\n");
+        setup.prepare = [&](Script&) { REQUIRE(chdir(dir.path().c_str()) == 0); };
+    }
+    load(2);
 }
 
 TEST_CASE_METHOD(Cached, "a damaged entry is rebuilt and replaced") {
@@ -120,12 +110,11 @@ TEST_CASE_METHOD(Cached, "a damaged entry is rebuilt and replaced") {
         write_file(path, content);
     }
     launch(2);
-    launch(1);
+    launch(0);
 }
 
-TEST_CASE_METHOD(Cached, "a cached binary that the driver refuses is built again") {
-    setup.settings = "max_group_size=64";
-    module.variable = GENERATE("", "counter");
+TEST_CASE_METHOD(Cached,
+                 "a cached binary that the driver refuses leaves the original, and a note") {
     launch(2);
     setup.prepare = [](Script& script) {
         script.before_call = [builds = 0](std::string_view call) mutable {
@@ -133,7 +122,8 @@ TEST_CASE_METHOD(Cached, "a cached binary that the driver refuses is built again
             return loads_binary ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY : ZE_RESULT_SUCCESS;
         };
     };
-    launch(2);
+    CHECK(launch(0, 128).notes("rebuild_unused").only().number("error_code") ==
+          ZE_RESULT_ERROR_INVALID_NATIVE_BINARY);
 }
 
 TEST_CASE_METHOD(Cached, "a cache that others can write is not used") {

@@ -47,15 +47,15 @@ TEST_CASE("a kernel that still spills is narrowed, and all candidates are logged
         CHECK(app.record.launches.at(1).simd == 32);
     });
     CHECK(run.log.kernel("spilling").text("build") == "grf256+simd16");
-    CHECK(run.log.of_type("candidate").where("build", "grf256").only().text("outcome") == "beaten");
-    CHECK(run.log.of_type("candidate").where("outcome", "chosen").only().number("spill_bytes") ==
-          0);
+    const Records tried = run.log.of_type("candidate");
+    CHECK((tried.at(0).text("build") == "grf256" && tried.at(0).text("outcome") == "beaten"));
+    CHECK((tried.at(1).text("outcome") == "chosen" && tried.at(1).number("spill_bytes") == 0));
 }
 
 TEST_CASE("the candidate that spills least is kept") {
     scenario(narrowing(5000, 6000), [](App& app) {
         CHECK(shape(app.run_kernel(mixed_module(), "spilling")) == "256/simd32");
-        CHECK(app.compiles() == 3);
+        CHECK(app.workers.compiles == 3);
     });
 }
 
@@ -68,20 +68,20 @@ TEST_CASE("narrowing is not tried where it is off, needless or observable") {
                               .required_simd = why == "required" ? 32U : 0U,
                               .reads_simd_width = why == "observed"};
         CHECK(shape(app.run_kernel(build_spirv({{spec}}), "spilling")) == "256/simd32");
-        CHECK(app.compiles() == 2);
+        CHECK(app.workers.compiles == 2);
     });
 }
 
-TEST_CASE("a group larger than the one that arrays were moved for runs on the original") {
+TEST_CASE("a group larger than the one that arrays were moved for gets a build of its own") {
     const Run run = scenario(moving_arrays("max_group_size=64"), [](App& app) {
         ze_kernel_handle_t kernel = app.kernel(app.build(with_private_array()), "spilling");
         for (const std::uint32_t items : {64, 65, 16}) app.launch(kernel, items);
         CHECK(app.record.launches.at(0).local_bytes == moved_bytes);
-        CHECK(app.record.launches.at(1).module == 1);
+        CHECK(app.record.launches.at(1).local_bytes >= 4 * array_words * 65);
         CHECK(app.record.launches.at(2).local_bytes == moved_bytes);
     });
     CHECK(contains(run.log.kernel("spilling").text("build"), "slm"));
-    CHECK(run.log.launches("spilling").sum("fallback_launches") == 1);
+    CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 3);
 }
 
 TEST_CASE("local arguments that leave no room for moved arrays run on the original") {
@@ -162,26 +162,26 @@ TEST_CASE("without a promise, arrays are moved for the group of each launch") {
     CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 4);
 }
 
-TEST_CASE(
-    "a launch whose group would leave too few threads beside the moved arrays runs the original") {
+TEST_CASE("a group that would leave too few threads beside the moved arrays gets smaller ones") {
     Setup setup = moving_arrays("");
     setup.settings = "private_to_slm.enabled=true\nmax_group_size=64";
     scenario(setup, [](App& app) {
         ze_kernel_handle_t kernel = app.kernel(app.build(with_private_array()), "spilling");
         for (const std::uint32_t items : {64, 32}) app.launch(kernel, items);
         CHECK(app.record.launches.at(0).local_bytes == moved_bytes);
-        CHECK(app.record.launches.at(1).local_bytes == 0);
+        CHECK(app.record.launches.at(1).local_bytes == moved_bytes / 2);
     });
 }
 
 TEST_CASE(
-    "launches that keep going to the original get a search for their group, and the same state") {
+    "groups that the best build cannot take get their own, with the same state, cold or warm") {
     const TempDir cache;
-    const auto launches = [&](const Strings& expected) {
+    const auto launches = [&] {
+        const Strings expected{"128/1024", "256/0", "128/1024", "128/1024", "256/0", "128/1024"};
         const Setup setup{
             .env = {{"ZESHIM_CACHE_DIR", cache.path()}}, .prepare = [](Script& script) {
                 script.kernels["spilling"] = {{.spill = 4096},
-                                              {.with_flag = "-DZESHIM_spillcost", .spill = 1024},
+                                              {.with_flag = "-newspillcost", .spill = 1024},
                                               {.registers = 256}};
             }};
         return same_as_bare(setup, [&](App& app) {
@@ -198,12 +198,12 @@ TEST_CASE(
             CHECK((is_bare || ran == expected));
         });
     };
-    const Run cold = launches({"128/4096", "256/0", "128/4096", "128/1024", "256/0", "128/1024"});
-    CHECK(cold.log.of_type("kernel").where("build", "spillcost").only().number("for_group_items") ==
-          1024);
-    CHECK(cold.log.launches("spilling").sum("fallback_launches") == 2);
-    const Run warm = launches({"128/1024", "256/0", "128/1024", "128/1024", "256/0", "128/1024"});
-    CHECK(warm.log.launches("spilling").sum("rebuilt_launches") == 6);
+    for (const char* lookup : {"miss", "hit"}) {
+        const Run run = launches();
+        const Json further = run.log.of_type("kernel").where("build", "spillcost").only();
+        CHECK((further.number("for_group_items") == 1024 && further.text("cache") == lookup));
+        CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 6);
+    }
 }
 
 }  // namespace zeshim::test

@@ -66,7 +66,7 @@ TEST_CASE("an exit from a signal handler allocates nothing, and waits for no sea
         raise(SIGINT);
     });
     CHECK(run.log.launches("healthy").sum("launches") == 1);
-    CHECK(run.log.verdict("spilling") == "skipped/unfinished");
+    CHECK(run.log.verdict("spilling") == "skipped/not_launched");
     CHECK(run.log.of_type("failure").only().number("exit_code") == interrupted);
 }
 

@@ -16,7 +16,7 @@ Setup every_policy(Profile profile) {
             .prepare = [](Script& script) { script.kernels["stateful"] = spills(64, 0); }};
 }
 
-// Reaches a sibling, the fallback, a swap and the timing of both kinds of list.
+// Reaches a sibling, the fallback, a kernel with state and the timing of both kinds of list.
 void use_every_policy(App& app) {
     ze_kernel_handle_t kernel = app.mixed_kernel();
     ze_event_handle_t done = app.event();
@@ -165,7 +165,9 @@ TEST_CASE("a full disk costs one warning for the log and one for the cache") {
     const Run run = scenario({}, [](App& app) {
         const rlimit small_files{900, 900};
         setrlimit(RLIMIT_FSIZE, &small_files);
-        rebuild_three_modules(app);
+        // The limit holds for a worker's input too, so these run their originals.
+        for (const char* flags : {"-DA", "-DB", "-DC"})
+            app.run_kernel(mixed_module(), "spilling", flags);
         app.record.launches.clear();
     });
     INFO(run.err);

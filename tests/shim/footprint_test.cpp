@@ -156,24 +156,23 @@ TEST_CASE("a million kernels, each created, launched and destroyed, leave memory
 // forward. So the heap is a sawtooth, whose troughs must not rise.
 TEST_CASE("thousands of different modules leave memory flat") {
     const TempDir logs;
-    scenario({.settings = "cache.enabled=false", .env = {{"ZESHIM_LOG_DIR", logs.path()}}},
-             [](App& app) {
-                 constexpr int tooth = 1100;
-                 const Bytes code = build_spirv({{{"spilling"}}, {{1}}});
-                 std::vector<std::int64_t> heap;
-                 heap.reserve(std::size_t{6} * tooth);
-                 growth(app, 5 * tooth, [&](int i) {
-                     ze_module_handle_t module = app.build(code, "", {{1, i}});
-                     ze_kernel_handle_t kernel = app.kernel(module, "spilling");
-                     app.launch(kernel);
-                     app.destroy(kernel);
-                     app.destroy(module);
-                     heap.push_back(heap_bytes());
-                 });
-                 const std::int64_t first_trough = std::ranges::min(std::span(heap).first(tooth));
-                 CHECK(std::ranges::min(std::span(heap).last(tooth)) - first_trough < flat_bytes);
-                 CHECK(std::ranges::max(heap) - first_trough < 4 << 20);
-             });
+    scenario({.env = {{"ZESHIM_LOG_DIR", logs.path()}}}, [](App& app) {
+        constexpr int tooth = 1100;
+        const Bytes code = build_spirv({{{"spilling"}}, {{1}}});
+        std::vector<std::int64_t> heap;
+        heap.reserve(std::size_t{6} * tooth);
+        growth(app, 5 * tooth, [&](int i) {
+            ze_module_handle_t module = app.build(code, "", {{1, i}});
+            ze_kernel_handle_t kernel = app.kernel(module, "spilling");
+            app.launch(kernel);
+            app.destroy(kernel);
+            app.destroy(module);
+            heap.push_back(heap_bytes());
+        });
+        const std::int64_t first_trough = std::ranges::min(std::span(heap).first(tooth));
+        CHECK(std::ranges::min(std::span(heap).last(tooth)) - first_trough < flat_bytes);
+        CHECK(std::ranges::max(heap) - first_trough < 4 << 20);
+    });
 }
 
 TEST_CASE("the shim holds at most one copy of a module, and frees it with the module") {

@@ -49,10 +49,9 @@ TEST_CASE("a library's constructor may call in while another thread discovers th
     expect_workloads({HOST, "discovery"}, {{"PLUGIN_RUNS_IN", "constructor"}}, 1);
 }
 
-TEST_CASE("a constructor inside dlopen gets its rebuild, with a worker and without") {
-    expect_workloads(
-        {HOST, GENERATE("plugin", "small-stack")},
-        {{"PLUGIN_RUNS_IN", "constructor"}, {"ZESHIM_WORKER", GENERATE("", "/absent")}}, 2);
+TEST_CASE("a constructor inside dlopen gets its rebuild") {
+    expect_workloads({HOST, GENERATE("plugin", "small-stack")}, {{"PLUGIN_RUNS_IN", "constructor"}},
+                     2);
 }
 
 TEST_CASE("calls from exit handlers and static destructors are caught") {

@@ -79,7 +79,9 @@ TEST_CASE("a rule's build options reach a module in the runs that load its cache
     const std::string rule = rule_for(app.compile(), "module_hash", "build.add_options = ['-DB']");
     app.lose_cache();
     app.compile(rule);
-    CHECK(contains(app.load(rule).transcript, "-DB"));
+    const Run with_rule = app.load(rule);
+    INFO(with_rule.log);
+    CHECK(contains(with_rule.transcript, "-DB"));
     const Run without_rule = app.load();
     CHECK(without_rule.transcript.starts_with("256 "));
     CHECK(!contains(without_rule.transcript, "-DB"));

@@ -5,8 +5,6 @@
 namespace zeshim::test {
 namespace {
 
-constexpr const char* small_groups = "max_group_size=256";
-
 Bytes with_variable(std::vector<KernelSpec> kernels = {{"spilling"}, {"healthy"}}) {
     return build_spirv({.kernels = std::move(kernels), .variable = "counter"});
 }
@@ -48,94 +46,23 @@ void fail_with_128_registers(App& app) {
 
 }  // namespace
 
-TEST_CASE("a module with variables is swapped whole, and only the spilling kernel goes large") {
-    const Setup setup{.settings = small_groups,
+TEST_CASE("a kernel whose variable cannot be lent keeps its original, and the log says why") {
+    const Setup setup{.settings = GENERATE("", "max_group_size=64"),
                       .profile = GENERATE(Profile::old, Profile::current)};
     const Run run = scenario(setup, [](App& app) {
         launch_sharing_state(app, app.build(with_variable()), {"spilling", "healthy"});
-        CHECK(app.ran() == Strings{"spilling/256", "healthy/128"});
-    });
-    CHECK(run.log.kernel("spilling").text("method") == "module");
-    CHECK(run.log.kernel("spilling").number("before_spill_bytes") == 4096);
-    CHECK(run.log.launches("spilling").sum("rebuilt_launches") == 1);
-}
-
-TEST_CASE("a swapped module has no race") {
-    const Run run = scenario(
-        {.settings = std::string("rebuild.select=measure\n") + small_groups}, [](App& app) {
-            ze_kernel_handle_t kernel = app.kernel(app.build(with_variable()), "spilling");
-            for (int i = 0; i < 20; ++i) app.launch(kernel);
-            CHECK(app.ran() == Strings(20, "spilling/256"));
-        });
-    CHECK_FALSE(run.log.kernel("spilling").flag("races"));
-    CHECK(run.log.of_type("race").empty());
-}
-
-TEST_CASE("a swap needs the user's promise, and launches that fit") {
-    const bool is_promised = GENERATE(false, true);
-    const Setup setup{.settings = is_promised ? "max_group_size=1024" : "",
-                      .profile = GENERATE(Profile::old, Profile::current)};
-    const Run run = scenario(setup, [&](App& app) {
-        const Strings names{"any_group", "wide", "fixed_group"};
-        for (const std::string& name : names) app.script.kernels[name] = spills(64, 0);
-        launch_sharing_state(
-            app,
-            app.build(with_variable({{"any_group"},
-                                     {.name = "wide", .required_simd = 32},
-                                     {.name = "fixed_group", .required_group = Dim3{64, 1, 1}}})),
-            names);
-        CHECK(app.ran() == (is_promised ? Strings{"any_group/128", "wide/256", "fixed_group/256"}
-                                        : Strings{"any_group/128", "wide/128", "fixed_group/128"}));
-    });
-    CHECK(run.log.verdict("any_group") ==
-          (is_promised ? "skipped/group_too_small" : "skipped/group_size_unknown"));
-}
-
-TEST_CASE("a kernel whose groups wait for each other is not swapped") {
-    const Run run = scenario({.settings = small_groups}, [](App& app) {
-        const Bytes code = with_variable({{.name = "spilling", .barrier = Barrier::device}});
-        CHECK(app.run_kernel(code, "spilling").registers == 128);
+        CHECK(app.ran() == Strings{"spilling/128", "healthy/128"});
+        CHECK(app.compiles() == 1);
     });
     CHECK(run.log.verdict("spilling") == "skipped/shared_state");
+    CHECK(contains(run.log.kernel("spilling").text("detail"), "variable counter"));
 }
 
-TEST_CASE("a stated group that is too large prevents a swap") {
-    scenario({.settings = "max_group_size=1024"}, [](App& app) {
-        app.launch(app.kernel(app.build(with_variable()), "spilling"), 1024);
-        CHECK(app.ran() == Strings{"spilling/128"});
-    });
-}
-
-TEST_CASE("a swap leaves a kernel whose name contains the spilling one's") {
-    scenario({.settings = small_groups}, [](App& app) {
-        launch_sharing_state(app,
-                             app.build(with_variable({{"spilling"}, {"spilling_not"}, {"spill"}})),
-                             {"spilling", "spilling_not", "spill"});
-        CHECK(app.ran() == Strings{"spilling/256", "spilling_not/128", "spill/128"});
-    });
-}
-
-TEST_CASE("a swap gives each kernel only a build that spills less") {
-    scenario({.settings = small_groups}, [](App& app) {
-        app.script.kernels["worse"] = spills(64, 128);
-        launch_sharing_state(app, app.build(with_variable({{"spilling"}, {"worse"}})),
-                             {"spilling", "worse"});
-        CHECK(app.ran() == Strings{"spilling/256", "worse/128"});
-    });
-}
-
-TEST_CASE("a swap honours pins, and observe mode") {
-    const auto [settings, flags] = GENERATE(table<std::string, std::string>(
-        {{"", "-cl-intel-128-GRF-per-thread"}, {"mode=observe\n", ""}}));
-    scenario({.settings = settings + small_groups}, [flags = flags](App& app) {
-        CHECK(app.run_kernel(with_variable(), "spilling", flags).registers == 128);
-    });
-}
-
-TEST_CASE("a swapped module's log and binary are the application's own") {
-    same_as_bare({.settings = small_groups}, [](App& app) {
-        const Client::Built built = app.try_build(with_variable());
-        app.transcript = built.log + std::string(as_text(app.native_binary(built.module)));
+TEST_CASE("where cutting a kernel out changes its code, the whole module is rebuilt") {
+    scenario({}, [](App& app) {
+        app.script.cutting_changes_code = true;
+        CHECK(app.run_kernel(mixed_module(), "spilling").registers == 256);
+        CHECK(app.record.builds.back().kernels == Strings{"spilling", "healthy"});
     });
 }
 
@@ -205,7 +132,7 @@ TEST_CASE("a rebuild is not used if the driver added an option to the original a
         app.script.injected_option = " -cl-fast-relaxed-math";
         CHECK(app.run_kernel(mixed_module(), "spilling").registers == 128);
     });
-    CHECK(run.log.verdict("spilling") == "kept/not_possible");
+    CHECK(run.log.verdict("spilling") == "skipped/not_reproduced");
 }
 
 TEST_CASE("a build that fails is tried once more in large mode") {
@@ -301,7 +228,7 @@ TEST_CASE("the vector back end gets its own option") {
 
 TEST_CASE("importers, libraries and users of function pointers stay untouched") {
     const std::string reason = GENERATE("imports", "library", "function_pointers");
-    const Run run = scenario({.settings = small_groups}, [&](App& app) {
+    const Run run = scenario({}, [&](App& app) {
         const ModuleSpec spec{.kernels = {{"spilling"}},
                               .imported_function = reason == "imports" ? "f" : "",
                               .function_pointer = reason == "function_pointers"};

@@ -233,4 +233,17 @@ TEST_CASE("a replacement with other kernels or signatures is refused") {
     }
 }
 
+TEST_CASE("rebuild.use gives a kernel its recipe with no search, or keeps its original") {
+    const std::string config = rule("kernel = 'healthy'", "rebuild.use = 'GRF256+simd32'") +
+                               rule("kernel = 'spilling'", "rebuild.use = 'original'");
+    const Run run = scenario({.config = config}, [](App& app) {
+        for (const char* name : {"healthy", "spilling"}) app.launch(app.mixed_kernel(name));
+        CHECK(app.ran() == Strings{"healthy/256", "spilling/128"});
+        CHECK(app.record.launches.at(0).simd == 32);
+        CHECK(app.workers.compiles == 2);
+    });
+    CHECK(run.log.verdict("healthy") == "rebuilt/forced");
+    CHECK(run.log.verdict("spilling") == "skipped/disabled");
+}
+
 }  // namespace zeshim::test

@@ -31,34 +31,25 @@ TEST_CASE("a kernel that is created again is not built again") {
     scenario({.settings = std::string(untuned) + "cache.enabled=false"}, [&](App& app) {
         app.script.kernels["spilling"] = spills(4096, large_spill);
         ze_module_handle_t module = app.build(mixed_module());
-        app.destroy(app.kernel(module, "spilling"));
-        app.launch(app.kernel(module, "spilling"));
-        CHECK(app.record.launches.at(0).spill == large_spill);
-        CHECK(app.compiles() == 2);
+        for (int handle = 0; handle < 2; ++handle) {
+            ze_kernel_handle_t kernel = app.kernel(module, "spilling");
+            app.launch(kernel);
+            app.destroy(kernel);
+            CHECK(app.record.launches.back().spill == large_spill);
+        }
+        CHECK(app.workers.compiles == 2);
     });
 }
 
-TEST_CASE("only kernels that are created are built, and those that wait together share a build") {
-    scenario({.settings = std::string(untuned) + "rebuild.max_workers=1"}, [](App& app) {
-        Strings names;
-        for (int i = 0; i < 20; ++i) {
-            app.script.kernels[names.emplace_back(fmt::format("k{}", i))] =
-                spills(64, i == 7 ? 128 : 0);
+TEST_CASE("only kernels that are created are built, each by itself") {
+    scenario({.settings = untuned}, [](App& app) {
+        for (const char* name : {"a", "b", "c"}) app.script.kernels[name] = spills(64, 0);
+        ze_module_handle_t module = app.build(spirv_with({"a", "b", "c"}));
+        for (const char* name : {"c", "a"}) {
+            app.launch(app.kernel(module, name));
+            CHECK(app.record.builds.back().kernels == Strings{name});
         }
-        ze_module_handle_t module = app.build(spirv_with(names));
-        app.launch(app.kernel(module, "k19"));
-        CHECK(app.record.builds.back().kernels == Strings{"k19"});
-
-        app.workers.hold = true;
-        std::vector kernels{app.kernel(module, "k0")};
-        REQUIRE(eventually([&] { return app.workers.held == 1; }));
-        while (kernels.size() < 17) kernels.push_back(app.kernel(module, names[kernels.size()]));
-        app.finish_searches();
         CHECK(app.workers.compiles == 4);
-        for (std::size_t i = 0; i < kernels.size(); ++i) {
-            app.launch(kernels[i]);
-            CHECK(app.record.launches.back().registers == (i == 7 ? 128 : 256));
-        }
     });
 }
 
@@ -167,18 +158,14 @@ TEST_CASE("the build log and the native binary are the application's own") {
     });
 }
 
-TEST_CASE("a device without large registers is not tried again and again") {
+TEST_CASE("a device that is known to lack large registers gets no build with them") {
     const Setup setup{.settings = untuned,
                       .profile = GENERATE(Profile::old, Profile::current),
                       .prepare = [](Script& script) {
                           script.register_sizes = {128};
-                          script.pci_id = 0;
+                          script.pci_id = 0x9a49;
                       }};
-    scenario(setup, [&](App& app) {
-        for (int i = 0; i < 10; ++i)
-            app.run_kernel(mixed_module(), "spilling", fmt::format("-DN={}", i));
-        CHECK(app.compiles() <= (setup.profile == Profile::old ? 12 : 10));
-    });
+    scenario(setup, [&](App& app) { expect_untouched(app, mixed_module()); });
 }
 
 TEST_CASE("a device that sizes registers itself gets the next size") {

@@ -12,7 +12,7 @@ void launch_both(App& app) {
     app.launch(app.kernel(module, "spilling"));
     app.launch(app.kernel(module, "healthy"));
     CHECK(app.ran() == Strings{"spilling/256", "healthy/128"});
-    CHECK(app.compiles() == 2);
+    CHECK(app.compiles() == 3);
 }
 
 Setup any_route_and_loader() {

@@ -29,10 +29,10 @@ TEST_CASE("the timeline has builds and waits, and launches only on request") {
     });
     const Json kernel = run.log.kernel("spilling");
     const Json module = spans(run, "module").only();
-    const Json candidate = spans(run, "candidate").only();
+    const Json candidate = spans(run, "candidate").where("build", "grf256").only();
     CHECK(module.text("subject") == kernel.text("module_hash"));
     CHECK(candidate.text("subject") == kernel.text("kernel_id"));
-    CHECK(candidate.text("build") == "grf256");
+    CHECK(spans(run, "candidate").where("build", "control").size() == 1);
     CHECK(end_of(module) <= candidate.number("start_ns"));
     // On a loaded machine the launch may come too late to wait.
     for (const Json& wait : spans(run, "wait")) CHECK(end_of(wait) >= end_of(candidate));

@@ -61,7 +61,6 @@ private:
         }
         ze_module_handle_t module = app_.build(build_spirv(spec), "-g", {{1, random_.below(3)}});
         if (random_.one_in(4)) module = app_.build(app_.native_binary(module));
-        may_be_swapped_[module] = !spec.variable.empty();
         return module;
     }
 
@@ -129,7 +128,6 @@ private:
         note("binary", Hash().add(app_.native_binary(module)).low());
     }
 
-    // A module that is swapped whole has no original to answer these.
     void query_build(ze_kernel_handle_t kernel) {
         for (const std::uint32_t type :
              {structure::kernel_registers, structure::kernel_max_group}) {
@@ -171,7 +169,7 @@ private:
             note("buffer", buffer.base);
         }
         query_module(module);
-        if (!may_be_swapped_[module]) query_build(kernel);
+        query_build(kernel);
     }
 
     ze_result_t launch_on(ze_command_list_handle_t list, ze_event_handle_t signal) {
@@ -233,7 +231,6 @@ private:
     ze_command_list_handle_t regular_;
     std::vector<Owned> kernels_;
     std::size_t current_ = 0;
-    std::map<ze_module_handle_t, bool> may_be_swapped_;
 };
 
 Setup random_setup(std::uint64_t seed) {

@@ -30,7 +30,7 @@ std::uint64_t take_address(App& app, ze_module_handle_t module) {
 
 TEST_CASE("a sibling uses the original's variable, and the original stays in reserve") {
     Setup setup = naming_variables();
-    setup.env = {{"ZESHIM_WORKER", GENERATE("", "/absent")}};
+    setup.settings = untuned;
     const Run run = scenario(setup, [](App& app) {
         // The second finds the binary in the cache, and has a variable of its own.
         for (int i = 0; i < 2; ++i) {
@@ -44,7 +44,7 @@ TEST_CASE("a sibling uses the original's variable, and the original stays in res
                   Strings{"spilling/256", "spilling/128", "spilling/256", "healthy/128"});
             for (const Launch& launch : app.record.launches) CHECK(launch.variable_owner == owner);
         }
-        CHECK(app.compiles() == 3);
+        CHECK(app.workers.compiles == 2);
     });
     CHECK(run.log.kernel("spilling").text("method") == "sibling");
     CHECK(run.log.kernel("spilling")["shared_variables"].dump() == R"(["counter"])");
@@ -61,22 +61,18 @@ TEST_CASE("a variable that cannot be made resident leaves the original, and a no
     CHECK(run.notes("rebuild_unused").size() == 1);
 }
 
-TEST_CASE("a kernel that reaches no variable gets a sibling, even beside one that is swapped") {
-    const bool is_swapped = GENERATE(false, true);
-    const Setup setup{
-        .config = is_swapped ? "[[rule]]\nmatch.kernel = 'spilling'\nmax_group_size = 64" : "",
-        .profile = GENERATE(Profile::old, Profile::current)};
+TEST_CASE("a kernel that reaches no variable gets a sibling, beside one that cannot have one") {
+    const Setup setup{.profile = GENERATE(Profile::old, Profile::current)};
     const Run run = scenario(setup, [&](App& app) {
         app.script.kernels["apart"] = spills(64, 0);
         ze_module_handle_t module = app.build(partly_with_state());
         take_address(app, module);
         app.launch(app.kernel(module, "spilling"));
         for (const std::uint32_t items : {64, 1024}) app.launch(app.kernel(module, "apart"), items);
-        CHECK(app.ran() ==
-              Strings{is_swapped ? "spilling/256" : "spilling/128", "apart/256", "apart/128"});
+        CHECK(app.ran() == Strings{"spilling/128", "apart/256", "apart/128"});
     });
     CHECK(run.log.kernel("apart").text("method") == "sibling");
-    if (!is_swapped) CHECK(contains(run.log.kernel("spilling").text("detail"), "reaches counter"));
+    CHECK(run.log.verdict("spilling") == "skipped/shared_state");
 }
 
 TEST_CASE(

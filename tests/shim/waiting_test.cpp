@@ -1,9 +1,12 @@
 // Who waits for a rebuild, and who does not.
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <thread>
 
 #include "tests/shim/scenario.hpp"
+#include "tests/support/files.hpp"
 
 namespace zeshim::test {
 namespace {
@@ -26,7 +29,7 @@ TEST_CASE("a kernel is created at once, and its first launch waits and holds up 
         app.workers.hold = true;
         ze_kernel_handle_t slow = app.kernel(module, "slow");
         std::jthread launcher([&] { app.launch(slow); });
-        REQUIRE(eventually([&] { return app.workers.held == 1; }));
+        REQUIRE(eventually([&] { return app.workers.held == 2; }));
         app.launch(app.kernel(module, "healthy"));
         app.launch(ready);
         app.native_binary(module);
@@ -46,13 +49,32 @@ TEST_CASE("a launch gets a worker of its own when all others are busy") {
         REQUIRE(eventually([&] { return app.workers.held == 2; }));
         CHECK(app.workers.started == 2);
         std::jthread launcher([&] { app.launch(kernels[2]); });
-        CHECK(eventually([&] { return app.workers.held == 3; }));
+        CHECK(eventually([&] { return app.workers.held == 4; }));
         app.workers.hold = false;
     });
 }
 
-TEST_CASE("every kernel that was created has its verdict, launched or not") {
+TEST_CASE(
+    "the search for a kernel that was never launched ends with its last handle, or the exit") {
     const Run run = scenario({.settings = GENERATE("", "mode=observe")}, [](App& app) {
+        ze_module_handle_t module = build_spilling(app, {"destroyed", "left"});
+        app.workers.hold = true;
+        ze_kernel_handle_t kernel = app.kernel(module, "destroyed");
+        REQUIRE(eventually([&] { return app.workers.held == 2; }));
+        app.destroy(kernel);
+        CHECK(eventually([] { return !is_searching(); }));
+        app.kernel(module, "left");
+        std::exit(0);
+    });
+    for (const char* name : {"destroyed", "left"}) {
+        CHECK(run.log.verdict(name) == "skipped/not_launched");
+        CHECK(run.log.kernel(name).number("before_spill_bytes") == 64);
+    }
+    CHECK(run.log.back().text("type") == "exit");
+}
+
+TEST_CASE("with finish_unlaunched, every kernel that was created has its verdict") {
+    const Run run = scenario({.settings = "rebuild.finish_unlaunched=true"}, [](App& app) {
         ze_module_handle_t module = build_spilling(app, {"a", "b"});
         app.workers.hold = true;
         app.destroy(app.kernel(module, "a"));
@@ -62,7 +84,39 @@ TEST_CASE("every kernel that was created has its verdict, launched or not") {
     });
     CHECK(run.log.verdict("a") == "rebuilt/spills_less");
     CHECK(run.log.verdict("b") == "rebuilt/spills_less");
-    CHECK(run.log.back().text("type") == "exit");
+}
+
+TEST_CASE("a kernel may be destroyed while another thread's first launch waits") {
+    scenario({}, [](App& app) {
+        app.workers.hold = true;
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        std::atomic<pid_t> launcher = 0;
+        check(app.ze.set_group_size(kernel, 64, 1, 1));
+        const std::jthread launch([&] {
+            launcher = gettid();
+            app.ze.launch(app.list, kernel, &one_group, nullptr, 0, nullptr);
+        });
+        REQUIRE(eventually([&] {
+            return launcher != 0 && app.workers.held == 2 &&
+                   read_file(fmt::format("/proc/self/task/{}/syscall", launcher.load()))
+                       .starts_with(std::to_string(SYS_futex));
+        }));
+        const std::jthread releaser([&] {
+            std::this_thread::sleep_for(std::chrono::milliseconds(200));
+            app.workers.hold = false;
+        });
+        app.destroy(kernel);
+        CHECK(app.ran() == Strings{"spilling/256"});
+    });
+}
+
+TEST_CASE("a wait of over ten seconds says once what it is for") {
+    const Run run = scenario({.settings = "rebuild.timeout_seconds=13"}, [](App& app) {
+        app.workers.hold = true;
+        launch_spilling(app);
+    });
+    REQUIRE(lines(run.err).size() == 1);
+    CHECK(run.err.starts_with("zeshim: waiting for the rebuild of spilling, for at most 13 s"));
 }
 
 TEST_CASE("an observed kernel's launch does not wait") {
@@ -105,8 +159,10 @@ TEST_CASE("with wait = never and a warm cache, even the first launch runs the re
 }
 
 TEST_CASE("the exit waits for one timeout in all") {
-    const Run run =
-        scenario({.settings = "rebuild.timeout_seconds=1\nrebuild.max_workers=1"}, [](App& app) {
+    const Run run = scenario(
+        {.settings =
+             "rebuild.timeout_seconds=1\nrebuild.max_workers=1\nrebuild.finish_unlaunched=true"},
+        [](App& app) {
             app.workers.hold = true;
             for (int i = 0; i < 30; ++i) {
                 app.kernel(app.build(mixed_module(), fmt::format("-DN={}", i)), "spilling");
@@ -124,25 +180,11 @@ TEST_CASE("with wait = never, the exit does not wait either") {
     CHECK(run.log.verdict("spilling") == "skipped/unfinished");
 }
 
-TEST_CASE("with wait = never, a module with shared state is swapped from the next run on") {
-    const TempDir dir;
-    const Setup setup{.settings = std::string(never) + "\nmax_group_size=64",
-                      .env = {{"ZESHIM_CACHE_DIR", dir.path()}}};
-    for (const std::uint32_t registers : {128, 256}) {
-        scenario(setup, [&](App& app) {
-            app.workers.hold = true;
-            const Bytes code = build_spirv({.kernels = {{"spilling"}}, .variable = "v"});
-            CHECK(app.run_kernel(code, "spilling").registers == registers);
-            app.finish_searches();
-        });
-    }
-}
-
 TEST_CASE("a forked child does not wait for its parent's search") {
     scenario({}, [](App& app) {
         app.workers.hold = true;
         ze_kernel_handle_t kernel = app.mixed_kernel();
-        REQUIRE(eventually([&] { return app.workers.held == 1; }));
+        REQUIRE(eventually([&] { return app.workers.held == 2; }));
         CHECK(in_child([&] {
                   app.launch(kernel);
                   _exit(app.ran() == Strings{"spilling/128"} ? 0 : 1);
@@ -164,8 +206,17 @@ TEST_CASE("a program of several inputs is built once for all of its kernels") {
         ze_module_handle_t module = app.try_build({ZE_STRUCTURE_TYPE_MODULE_DESC, &program}).module;
         for (const char* name : {"spilling", "second"}) app.launch(app.kernel(module, name));
         CHECK(app.ran() == Strings{"spilling/256", "second/256"});
-        CHECK(app.workers.compiles == 1);
+        CHECK(app.workers.compiles == 2);
     });
+}
+
+TEST_CASE("a process that is killed in mid-search has logged the original's figures") {
+    const Run run = scenario({.status = 128 + SIGKILL}, [](App& app) {
+        app.workers.hold = true;
+        app.mixed_kernel();
+        raise(SIGKILL);
+    });
+    CHECK(run.log.of_type("pending").only().number("before_spill_bytes") == 4096);
 }
 
 }  // namespace zeshim::test

@@ -15,11 +15,11 @@
 namespace zeshim::test {
 namespace {
 
-// Returns with a worker in the middle of its build.
+// Returns with two workers in the middle of their builds: the control and the first candidate.
 ze_kernel_handle_t start_held_build(App& app) {
     app.workers.hold = true;
     ze_kernel_handle_t kernel = app.mixed_kernel();
-    REQUIRE(eventually([&] { return app.workers.held == 1; }));
+    REQUIRE(eventually([&] { return app.workers.held == 2; }));
     return kernel;
 }
 
@@ -37,9 +37,11 @@ bool is_running(int pid) {
     return access(path.c_str(), F_OK) == 0;
 }
 
-void use_stack(std::size_t bytes) {
-    auto* const room = static_cast<volatile char*>(alloca(bytes));
-    for (std::size_t at = bytes; at >= 4096; at -= 4096) room[at - 1] = 0;
+std::string variables_of_worker(const App& app) {
+    std::string variables =
+        '\n' + read_file(fmt::format("/proc/{}/environ", app.workers.latest_pid.load()));
+    std::ranges::replace(variables, '\0', '\n');
+    return variables;
 }
 
 Setup without_worker(const std::string& program, const std::string& settings = "") {
@@ -115,27 +117,27 @@ TEST_CASE("a worker that fails at any call costs at most its candidate, and the 
     std::map<std::string, int> verdicts;
     for (int failing = 1; !verdicts.contains("none failed"); ++failing) {
         CAPTURE(fault, failing);
-        const Run run = scenario({}, [&](App& app) {
-            app.workers.fault = fault;
-            app.workers.failing_call = failing;
-            launch_spilling(app);
-            app.transcript = app.workers.calls < failing ? "none failed\n" : app.ran().at(0) + '\n';
-            app.workers.failing_call = 0;
-            CHECK(app.run_kernel(mixed_module(), "spilling", "-DNEXT").registers == 256);
-        });
+        const Run run =
+            scenario({.settings = std::string(untuned) + "rebuild.max_workers=1"}, [&](App& app) {
+                app.workers.fault = fault;
+                app.workers.failing_call = failing;
+                launch_spilling(app);
+                app.transcript =
+                    app.workers.calls < failing ? "none failed\n" : app.ran().at(0) + '\n';
+                app.workers.failing_call = 0;
+                CHECK(app.run_kernel(mixed_module(), "spilling", "-DNEXT").registers == 256);
+            });
         const Json record = run.log.of_type("kernel").at(0);
         const std::string ran = lines(run.transcript).at(0);
         if (ran != "none failed") CHECK(record.flag("applied") == (ran == "spilling/256"));
         if (fault == Fault::abort && record.text("reason") == "worker_died") {
             CHECK(contains(record.text("detail"), "signal 6: Abort was called"));
         }
-        ++verdicts[ran == "none failed" ? ran
-                                        : record.text("reason") + " by " + record.text("built_by")];
+        ++verdicts[ran == "none failed" ? ran : record.text("reason")];
     }
-    CHECK(verdicts[fault == Fault::error ? "build_failed by worker" : "worker_died by worker"] >=
-          4);
-    // One that cannot even open the device makes way for a thread, unless it was killed.
-    CHECK(verdicts.contains("spills_less by thread") == (fault != Fault::kill));
+    // Another way of building stands in for a control that has failed, but not for a candidate.
+    CHECK(verdicts[fault == Fault::error ? "build_failed" : "worker_died"] >= 1);
+    CHECK(verdicts["spills_less"] >= 1);
 }
 
 TEST_CASE("a worker that hangs is ended at the timeout, and the next run tries again") {
@@ -150,61 +152,51 @@ TEST_CASE("a worker that hangs is ended at the timeout, and the next run tries a
         CHECK(app.ran() == Strings{"spilling/128"});
         CHECK(!is_running(app.workers.latest_pid));
     });
-    CHECK(run.log.verdict("spilling") == "kept/timed_out");
+    CHECK(run.log.verdict("spilling") == "skipped/timed_out");
+    CHECK(run.notes("timed_out").only().text("level") == "warning");
     setup.settings.clear();
     CHECK(scenario(setup, launch_spilling).log.verdict("spilling") == "rebuilt/spills_less");
 }
 
 TEST_CASE("a worker's death leaves the next candidate its turn") {
-    const Setup setup{
-        .settings = "large_grf.narrow_simd=true", .prepare = [](Script& script) {
-            script.kernels["spilling"] = {{.spill = 64, .simd = 32}, {.required_simd = 16}};
-        }};
+    const TempDir dir;
+    Setup setup{.settings = std::string(untuned) + "registers.forbid=[256]",
+                .env = {{"ZESHIM_CACHE_DIR", dir.path()}},
+                .prepare = [](Script& script) {
+                    script.register_sizes = {128, 192, 256};
+                    script.kernels["spilling"] = {{.spill = 64, .simd = 32},
+                                                  {.registers = 192, .spill = 32, .simd = 32},
+                                                  {.required_simd = 16}};
+                }};
+    scenario(setup, launch_spilling);  // so that the cache has the control
+    setup.settings = std::string(untuned) + "large_grf.narrow_simd=true";
     const Run run = scenario(setup, [](App& app) {
-        ze_kernel_handle_t kernel = start_held_build(app);
+        app.workers.hold = true;
+        ze_kernel_handle_t kernel = app.mixed_kernel();
+        REQUIRE(eventually([&] { return app.workers.held == 1; }));
         kill(app.workers.latest_pid, SIGKILL);
         app.finish_searches();
         app.launch(kernel);
         CHECK(app.record.launches.at(0).simd == 16);
     });
-    CHECK(run.log.of_type("candidate").at(0).text("outcome") == "worker_died");
+    CHECK(run.log.of_type("candidate").where("outcome", "worker_died").size() == 1);
 }
 
-TEST_CASE("where no worker can start, a thread builds with a large stack and no traps") {
+TEST_CASE("where no worker can start, the originals run and one note says so") {
     const std::string program = GENERATE("/absent", "/bin/false", "/etc/passwd");
     const Run run = scenario(without_worker(program), [](App& app) {
-        ze_module_handle_t module = app.build(mixed_module());
-        Strings threads;
-        app.script.before_call = [&](std::string_view call) {
-            if (call != "zeModuleCreate") return ZE_RESULT_SUCCESS;
-            use_stack(16 << 20);
-            if (fegetexcept() == 0 && fegetround() == FE_TONEAREST) {
-                threads.emplace_back(gettid() == getpid() ? "caller" : "own");
-            }
-            return ZE_RESULT_SUCCESS;
-        };
-        feenableexcept(FE_DIVBYZERO);
-        fesetround(FE_UPWARD);
-        app.launch(app.kernel(module, "spilling"));
-        app.script.before_call = nullptr;
-        CHECK((fegetexcept() == FE_DIVBYZERO && fegetround() == FE_UPWARD));
-        CHECK(app.ran() == Strings{"spilling/256"});
-        CHECK(threads.size() == 3);  // the build, a load to measure it, and one to launch it
-        CHECK(threads.back() == "caller");
+        for (const char* flags : {"-DA", "-DB"})
+            CHECK(app.run_kernel(mixed_module(), "spilling", flags).registers == 128);
+        CHECK(app.compiles() == 2);
     });
-    CHECK(run.log.kernel("spilling").text("built_by") == "thread");
-    CHECK(run.notes("no_worker").size() == 1);
+    CHECK(run.log.of_type("kernel").where("reason", "no_worker").size() == 2);
+    CHECK(run.notes("no_worker").only().text("level") == "warning");
     CHECK(run.err.empty());
 }
 
-TEST_CASE("without a worker, kernels that are never launched get their verdict too") {
-    const Run run = scenario(without_worker("/absent"), [](App& app) { app.mixed_kernel(); });
-    CHECK(run.log.verdict("spilling") == "rebuilt/spills_less");
-}
-
-TEST_CASE("without a worker, an application that may not wait gets only what the cache has") {
+TEST_CASE("without a worker, an application gets what the cache has") {
     const TempDir dir;
-    Setup setup = without_worker("/absent", "rebuild.wait=never");
+    Setup setup = without_worker("/absent", GENERATE("", "rebuild.wait=never"));
     setup.env["ZESHIM_CACHE_DIR"] = dir.path();
     const auto launch_when_ready = [](App& app) {
         ze_kernel_handle_t kernel = app.mixed_kernel();
@@ -218,19 +210,50 @@ TEST_CASE("without a worker, an application that may not wait gets only what the
 }
 
 TEST_CASE("a worker gets the variables as the application's driver and compiler read them") {
-    scenario({.env = {{"DriverKey", "first"}, {"IGC_Key", "first"}}}, [](App& app) {
-        for (const char* name : {"DriverKey", "IGC_Key"}) setenv(name, "second", 1);
-        ze_module_handle_t module = app.build(mixed_module());
-        for (const char* name : {"DriverKey", "IGC_Key"}) setenv(name, "third", 1);
-        app.workers.hold = true;
-        app.kernel(module, "spilling");
-        REQUIRE(eventually([&] { return app.workers.held == 1; }));
-        const std::string variables =
-            read_file(fmt::format("/proc/{}/environ", app.workers.latest_pid.load()));
-        CHECK(contains(variables, "DriverKey=first"));
-        CHECK(contains(variables, "IGC_Key=second"));
-        CHECK(!contains(variables, "LD_PRELOAD"));
+    scenario({.env = {{"NEOReadDebugKeys", "1"}, {"DriverKey", "first"}, {"IGC_Key", "first"}}},
+             [](App& app) {
+                 for (const char* name : {"DriverKey", "IGC_Key"}) setenv(name, "second", 1);
+                 ze_module_handle_t module = app.build(mixed_module());
+                 for (const char* name : {"DriverKey", "IGC_Key"}) setenv(name, "third", 1);
+                 app.workers.hold = true;
+                 app.kernel(module, "spilling");
+                 REQUIRE(eventually([&] { return app.workers.held == 2; }));
+                 const std::string variables = variables_of_worker(app);
+                 CHECK(contains(variables, "DriverKey=first"));
+                 CHECK(contains(variables, "IGC_Key=second"));
+                 CHECK(!contains(variables, "LD_PRELOAD"));
+                 app.finish_searches();
+             });
+}
+
+TEST_CASE("a worker uses no GPU and no tool, creates no kernel, and is the first to be killed") {
+    const Strings tools{"ZET_ENABLE_METRICS", "ZET_ENABLE_PROGRAM_DEBUGGING", "PTI_ENABLE"};
+    Setup setup{.env = {{"NEO_CACHE_PERSISTENT", "1"}, {"DormantKey", "1"}}};
+    for (const std::string& name : tools) setup.env[name] = "0";
+    scenario(setup, [&](App& app) {
+        ze_kernel_handle_t kernel = start_held_build(app);
+        const std::string variables = variables_of_worker(app);
+        for (const std::string& name : joined(tools, {"DormantKey", "NEO_CACHE_PERSISTENT=1"}))
+            CHECK(!contains(variables, '\n' + name));
+        CHECK(contains(variables, "\nNEO_CACHE_PERSISTENT=0\n"));
+        CHECK(read_file(fmt::format("/proc/{}/oom_score_adj", app.workers.latest_pid.load())) ==
+              "1000\n");
         app.finish_searches();
+        app.launch(kernel);
+        CHECK(app.ran() == Strings{"spilling/256"});
+        CHECK((app.workers.compiles_on_gpu == 0 && app.workers.kernels_created == 0));
+    });
+}
+
+TEST_CASE("where only a GPU gives the application's code, a worker takes the application's alone") {
+    const Setup setup{.settings = "rebuild.max_workers=1",
+                      .env = {{"ZE_AFFINITY_MASK", "5,3"}},
+                      .prepare = [](Script& script) { script.needs_gpu = true; }};
+    scenario(setup, [](App& app) {
+        launch_spilling(app);
+        CHECK(app.ran() == Strings{"spilling/256"});
+        CHECK(app.workers.compiles_on_gpu == 2);
+        CHECK(std::string(app.workers.affinity_mask.data()) == "3");
     });
 }
 

@@ -94,7 +94,6 @@ TEST_CASE("SYCL's pins, constants and sub-groups are read") {
 TEST_CASE("both drivers' compilers build a cut, narrowed and rewritten kernel") {
     const StackKind stack = GENERATE(StackKind::old, StackKind::current);
     const std::string options = GENERATE("", "-g");
-    const std::vector<std::string> names{"second"};
     const Bytes code = compile_with(
         stack, generator_prelude() + generate_kernel("first", 1) + generate_kernel("second", 2),
         "-w " + options);
@@ -102,7 +101,7 @@ TEST_CASE("both drivers' compilers build a cut, narrowed and rewritten kernel") 
     CHECK(count_opcode(part, spv::OpFunction) < count_opcode(code, spv::OpFunction));
     if (validation_errors(code).empty()) CHECK(validation_errors(part).empty());
     const auto rewrite =
-        move_arrays(spirv::require_simd(Module(part), names, 16), "second", {32, 32768});
+        move_arrays(spirv::require_simd(Module(part), "second", 16), "second", {32, 32768});
     const Figures figures = build(stack, "pvc", rewrite.code, "second", options);
     CHECK(figures.simd == 16U);
     CHECK(figures.local_bytes > 0);

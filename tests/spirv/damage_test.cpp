@@ -22,7 +22,7 @@ bool survives_everything(ByteView code) try {
         module.simd_dependence(kernel);
         module.lockstep_sign(kernel);
         spirv::groups_may_wait(module, kernel, {});
-        spirv::require_simd(module, {&kernel.name, 1}, 16);
+        spirv::require_simd(module, kernel.name, 16);
         move_arrays(code, kernel.name, {16, 1 << 16});
     }
     return true;

@@ -45,8 +45,6 @@ TEST_CASE("a cut keeps the kernel with what it calls and names") {
     CHECK(module.kernels()[0].required_group == std::array<std::uint32_t, 3>{4, 1, 1});
     CHECK(cut(part, "k") == part);
 
-    const std::vector<std::string> both{"other", "k"};
-    CHECK(count_opcode(spirv::extract_kernels(Module(code), both), spv::OpFunction) == 4);
     CHECK_THROWS_AS(cut(code, "absent"), FormatError);
 }
 
@@ -119,11 +117,10 @@ TEST_CASE("a module that cannot be cut safely is refused") {
     CHECK_THROWS_AS(cut(assemble(indirect), "k"), FormatError);
 }
 
-TEST_CASE("a required SIMD width is added to the named kernels, or replaced") {
-    const std::vector<std::string> names{"k"};
+TEST_CASE("a required SIMD width is added to the named kernel, or replaced") {
     const Bytes code = assemble(two_kernels());
-    const Bytes wide = spirv::require_simd(Module(code), names, 32);
-    const Bytes narrow = spirv::require_simd(Module(wide), names, 16);
+    const Bytes wide = spirv::require_simd(Module(code), "k", 32);
+    const Bytes narrow = spirv::require_simd(Module(wide), "k", 16);
     CHECK(validation_errors(narrow).empty());
     CHECK(narrow.size() == wide.size());
     const Module module(narrow);

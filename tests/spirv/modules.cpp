@@ -94,7 +94,7 @@ std::string save(const TempDir& dir, const std::string& name, ByteView code) {
 }
 
 Bytes cut(ByteView code, const std::string& kernel) {
-    return spirv::extract_kernels(spirv::Module(code), {&kernel, 1});
+    return spirv::extract_kernel(spirv::Module(code), kernel);
 }
 
 spirv::SlmRewrite move_arrays(ByteView code, const std::string& kernel, spirv::SlmLimits limits) {

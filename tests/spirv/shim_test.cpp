@@ -61,7 +61,7 @@ TEST_CASE("under the shim, attention reaches zero only once its arrays may move"
     CHECK(warm.launches.at(0).line == moved.launches[0].line);
 }
 
-TEST_CASE("a group larger than the stated one runs the kernel with its arrays in place") {
+TEST_CASE("a group larger than the stated one does not run the build for the stated one") {
     const TempDir dir;
     const std::string module = compile_spirv(
         dir, "any_group", read_file(source_path("tests/spirv/attention.cl")), "-DANY_GROUP");
@@ -73,7 +73,9 @@ TEST_CASE("a group larger than the stated one runs the kernel with its arrays in
     CHECK(contains(run.kernel.text("build"), "slm"));
     REQUIRE(run.launches.size() == 3);
     CHECK(run.launches[0].registers == 256);
-    CHECK(run.launches[1].registers == 128);
+    const Json further = run.log.of_type("kernel").back();
+    CHECK(further.number("for_group_items") == 128);
+    CHECK(further.text("after_binary") != run.kernel.text("after_binary"));
     CHECK(run.launches[2].registers == 256);
 }
 

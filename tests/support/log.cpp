@@ -91,7 +91,9 @@ std::uint64_t Records::sum(std::string_view key) const {
 }
 
 Json Records::kernel(std::string_view name) const {
-    return of_type("kernel").where("name", name).only();
+    Records all = of_type("kernel").where("name", name);
+    std::erase_if(all, [](const Json& record) { return record.has("for_group_items"); });
+    return all.only();
 }
 
 std::string Records::verdict(std::string_view name) const {

@@ -41,7 +41,7 @@ struct Records : std::vector<Json> {
     [[nodiscard]] Json only() const;
     [[nodiscard]] std::uint64_t sum(std::string_view key) const;
 
-    // The one "kernel" record of that name.
+    // The one "kernel" record of that name, without those of further searches.
     [[nodiscard]] Json kernel(std::string_view name) const;
     // Its decision and reason, such as "kept/no_gain".
     [[nodiscard]] std::string verdict(std::string_view name) const;

@@ -167,9 +167,13 @@ Outcome run_ok(const Command& command) {
 }
 
 Environment shim_environment(const TempDir& dir, const std::string& settings) {
-    return {{"LD_PRELOAD", shim_library()},      {"HOME", dir.path()},
-            {"ZESHIM_SITE_CONFIG", "/dev/null"}, {"ZESHIM_LOG_DIR", dir / "logs"},
-            {"ZESHIM_CACHE_DIR", dir / "cache"}, {"ZESHIM_SET", settings}};
+    Environment env{{"LD_PRELOAD", shim_library()},      {"HOME", dir.path()},
+                    {"ZESHIM_SITE_CONFIG", "/dev/null"}, {"ZESHIM_LOG_DIR", dir / "logs"},
+                    {"ZESHIM_CACHE_DIR", dir / "cache"}, {"ZESHIM_SET", settings}};
+#ifdef ZESHIM_SANITIZED
+    env["ZESHIM_WORKER"] = build_path("bin/sanitized_worker");
+#endif
+    return env;
 }
 
 bool eventually(const std::function<bool()>& condition) {

@@ -37,11 +37,10 @@ TEST_CASE_METHOD(Patient, "without a GPU the self-test says so, and claims nothi
 }
 
 TEST_CASE_METHOD(Patient, "doctor says where candidates are built") {
-    CHECK(has_line(doctor(), {"Builds", "in a worker process", "zeshim-worker"}));
+    CHECK(has_line(doctor(), {"Builds", "in a worker process", "libzeshim.so"}));
     const Outcome without = doctor({{"ZESHIM_WORKER", "/bin/false"}});
-    CHECK(has_line(without, {"Builds", "on a thread"}));
-    CHECK(has_line(without, {"no worker can start", "status 1"}));
-    CHECK(has_line(without, {"Large GRF", "works"}));
+    CHECK(without.status == 1);
+    CHECK(has_line(without, {"Builds", "PROBLEM", "no worker can build"}));
 }
 
 TEST_CASE_METHOD(Patient, "doctor shows the configuration in force, and the path that it gives") {

@@ -26,7 +26,7 @@ struct Inspector : User {
     Records application(const Arguments& steps, const std::string& settings = "") const {
         run_ok(require_stack(StackKind::current)
                    .simulate("bmg", joined({build_path("bin/client_linked")}, steps),
-                             shim_environment(dir, settings)));
+                             shim_environment(dir, "rebuild.finish_unlaunched=true\n" + settings)));
         return read_logs(dir / "logs");
     }
 };

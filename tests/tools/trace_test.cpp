@@ -47,7 +47,8 @@ TEST_CASE_METHOD(Tracer, "a trace has a process for each rank, and tracks for bu
     CHECK(std::ranges::count(titles(events, "thread_name"), "list 1") == 2);
     CHECK(events.where("cat", "module").size() == 2);
     // The second rank has it from the cache.
-    CHECK(events.where("cat", "candidate").only().text("name") == "grf256 for " + odd);
+    CHECK(events.where("cat", "candidate").size() == 2);
+    CHECK(events.where("name", "grf256 for " + odd).size() == 1);
     const Records launches = events.where("name", odd);
     CHECK(launches.size() == 20);
     CHECK(launches.at(0).real("dur") == 30);

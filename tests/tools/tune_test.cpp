@@ -123,7 +123,7 @@ TEST_CASE_METHOD(Tuner, "beside a kernel that is launched often, a rare one gets
 TEST_CASE_METHOD(Tuner, "tune interleaves the policies, and repeats only those that differ") {
     std::string order;
     for (const std::string& line : lines(tune(app({"0", "helped"}), {"--log-dir", "kept"}).err)) {
-        if (contains(line, "round")) order += contains(line, "no rebuild") ? 'A' : 'B';
+        if (contains(line, "round")) order += contains(line, "original") ? 'A' : 'B';
     }
     CHECK(order == "ABBAABBAAB");
     CHECK(read_logs(dir / "kept").launches("helped").sum("timed_launches") >= 2 * order.size());
@@ -165,9 +165,10 @@ TEST_CASE_METHOD(Tuner, "tune measures on top of the user's configuration") {
 
 TEST_CASE_METHOD(Tuner, "a policy under which the application fails gives no rule") {
     const Outcome outcome = tune(through_shell(R"(! "$@" | grep "local memory")", {"0", "tiled"}));
-    CHECK(has_line(outcome, {"Left out", "local memory"}));
+    CHECK(has_line(outcome, {"Left out", "slm"}));
     CHECK(contains(outcome.err, "exited with status 1\n  tiled: 128 registers"));
-    CHECK_FALSE(contains(rules(), "private_to_slm.enabled = true"));
+    CHECK_FALSE(contains(rules(), "rebuild.use = \"slm\""));
+    CHECK_FALSE(contains(outcome.out, "sched"));
 }
 
 TEST_CASE_METHOD(Tuner, "every run reads a redirected file from its start") {

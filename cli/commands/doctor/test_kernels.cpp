@@ -1,6 +1,5 @@
 #include "cli/commands/doctor/test_kernels.hpp"
 
-#include <bit>
 #include <cstring>
 #include <map>
 #include <spirv/unified1/spirv.hpp>

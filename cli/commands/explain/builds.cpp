@@ -28,14 +28,13 @@ struct Wanted {
 class Batch {
 public:
     explicit Batch(Text text)
-        : depth_(text == Text::included ? engine::Depth::text : engine::Depth::profile) {}
+        : job_{.depth = text == Text::included ? engine::Depth::text : engine::Depth::profile} {}
 
     void add(const engine::DecoderSetup& setup, native::MachineCode code, Wanted wanted) {
         if (setup != setup_ || bytes_ > batch_code_bytes) read();
         setup_ = setup;
         bytes_ += code.bytes.size();
         job_.kernels.push_back(std::move(code));
-        job_.depths.push_back(depth_);
         wanted_.push_back(std::move(wanted));
     }
 
@@ -54,7 +53,7 @@ public:
                     reading.failure);
             }
         }
-        job_ = {};
+        job_.kernels.clear();
         wanted_.clear();
         bytes_ = 0;
     }
@@ -62,18 +61,19 @@ public:
 private:
     engine::ReadingResult ask_worker() {
         if (setup_.library.empty())
-            return engine::ReadingResult::failed(job_, "the run found no libiga");
+            return engine::ReadingResult::failed(
+                job_, {ReasonCode::unreadable, "the run found no libiga"});
         job_.decoder = setup_.library;
         HiddenCommand command{setup_.launcher};
         command.arguments.push_back(engine::worker_path(find_library()));
         try {
-            return engine::WorkerProcess(command, "").read(job_, milliseconds() + reading_limit_ms);
+            return engine::WorkerProcess([&](const engine::Job&) { return command; }, "")
+                .read(job_, {milliseconds() + reading_limit_ms});
         } catch (const engine::NoWorker& error) {
-            return engine::ReadingResult::failed(job_, error.what());
+            return engine::ReadingResult::failed(job_, {ReasonCode::no_worker, error.what()});
         }
     }
 
-    engine::Depth depth_;
     engine::DecoderSetup setup_;
     engine::ReadingJob job_;
     std::vector<Wanted> wanted_;
@@ -131,10 +131,8 @@ std::vector<Builds> load_builds(std::span<const KernelRow> rows, const std::stri
             by_binary[*record.after_binary].push_back({&rows[i], &all[i], &Builds::after});
         if (record.before_binary || record.after_binary) continue;
         all[i].problem =
-            rows[i].spilled()
-                ? "The log does not name its code. Run the program under this zeshim once more."
-                : "The code of a healthy kernel is kept only on request: zeshim run --pressure -- "
-                  "APP";
+            "The log does not name its code. For a healthy kernel it does so only on "
+            "request: zeshim run --pressure -- APP";
     }
     Batch batch(text);
     for (auto& [hash, kernels] : by_binary) {

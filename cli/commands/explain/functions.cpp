@@ -33,7 +33,7 @@ void build_with_lines(const KernelRow& row, ModuleSource source,
     code = offline::add_function_lines(spirv::Module(code));
     InspectionRequest request{
         .devices = {row.record.device}, .assignments = {"dump.enabled=false"}, .is_silent = true};
-    if (!lacks_functions(builds.after)) request.assignments.emplace_back("large_grf.enabled=false");
+    if (!lacks_functions(builds.after)) request.assignments.emplace_back("rebuild.use=original");
     const Inspection inspection({{.source = std::move(source), .kernels = {row.record.name}}},
                                 request);
     for (const Builds& labelled :
@@ -53,7 +53,7 @@ void add_functions(const KernelRow& row, const std::string& cache_dir, Builds& b
     try {
         const std::optional<Program> program = Program::read(original);
         if (!program) return;
-        Candidate alone = make_sibling(*program, {row.record.name}, {}, {});
+        Candidate alone = make_candidate(*program, row.record.name, Extent::kernel, {}, {});
         const std::vector<std::string> names =
             offline::working_functions(spirv::Module(alone.source.inputs.front().code));
         if (names.size() > 1) return build_with_lines(row, std::move(alone.source), names, builds);

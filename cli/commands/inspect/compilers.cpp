@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "base/file.hpp"
-#include "cli/output/terminal.hpp"
-#include "cli/process/capture.hpp"
 #include "cli/process/child.hpp"
+#include "cli/process/descriptors.hpp"
 #include "cli/process/folders.hpp"
 #include "formats/native/container.hpp"
 

@@ -12,7 +12,7 @@
 #include "cli/command.hpp"
 #include "cli/commands/inspect/compilers.hpp"
 #include "cli/output/terminal.hpp"
-#include "cli/process/capture.hpp"
+#include "cli/process/descriptors.hpp"
 #include "cli/process/probe.hpp"
 #include "formats/offline/linkage.hpp"
 #include "formats/program.hpp"
@@ -42,7 +42,7 @@ void create_kernels(LevelZero& level_zero, const LevelZero::Gpu& gpu, ModuleSour
     Owned<ze_module_handle_t> stand_ins;
     auto module = level_zero.create_module(gpu, source);
     if (!module) {
-        source = compile_opencl_c(source, level_zero.family_of(gpu));
+        source = compile_opencl_c(source, gpu.family);
         module = level_zero.create_module(gpu, source);
     }
     stand_ins = link_to_stand_ins(level_zero, gpu, module.get(), source);
@@ -93,8 +93,7 @@ void Inspection::build(const DevicePlan& plan, std::size_t first, std::size_t en
     const bool shows_progress =
         !request_.is_silent && progress && (plan.builds.size() > 1 || ::isatty(STDERR_FILENO) != 0);
     const auto work = [&](LevelZero& level_zero) {
-        const std::vector<LevelZero::Gpu> gpus = level_zero.gpus();
-        const std::string family = level_zero.family_of(gpus.front());
+        const LevelZero::Gpu gpu = std::move(level_zero.gpus().front());
         for (std::size_t i = first; i < end; ++i) {
             level_zero.trace().step = i;
             const PlannedBuild& next = plan.builds[i];
@@ -103,7 +102,7 @@ void Inspection::build(const DevicePlan& plan, std::size_t first, std::size_t en
                     as_bytes(fmt::format("zeshim: {}: {}/{} {}\n", device, i + 1,
                                          plan.builds.size(), printable(next.label))));
             }
-            create_kernels(level_zero, gpus.front(), next.source(family, request_.build_options),
+            create_kernels(level_zero, gpu, next.source(gpu.family, request_.build_options),
                            request_.kernels);
         }
     };

@@ -7,17 +7,20 @@
 
 #include "cli/command.hpp"
 #include "cli/commands/tune/race_results.hpp"
-#include "cli/output/terminal.hpp"
+#include "policies/cure.hpp"
 
 namespace zeshim::cli {
 namespace {
 
-constexpr const Policy& baseline = tuning_policies[0];
-constexpr Policy all_cures{"all cures", true, true, true, true};
-
-bool includes(const Policy& wider, const Policy& base) {
-    return (wider.large_grf || !base.large_grf) && (wider.narrow_simd || !base.narrow_simd) &&
-           (wider.private_to_slm || !base.private_to_slm);
+// The builds that a race would be between, with every cure on. Here the clock says whether a cure
+// is worth its occupancy.
+Policy all_cures_policy(const std::string& mode) {
+    Policy policy{"all cures",
+                  {"mode=" + mode, "rebuild.select=remeasure", "rebuild.min_occupancy=0",
+                   "rebuild.use=\"\""}};
+    for (const Cure* cure : all_cures())
+        policy.assignments.push_back(fmt::format("{}=true", cure->switch_key));
+    return policy;
 }
 
 KernelKey key_of(const log::Kernel& record, bool with_module) {
@@ -37,21 +40,23 @@ struct Sighting {
 
     bool still_spills() const { return std::ranges::any_of(rows, &KernelRow::still_spills); }
 
-    Contender contender(const Policy& policy) const {
-        Contender result{&policy};
-        std::set<std::string> builds;
-        const KernelRow* worst = rows.front();
-        for (const KernelRow* row : rows) {
-            if (row->launched().spill_bytes > worst->launched().spill_bytes) worst = row;
-            const bool rebuilt = row->rebuilt_launches() > 0;
-            builds.insert(rebuilt ? row->record.build : "original");
-            result.needs_group_size |=
-                rebuilt && !row->record.required_group_items &&
-                (row->record.method == "module" || row->record.build.ends_with("slm"));
+    // Returns the builds that could run, the simplest first, and none that equals a simpler one.
+    std::vector<log::Candidate> good_builds() const {
+        std::vector<log::Candidate> all;
+        for (const KernelRow* row : rows)
+            std::ranges::copy(row->candidates, std::back_inserter(all));
+        std::ranges::stable_sort(all, {}, [](const log::Candidate& each) {
+            return Recipe::parse(each.build).value_or(Recipe{}).steps.size();
+        });
+        std::vector<log::Candidate> good;
+        for (const log::Candidate& each : all) {
+            const bool is_new = std::ranges::none_of(good, [&](const log::Candidate& known) {
+                return known.build == each.build || known.figures == each.figures;
+            });
+            if (is_new && (each.outcome == "chosen" || each.outcome == "beaten"))
+                good.push_back(each);
         }
-        result.build = joined({builds.begin(), builds.end()}, "/");
-        result.spill = spill_text(worst->launched(), worst->record.spill_rounded);
-        return result;
+        return good;
     }
 };
 
@@ -81,18 +86,17 @@ public:
 
     // Returns whether that has settled every kernel. If the run fails, the policies will tell why.
     bool race() {
-        const std::optional<Job> job = runner_.run(all_cures, "race");
+        const std::optional<Job> job = runner_.run(all_cures_policy("enforce"), "race");
         if (!job) return false;
         require_real_times(*job);
         result_.devices = job->devices;
         find_namesakes(*job);
-        const double min_occupancy = config_.resolve({}).settings.rebuild.min_occupancy;
         bool is_settled = true;
         for (const auto& [key, seen] : sightings(*job)) {
             if (!seen.still_spills() && std::ranges::none_of(seen.rows, &KernelRow::spilled))
                 continue;
             TunedKernel kernel = describe(*job, seen);
-            if (take_race_results(seen.rows, *job, min_occupancy, kernel)) {
+            if (take_race_results(seen.rows, kernel)) {
                 raced_[key] = std::move(kernel);
             } else {
                 is_settled = false;
@@ -101,36 +105,33 @@ public:
         return is_settled;
     }
 
+    // The builds are only observed here, so none of them can make the application fail.
     void survey() {
-        const Job first = *run(baseline, "survey");
+        const Job first = *run(original_, "survey");
         require_real_times(first);
         result_.devices = first.devices;
         choose_kernels(first);
-        state_group_sizes();
         if (result_.kernels.empty()) return;
-
-        // The shim stops at a build with no spill, so adding to a full cure gives no new build.
-        std::vector<Policy> full_cures;
-        for (const Policy& policy : std::span(tuning_policies).subspan(1)) {
-            if (std::ranges::any_of(full_cures,
-                                    [&](auto& cure) { return includes(policy, cure); })) {
-                continue;
-            }
-            const std::optional<Job> job = run(policy, "survey");
-            if (job && !add_contenders(*job, policy)) full_cures.push_back(policy);
+        runner_.set_rules(rules_for(original_));
+        const Job job = runner_.run(all_cures_policy("observe"), "survey").value_or(Job{});
+        for (const auto& [key, seen] : sightings(job)) {
+            const auto kernel = result_.kernels.find(key);
+            if (kernel != result_.kernels.end()) add_contenders(seen, kernel->second.contenders);
         }
     }
 
     void time_round(unsigned round, unsigned repeats) {
-        std::vector<const Policy*> order;
-        for (const Policy& policy : tuning_policies) {
-            if (is_contested(policy)) order.push_back(&policy);
-        }
-        for (std::size_t i = 0; i < order.size(); ++i) {
-            const Policy& policy = *order[(i + round) % order.size()];
-            if (const auto job = run(policy, fmt::format("round {}/{}", round + 1, repeats))) {
-                add_times(*job, policy);
+        std::vector<std::string> builds;
+        for (const auto& [key, kernel] : result_.kernels) {
+            for (const Contender& each : kernel.contenders) {
+                if (kernel.contenders.size() > 1 && std::ranges::count(builds, each.build) == 0)
+                    builds.push_back(each.build);
             }
+        }
+        for (std::size_t i = 0; i < builds.size(); ++i) {
+            const std::string& build = builds[(i + round) % builds.size()];
+            if (const auto job = run(build, fmt::format("round {}/{}", round + 1, repeats)))
+                add_times(*job, build);
         }
     }
 
@@ -140,16 +141,18 @@ public:
     }
 
 private:
-    // A policy that fails even once is out, with all that it has measured.
-    std::optional<Job> run(const Policy& policy, const std::string& stage) {
-        std::optional<Job> job = runner_.run(policy, stage);
+    // A build under which the application fails even once is out, with all that it has measured.
+    std::optional<Job> run(const std::string& build, const std::string& stage) {
+        runner_.set_rules(fmt::format("\n[[rule]]\nmatch.kernel = \"*\"\nrebuild.use = \"{}\"\n{}",
+                                      original_, rules_for(build)));
+        std::optional<Job> job = runner_.run({build}, stage);
         if (job) return job;
-        if (&policy == &baseline) {
+        if (build == original_) {
             throw CommandError("cannot tune: the application fails with no kernel rebuilt");
         }
-        result_.failed.push_back(&policy);
+        result_.failed.push_back(build);
         for (auto& [key, kernel] : result_.kernels) {
-            std::erase_if(kernel.contenders, [&](auto& each) { return each.policy == &policy; });
+            std::erase_if(kernel.contenders, [&](auto& each) { return each.build == build; });
         }
         return std::nullopt;
     }
@@ -185,7 +188,9 @@ private:
         for (const auto& [key, seen] : sightings(job)) {
             if (!seen.still_spills() || raced_.contains(key)) continue;
             TunedKernel& kernel = result_.kernels[key] = describe(job, seen);
-            kernel.contenders.push_back(seen.contender(baseline));
+            const log::Kernel& record = seen.rows.front()->record;
+            kernel.contenders.push_back(
+                {original_, spill_text(record.before, record.spill_rounded)});
         }
     }
 
@@ -215,52 +220,40 @@ private:
         return items;
     }
 
-    // The move to local memory, and a module that is swapped whole, need them.
-    void state_group_sizes() const {
+    // Gives the build to each kernel that has it. A move to local memory needs the group size.
+    std::string rules_for(const std::string& build) const {
         std::string rules;
         for (const auto& [key, kernel] : result_.kernels) {
             rules += fmt::format("\n[[rule]]\n{}\nmax_group_size = {}\n", key.match(),
                                  kernel.max_group_size);
+            if (std::ranges::count(kernel.contenders, build, &Contender::build) != 0)
+                rules += fmt::format("rebuild.use = {}\n", toml_string(build));
         }
-        runner_.set_rules(rules);
+        return rules;
     }
 
-    // Returns whether any kernel still spills.
-    bool add_contenders(const Job& job, const Policy& policy) {
-        bool spills = false;
-        for (const auto& [key, seen] : sightings(job)) {
-            const auto kernel = result_.kernels.find(key);
-            if (kernel == result_.kernels.end()) continue;
-            spills = spills || seen.still_spills();
-            std::vector<Contender>& known = kernel->second.contenders;
-            Contender contender = seen.contender(policy);
-            if (std::ranges::count(known, contender.build, &Contender::build) == 0) {
-                known.push_back(std::move(contender));
-            }
-        }
-        return spills;
+    static void add_contenders(const Sighting& seen, std::vector<Contender>& contenders) {
+        const bool is_rounded = seen.rows.front()->record.spill_rounded;
+        for (const log::Candidate& each : seen.good_builds())
+            contenders.push_back({each.build, spill_text(each.figures, is_rounded)});
     }
 
-    bool is_contested(const Policy& policy) const {
-        return std::ranges::any_of(result_.kernels, [&](const auto& entry) {
-            const std::vector<Contender>& all = entry.second.contenders;
-            return all.size() > 1 && std::ranges::count(all, &policy, &Contender::policy) > 0;
-        });
-    }
-
-    void add_times(const Job& job, const Policy& policy) {
+    // A build that every launch has passed by gets no time.
+    void add_times(const Job& job, const std::string& build) {
         for (const auto& [key, seen] : sightings(job)) {
             const auto kernel = result_.kernels.find(key);
             const double time_ns = seen.sum(&log::Launches::device_time_ns);
-            if (kernel == result_.kernels.end() || time_ns == 0) continue;
-            const std::string build = seen.contender(policy).build;
+            const bool has_run =
+                build == original_ || seen.sum(&log::Launches::rebuilt_launches) > 0;
+            if (kernel == result_.kernels.end() || time_ns == 0 || !has_run) continue;
             for (Contender& contender : kernel->second.contenders) {
-                if (contender.policy != &policy || contender.build != build) continue;
+                if (contender.build != build) continue;
                 contender.times_ns.push_back(time_ns / seen.sum(&log::Launches::timed_launches));
             }
         }
     }
 
+    const std::string original_ = Recipe{}.label();
     Runner& runner_;
     const Config& config_;
     std::set<KernelKey> ambiguous_;
@@ -269,16 +262,6 @@ private:
 };
 
 }  // namespace
-
-std::vector<std::string> Policy::assignments() const {
-    std::vector<std::string> lines{R"(mode = "enforce")",
-                                   fmt::format("large_grf.enabled = {}", large_grf),
-                                   fmt::format("large_grf.narrow_simd = {}", narrow_simd),
-                                   fmt::format("private_to_slm.enabled = {}", private_to_slm)};
-    // Here the clock says whether it is worth the occupancy.
-    if (private_to_slm) lines.emplace_back("rebuild.min_occupancy = 0");
-    return lines;
-}
 
 std::string KernelKey::match() const {
     return fmt::format("match = {{ device = {}, {}kernel = {} }}",

@@ -3,13 +3,12 @@
 #include <span>
 
 #include "analysis/job.hpp"
-#include "cli/commands/tune/samples.hpp"
+#include "cli/commands/tune/contest.hpp"
 
 namespace zeshim::cli {
 
 // Gives the kernel its contenders and their times, from its rows in a run with every cure. False if
 // they do not tell what each policy would do for nearly all of its launches.
-bool take_race_results(std::span<const KernelRow* const> rows, const Job& job, double min_occupancy,
-                       TunedKernel& kernel);
+bool take_race_results(std::span<const KernelRow* const> rows, TunedKernel& kernel);
 
 }  // namespace zeshim::cli

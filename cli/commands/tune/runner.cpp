@@ -11,8 +11,8 @@
 #include "cli/commands/config.hpp"
 #include "cli/commands/input.hpp"
 #include "cli/output/terminal.hpp"
-#include "cli/process/capture.hpp"
 #include "cli/process/child.hpp"
+#include "cli/process/descriptors.hpp"
 #include "policies/config/environment.hpp"
 
 namespace zeshim::cli {
@@ -60,10 +60,10 @@ std::string Runner::output_file(const std::string& run) const {
 void Runner::prepare_child(const Policy& policy, const std::string& run) const {
     rewind_input(input_start_);
     set_variable("ZESHIM_CONFIG", folder_ + "/config.toml");
-    set_variable("ZESHIM_SET", joined(policy.assignments(), "\n") +
-                                   "\ntiming.enabled=true\nlog.enabled=true\ndump.enabled=false"
-                                   "\ntrace.launches=false\nrebuild.wait=launch\nrebuild.select=" +
-                                   (policy.races ? "remeasure" : "static"));
+    set_variable("ZESHIM_SET",
+                 "mode=enforce\ntiming.enabled=true\nlog.enabled=true\ndump.enabled=false"
+                 "\ntrace.launches=false\nrebuild.wait=launch\nrebuild.select=static\n" +
+                     joined(policy.assignments, "\n"));
     set_variable("ZESHIM_LOG_DIR", fmt::format("{}/{}", folder_, run));
     set_variable("ZESHIM_RUN_ID", run);
     capture_output(output_file(run));

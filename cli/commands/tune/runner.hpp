@@ -5,12 +5,17 @@
 #include <vector>
 
 #include "analysis/job.hpp"
-#include "cli/commands/tune/samples.hpp"
 #include "cli/process/folders.hpp"
 #include "cli/process/preload.hpp"
 #include "policies/config/config.hpp"
 
 namespace zeshim::cli {
+
+// What one run does, on top of the configuration and the rules.
+struct Policy {
+    std::string name;
+    std::vector<std::string> assignments;
+};
 
 // Runs the application, timed, under one policy after another, with a line on stderr for each run.
 class Runner {

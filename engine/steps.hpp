@@ -1,0 +1,93 @@
+#pragma once
+
+#include "engine/module.hpp"
+
+// A search is a walk over steps: a study, a reading of code, a control, a candidate. Each is a
+// function of its key and is cached by itself, so a search resumes where it stopped, and ranks
+// share each step.
+namespace zeshim::engine {
+
+// A walk that may use only the cache has come to a step that is not there.
+struct NotCached {};
+// Nobody wants the walk's result any more.
+struct CalledOff {};
+
+// A step's result has `fields`, and an optional `failure`.
+class Steps {
+public:
+    // Without a deadline, only the cache is used.
+    Steps(Module& module, const KernelCase& kernel, std::optional<Deadline> deadline);
+
+    const Deadline& deadline() const { return deadline_.value(); }
+    bool is_called_off() const { return deadline().is_called_off && *deadline().is_called_off; }
+
+    // Returns the cached result if `is_whole` accepts it. Otherwise one process calls `make`, while
+    // the others wait for its result. Throws NotCached and CalledOff.
+    template <typename Result>
+    Result take(const Hash& key, const std::function<Result()>& make,
+                const std::function<bool(Result&)>& is_whole = {}) {
+        const double start_ms = milliseconds();
+        for (Cache::Lease lease;;) {
+            auto known = cache().load_entry<Entry<Result>>(key);
+            if (known && (known->result.failure ? stands(*known->result.failure, known->tries)
+                                                : !is_whole || is_whole(known->result))) {
+                return std::move(known->result);
+            }
+            if (is_out_of_time())
+                return {
+                    Failure{{ReasonCode::timed_out, "rebuild.timeout_seconds left it no time"}}};
+            if (lease) {
+                Result made = make();
+                if (made.failure && is_called_off()) throw CalledOff{};
+                keep(key, made);
+                return made;
+            }
+            // The cache is asked once more under the lease, whose last holder may have just ended.
+            lease = lease_or_pause(key, milliseconds_since(start_ms));
+        }
+    }
+
+    template <typename Result>
+    void keep(const Hash& key, const Result& result) {
+        const auto known = result.failure ? cache().load_entry<Entry<Result>>(key) : std::nullopt;
+        const bool is_again = known && known->tries.circumstances == circumstances_;
+        const Tries tries{is_again ? known->tries.count + 1 : 1, module_.host.run, circumstances_};
+        cache().store_entry(key, Entry<Result>{result, result.failure ? tries : Tries{}});
+    }
+
+    template <typename Result>
+    bool has(const Hash& key) {
+        const auto known = cache().load_entry<Entry<Result>>(key);
+        return known && (!known->result.failure || stands(*known->result.failure, known->tries));
+    }
+
+private:
+    // How often a step has failed.
+    struct Tries {
+        std::uint32_t count = 0;
+        std::string last_run;
+        Hash circumstances;
+
+        ZESHIM_FIELDS(count, last_run, circumstances)
+    };
+
+    template <typename Result>
+    struct Entry {
+        Result result;
+        Tries tries;
+
+        ZESHIM_FIELDS(result, tries)
+    };
+
+    Cache& cache() const { return module_.host.cache; }
+    bool stands(const Failure& failure, const Tries& tries) const;
+    bool is_out_of_time() const;
+    Cache::Lease lease_or_pause(const Hash& key, double waited_ms);
+
+    Module& module_;
+    const KernelCase& kernel_;
+    const std::optional<Deadline> deadline_;
+    Hash circumstances_;  // what can make a step fail, beside its key
+};
+
+}  // namespace zeshim::engine

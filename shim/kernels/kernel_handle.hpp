@@ -1,0 +1,222 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/handle_map.hpp"
+#include "shim/kernels/loaded_builds.hpp"
+#include "shim/kernels/recorded_state.hpp"
+#include "shim/kernels/statistics.hpp"
+
+namespace zeshim {
+
+// What a launch has, beside its kernel's state, that can send it to the original.
+struct LaunchDemands {
+    const ze_group_count_t* groups = nullptr;  // null if only the device will know them
+    bool cooperative = false;
+    bool brings_arguments = false;
+    bool original_only = false;
+    std::optional<std::uint32_t> mutable_flags;
+    bool may_race = false;  // it can be timed, and will run only once
+
+    bool is_plain() const { return !cooperative && !original_only && !mutable_flags; }
+};
+
+// The build that one launch runs.
+struct Choice {
+    ze_kernel_handle_t kernel;
+    Ran ran;
+    bool is_repeatable = false;  // it holds for plain launches until the kernel's state changes
+    const engine::Search* search = nullptr;  // whose record counts the launch
+    const Trial* build = nullptr;            // null for the original
+    std::optional<log::RaceTime> turn;       // in the search's race, which wants its time
+
+    // The launch did not run as it was chosen, so the race gets no time for it.
+    void forfeit_turn() noexcept;
+};
+
+// One kernel handle of the application's, which is always the original's. As in the driver, setters
+// on one kernel must not run at the same time as each other or as its launches.
+//
+// A launch takes the general path, which asks the engine's Kernel for a build, and leaves that
+// choice for the fast path. A setter that could change the choice takes it away again.
+class alignas(64) KernelHandle {
+public:
+    KernelHandle(std::shared_ptr<ModuleHandle> module, ze_kernel_handle_t original,
+                 const engine::Decision& decision, std::string kernel_id,
+                 std::uint32_t argument_count);
+    ~KernelHandle();
+
+    // Comes before the application has the handle. The kernel has counted it.
+    void attach(std::shared_ptr<engine::Kernel> kernel, ze_kernel_flags_t flags);
+
+    ze_kernel_handle_t original() const { return original_; }
+    bool timed() const { return timed_; }
+    bool traced() const { return traced_; }
+    bool is_racing() const { return may_run_rebuild() && kernel_->may_be_racing(); }
+    // The label of the build that runs.
+    std::string build_of(const Choice& launch) const {
+        return launch.build ? launch.build->recipe.label() : own_build_;
+    }
+    Device& device() const { return module_->device; }
+    ModuleHandle& module() const { return *module_; }
+    const std::shared_ptr<LaunchStatistics>& statistics() const { return statistics_; }
+    const std::shared_ptr<LaunchStatistics>& statistics_for(const Choice& launch) const;
+
+    // Looked up at the first call. Null if the SPIR-V, the native binary and the driver all cannot
+    // tell.
+    const Signature* signature() noexcept {
+        if (!signature_is_sought_) [[unlikely]] {
+            seek_signature();
+        }
+        return signature_ ? &*signature_ : nullptr;
+    }
+
+    // Whether launches may run a rebuild, for which all state is then recorded.
+    bool may_run_rebuild() const { return may_run_rebuild_.load(std::memory_order_relaxed); }
+    // From now on launches run the original.
+    void retire_rebuild() noexcept;
+    // The same, with a note in the log that says why.
+    void give_up_rebuild(const engine::Failure& why);
+    void warn(const char* reason, std::string detail,
+              std::optional<std::uint32_t> error_code) const;
+
+    // These call the original's setter, and give its result.
+    ze_result_t set_group_size(const Api& api, GroupSize size) noexcept;
+    ze_result_t set_argument(const Api& api, std::uint32_t index, std::size_t size,
+                             const void* value) noexcept;
+    // For the other setters, once the original has taken the value.
+    RecordedState& state_to_change() noexcept {
+        if (may_run_rebuild()) leave_fast_path();
+        return state_;
+    }
+    // For state that the driver has set by itself, in a launch with arguments.
+    void note_launch_state(GroupSize size, void** arguments) noexcept;
+
+    // Empty if the original is the one to ask.
+    std::optional<GroupSize> suggest_group_size(const Api& api, GroupSize items) noexcept;
+    // These two are given the original's answer, and may put the rebuild's in its place.
+    void answer_properties(const Api& api, ze_kernel_properties_t& properties) noexcept;
+    void answer_residency(const Api& api, std::uint32_t& groups) noexcept;
+
+    // The general path. `choose` waits for the search, if rebuild.wait says so, and gives the state
+    // to the kernel that it chooses.
+    Choice choose(const Api& api, const LaunchDemands& demands) noexcept;
+    void count(const Choice& launched) noexcept;
+    void count_emulated() { statistics_->emulated.fetch_add(1, std::memory_order_relaxed); }
+    // Returns the original, with all that has been set on a rebuild alone.
+    ze_kernel_handle_t complete_original() noexcept;
+
+    // A launch can wait for minutes, where the application expects microseconds. So another thread
+    // that destroys the kernel meanwhile waits until that launch has been appended.
+    struct Unpin {
+        void operator()(KernelHandle* handle) const { --handle->pins_; }
+    };
+    using Pin = std::unique_ptr<KernelHandle, Unpin>;
+    Pin pin() noexcept { return Pin(may_run_rebuild() && ++pins_ != 0 ? this : nullptr); }
+    void wait_for_launches() noexcept;
+
+    // The fast path.
+    ze_kernel_handle_t fast_target() const { return fast_target_.load(std::memory_order_acquire); }
+    // For a launch with arguments that changes only values, which the caller is to give to the
+    // target. Null for any other.
+    ze_kernel_handle_t fast_target(const GroupSize& size, void* const* arguments) noexcept {
+        ze_kernel_handle_t target = fast_target();
+        const bool repeats =
+            target && signature_ && state_.group_size.value == size &&
+            !state_.group_size_is_in_doubt &&
+            (!has_local_arguments_ || state_.has_local_sizes(*signature_, arguments)) &&
+            (!may_run_rebuild() || state_.set_values(*signature_, arguments));
+        return repeats ? target : nullptr;
+    }
+    void leave_fast_path() noexcept { fast_target_.store(nullptr, std::memory_order_relaxed); }
+    void count_fast() {
+        fast_counter_.load(std::memory_order_relaxed)->fetch_add(1, std::memory_order_relaxed);
+    }
+
+    // Held by setters, by the queries that replay state, which any thread may make at any time, and
+    // by a launch with arguments, which sets the state and launches in one step.
+    RecursiveLock state_lock;
+    // A setter's hold on that lock. Nothing is replayed for a kernel without a rebuild.
+    std::unique_lock<RecursiveLock> lock_for_setter() noexcept {
+        return may_run_rebuild() ? std::unique_lock(state_lock) : std::unique_lock<RecursiveLock>();
+    }
+
+private:
+    // What a plain launch of this shape gets from now on.
+    struct CachedChoice {
+        std::optional<std::uint64_t> group_items;
+        std::uint64_t local_argument_bytes = 0;
+        Choice choice;
+    };
+
+    // A build that is loaded, or with no kernel the original.
+    struct Ready : engine::Kernel::Answer {
+        ze_kernel_handle_t kernel = nullptr;
+    };
+
+    enum class Asker : bool { query, launch };
+
+    // These are in build_choice.cpp.
+    Ready ready_for(const LaunchShape& launch, Asker asker) noexcept;
+    Choice choose_anew(const Api& api, const LaunchDemands& demands, LaunchShape launch) noexcept;
+    void enter_race(Choice& choice, const LaunchDemands& demands, const LaunchShape& launch);
+    Choice choose_original(const engine::Search* search, bool is_repeatable) noexcept;
+    bool give_state(const Api& api, ze_kernel_handle_t kernel,
+                    const LaunchDemands& demands) noexcept;
+    bool keeps_residency(const Api& api, const Choice& choice,
+                         const LaunchDemands& demands) const noexcept;
+    bool answers_queries() const;
+    // Another thread can make this false while a launch that chose a rebuild is under way.
+    bool suits_fast_path() const {
+        return may_run_rebuild_ && !residency_is_known_ &&
+               exposures_checked_ == module_->exposures();
+    }
+
+    void note_group_size(GroupSize size) noexcept;
+    void note_local_argument(std::uint32_t index, std::size_t size) noexcept;
+    bool is_local_argument(std::uint32_t index, std::size_t size, const void* value) noexcept;
+    std::optional<Signature> signature_from_driver() const;
+    void seek_signature() noexcept;
+
+    FastTarget fast_target_ = nullptr;
+    std::atomic<std::atomic<std::uint64_t>*> fast_counter_ = nullptr;
+
+    ze_kernel_handle_t const original_;
+    const bool traced_;
+    const bool timed_;
+    const Ran original_counts_as_;  // in a rescued module, it is the rebuild
+    bool signature_is_sought_ = false;
+    bool has_local_arguments_ = false;
+    std::optional<Signature> signature_;
+    RecordedState state_;
+
+    const std::string own_build_;
+    const std::shared_ptr<LaunchStatistics> statistics_;
+    LaunchStatistics::Shape* shape_;
+    const std::shared_ptr<ModuleHandle> module_;
+
+    std::shared_ptr<engine::Kernel> kernel_;  // null if nothing was left to find out
+    ze_kernel_flags_t flags_ = 0;
+    std::atomic<bool> may_run_rebuild_ = false;
+    // The application knows how many groups can be resident, and may rely on it in any launch.
+    std::atomic<bool> residency_is_known_ = false;
+    std::atomic<std::uint32_t> exposures_checked_ = 0;
+    std::atomic<std::uint32_t> pins_ = 0;
+
+    // For all below, and for replaying. It is held while waiting for a search, as whoever else
+    // wants it would wait for the same.
+    InterruptibleLock choice_lock_;
+    LoadedBuilds loaded_;
+    std::optional<CachedChoice> cached_;
+    // By the number of a further search. Each is set before a choice names its search.
+    std::array<std::shared_ptr<LaunchStatistics>, engine::Kernel::max_searches> further_statistics_;
+};
+
+// Enough buckets that 100,000 kernels are found as quickly as ten.
+constinit inline HandleMap<KernelHandle, 18> kernels;
+
+// For a setter whose effect cannot be replayed: from now on the kernel's launches run the original.
+void keep_to_original(ze_kernel_handle_t kernel, const char* why) noexcept;
+
+}  // namespace zeshim

@@ -1,2 +1,0 @@
-#define SHARED
-#include "placeholder.cl"
