@@ -50,8 +50,7 @@ struct KernelRow {
     std::string launched_build() const {
         return launched_rebuild() ? record.build : Recipe{}.label();
     }
-    // A label that this release does not know gives an empty recipe.
-    Recipe recipe() const { return Recipe::parse(record.build).value_or(Recipe{}); }
+    Recipe recipe() const { return Recipe::of_label(record.build); }
     Recipe launched_recipe() const { return launched_rebuild() ? recipe() : Recipe{}; }
     // Its search was cut short, since no launch had come.
     bool was_dropped() const { return record.reason == "not_launched"; }

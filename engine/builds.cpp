@@ -165,13 +165,14 @@ Builds::Build Builds::compile(Candidate candidate, Site site, const std::string&
 // A control keeps its own variables, since an import changes the code that reaches one.
 Builds::Build Builds::make_control(const Basis& basis) {
     const Program& program = module_.program_to_build();
-    const BuiltKernel original{module_.original().code, *module_.original_record(kernel_.name)};
+    const BuiltKernel original{module_.original().code, *module_.original_record(kernel_.name),
+                               decision_.original_code.value()};
     Candidate control =
         make_candidate(program, kernel_.name, basis.extent, {}, control_recipe(program, kernel_));
     restore_addressing(program, original.record, control.source);
     const std::string flags = control.source.all_flags();
     const auto compare = [&](const native::Kernel& record, Build& build) {
-        const BuiltKernel built{build.binary->code, record};
+        const BuiltKernel built{build.binary->code, record, build.code.value()};
         const bool is_of_other_release =
             module_.came_as_binary() && record.format != original.record.format;
         if (auto reason = is_of_other_release ? why_signs_forbid(program, original, built, flags)

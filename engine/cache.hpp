@@ -11,6 +11,16 @@
 
 namespace zeshim::engine {
 
+// An entry that does not decode counts as missing.
+template <typename Entry>
+std::optional<Entry> decode_entry(const std::optional<Bytes>& bytes) {
+    try {
+        return bytes ? std::optional(fields::decode<Entry>(as_text(*bytes))) : std::nullopt;
+    } catch (const FormatError&) {
+        return std::nullopt;
+    }
+}
+
 class Host;
 
 // All that a process keeps of its searches. It is on disk, where ranks and later runs find it too.
@@ -33,12 +43,7 @@ public:
 
     template <typename Entry>
     std::optional<Entry> load_entry(const Hash& key) {
-        const std::optional<Bytes> bytes = load(key);
-        try {
-            return bytes ? std::optional(fields::decode<Entry>(as_text(*bytes))) : std::nullopt;
-        } catch (const FormatError&) {
-            return std::nullopt;
-        }
+        return decode_entry<Entry>(load(key));
     }
 
     template <typename Entry>

@@ -30,12 +30,7 @@ void keep_original(const Module& module) {
 }
 
 std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache, const Hash& original) {
-    const std::optional<Bytes> entry = cache.load(decoder_key(original));
-    try {
-        return entry ? std::optional(fields::decode<DecoderSetup>(as_text(*entry))) : std::nullopt;
-    } catch (const FormatError&) {
-        return std::nullopt;
-    }
+    return decode_entry<DecoderSetup>(cache.load(decoder_key(original)));
 }
 
 void remember_source(const Module& module, const ModuleSource& source, ByteView binary) {

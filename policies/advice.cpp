@@ -23,7 +23,7 @@ bool Finding::is_untried(std::string_view key) const {
 std::string Finding::trial_text(const Step& step) const {
     const log::Candidate* best = nullptr;
     for (const log::Candidate& each : candidates) {
-        const Recipe recipe = Recipe::parse(each.build).value_or(Recipe{});
+        const Recipe recipe = Recipe::of_label(each.build);
         if (std::ranges::count(recipe.steps, step) == 0) continue;
         if (!best || each.figures.spill_bytes.value_or(UINT32_MAX) <
                          best->figures.spill_bytes.value_or(UINT32_MAX)) {

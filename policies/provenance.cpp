@@ -48,10 +48,7 @@ std::optional<Reason> why_not_reproduced(const Program& program, const BuiltKern
                         "application has{}",
                         part, program.from_native ? "; the binary may have been edited" : "")};
     };
-    const std::string& name = original.record.name;
-    const std::optional<Hash> own = native::code_fingerprint(original.binary, name);
-    if (!own || own != native::code_fingerprint(control.binary, name))
-        return differs_in("machine code or constants");
+    if (original.code != control.code) return differs_in("machine code or constants");
     // The rest follows from the source, unless the application has had the binary in its hands.
     if (!program.from_native) return std::nullopt;
     if (original.record.description != control.record.description)

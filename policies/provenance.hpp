@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/hash.hpp"
 #include "policies/candidate.hpp"
 
 // Whether a program is the source of the application's machine code. Applications edit native
@@ -11,6 +12,7 @@ namespace zeshim {
 struct BuiltKernel {
     ByteView binary;
     const native::Kernel& record;
+    Hash code;  // its fingerprint
 };
 
 // The driver leaves some options out of those that a binary records. These two restore them from

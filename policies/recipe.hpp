@@ -28,6 +28,8 @@ struct Recipe {
 
     // Reverses `label`, but for the numbers that a label leaves out. Other text gives nothing.
     static std::optional<Recipe> parse(std::string_view label);
+    // A label that this release does not know gives an empty recipe.
+    static Recipe of_label(std::string_view label) { return parse(label).value_or(Recipe{}); }
     // Such as "grf256+simd16", or "original".
     std::string label() const;
 

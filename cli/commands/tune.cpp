@@ -94,7 +94,7 @@ std::string rule_for(const Result& result) {
     const Contender& winner = *result.contest.winner;
     toml += fmt::format("[[rule]]\n{}\nmode = \"enforce\"\nrebuild.use = {}\n", result.key->match(),
                         toml_string(winner.build));
-    if (Recipe::parse(winner.build).value_or(Recipe{}).needs_group_size()) {
+    if (Recipe::of_label(winner.build).needs_group_size()) {
         toml += fmt::format(
             "max_group_size = {}  # a promise: raise it if other input brings larger groups\n",
             kernel.max_group_size);

@@ -208,6 +208,7 @@ std::string render_json(const Report& report) {
 
 std::string render_csv(const Report& report) {
     std::string output = fmt::format("{}\n", csv_columns);
+    const auto columns = split(csv_columns, ",");
     for (const KernelRow& row : report.rows) {
         Json object = flat_kernel(row, report.job.device_of(row));
         object["groups"] = Json::array();
@@ -215,7 +216,7 @@ std::string render_csv(const Report& report) {
             object["groups"].push_back(fmt::format("{}:{}", group_text(group), group.launches));
         }
         std::vector<std::string> cells;
-        for (const std::string_view column : split(csv_columns, ","))
+        for (const std::string_view column : columns)
             cells.push_back(csv_cell(object.at(std::string(column))));
         output += joined(cells, ",") + '\n';
     }

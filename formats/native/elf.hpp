@@ -6,6 +6,10 @@
 
 namespace zeshim::native {
 
+inline std::size_t relocation_bytes(const Elf64_Shdr& list) {
+    return list.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+}
+
 // The sections and symbols of an ELF file. All of it throws FormatError.
 class SectionTable {
 public:
@@ -27,8 +31,9 @@ public:
         return slice(elf_, section.sh_offset, section.sh_size);
     }
 
-    // Cut at 64 bytes.
+    // A name is cut at the length given here.
     std::string_view name(const Elf64_Shdr& section) const { return text(section.sh_name, 64); }
+    std::string_view name(const Elf64_Sym& symbol) const { return text(symbol.st_name, 4096); }
     // A zebin has one table of strings. Cut at `longest` bytes.
     std::string_view text(std::size_t offset, std::size_t longest) const {
         const ByteView strings = content((*this)[header_.e_shstrndx]);
@@ -43,6 +48,16 @@ public:
         const ByteView table = index < size() ? content((*this)[index]) : ByteView();
         std::vector<Elf64_Sym> all(table.size() / sizeof(Elf64_Sym));
         if (!all.empty()) std::memcpy(all.data(), table.data(), all.size() * sizeof(Elf64_Sym));
+        return all;
+    }
+
+    // In a list without addends, each addend reads as zero.
+    std::vector<Elf64_Rela> relocations(const Elf64_Shdr& list) const {
+        const ByteView entries = content(list);
+        const std::size_t bytes = relocation_bytes(list);
+        std::vector<Elf64_Rela> all(entries.size() / bytes);
+        for (std::size_t i = 0; i < all.size(); ++i)
+            std::memcpy(&all[i], &entries[i * bytes], bytes);
         return all;
     }
 

@@ -100,15 +100,9 @@ private:
         const auto [known, is_new] = relocations_.try_emplace(section);
         const auto list = lists_.find(section);
         if (!is_new || list == lists_.end()) return known->second;
-        const ByteView entries = table_.content(list->second);
-        spend(entries.size());
-        const std::size_t size =
-            list->second.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-        for (std::size_t at = 0; at + size <= entries.size(); at += size) {
-            Elf64_Rela entry{};
-            std::memcpy(&entry, &entries[at], size);
+        spend(table_.content(list->second).size());
+        for (const Elf64_Rela& entry : table_.relocations(list->second))
             known->second.emplace(entry.r_offset, entry);
-        }
         return known->second;
     }
 
@@ -128,11 +122,10 @@ private:
     // Code and constants count by their content, since the compiler numbers some of their names.
     // A variable counts by its name: a rebuild uses the original's.
     void add_target(Hash& hash, const Elf64_Sym& symbol) {
-        constexpr std::size_t longest_name = 4096;
         const Elf64_Shdr home = table_[symbol.st_shndx < table_.size() ? symbol.st_shndx : 0];
         const std::string_view section = table_.name(home);
         if (!holds_constants(section) && !section.starts_with(".text")) {
-            hash.add(table_.text(symbol.st_name, longest_name));
+            hash.add(table_.name(symbol));
         } else if (symbol.st_size != 0) {
             hash.add(number_of({symbol.st_shndx, symbol.st_value, symbol.st_size}));
         } else {

@@ -7,8 +7,6 @@
 namespace zeshim::native {
 namespace {
 
-constexpr std::size_t longest_symbol = 4096;
-
 enum class Relocation : std::uint32_t { address = 1, low_half = 2, high_half = 3 };
 
 bool is_writable_data(std::string_view section) {
@@ -34,7 +32,7 @@ public:
         const std::vector<Elf64_Sym> all = table_.symbols();
         for (std::size_t number = 0; number < all.size(); ++number) {
             if (all[number].st_shndx != SHN_UNDEF) continue;
-            const std::string name(table_.text(all[number].st_name, longest_symbol));
+            const std::string name(table_.name(all[number]));
             if (const auto found = symbols.find(name); found != symbols.end()) {
                 imports_[number].name = &*found;
             }
@@ -60,15 +58,13 @@ private:
     // What is bound leaves the list, or the driver would wait for a link.
     void bind_list(std::size_t index) {
         Elf64_Shdr list = table_[index];
-        const ByteView entries = table_.content(list);
+        const std::vector<Elf64_Rela> entries = table_.relocations(list);
         // Real lists lie apart. Others could make the work quadratic.
-        bytes_read_ += entries.size();
+        bytes_read_ += list.sh_size;
         if (bytes_read_ > bound_.size()) throw FormatError("the binary's relocations overlap");
-        const std::size_t size = list.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+        const std::size_t size = relocation_bytes(list);
         list.sh_size = 0;
-        for (std::size_t at = 0; at + size <= entries.size(); at += size) {
-            Elf64_Rela entry{};
-            std::memcpy(&entry, &entries[at], size);
+        for (const Elf64_Rela& entry : entries) {
             const auto import = imports_.find(ELF64_R_SYM(entry.r_info));
             if (import == imports_.end()) {
                 std::memcpy(&bound_[list.sh_offset + list.sh_size], &entry, size);
@@ -128,7 +124,7 @@ std::optional<Data> read_data(ByteView binary) {
             continue;
         const std::string_view section = table.name(table[symbol.st_shndx]);
         if (!is_device_data(section)) continue;
-        data.symbols.emplace(table.text(symbol.st_name, longest_symbol),
+        data.symbols.emplace(table.name(symbol),
                              Data::Symbol{symbol.st_size, is_writable_data(section)});
     }
     return data;

@@ -55,10 +55,7 @@ private:
     void relocate(const SectionTable& table, const Elf64_Shdr& section) {
         const Elf64_Shdr target = table[section.sh_info];
         if (!table.name(target).starts_with(".debug_")) return;
-        const ByteView entries = table.content(section);
-        for (std::size_t at = 0; at + sizeof(Elf64_Rela) <= entries.size();
-             at += sizeof(Elf64_Rela)) {
-            const auto entry = read_at<Elf64_Rela>(entries, at);
+        for (const Elf64_Rela& entry : table.relocations(section)) {
             const std::size_t size = ELF64_R_TYPE(entry.r_info) == 1 ? 8 : 4;
             native::slice(table.content(target), entry.r_offset, size);
             std::memcpy(&bytes_[target.sh_offset + entry.r_offset], &entry.r_addend, size);

@@ -50,11 +50,8 @@ void HostFile::relocate() {
     std::vector<std::pair<std::uint64_t, std::uint64_t>> pointers;
     for (std::size_t i = 0; i < table.size(); ++i) {
         if (table[i].sh_type != SHT_RELA) continue;
-        const ByteView entries = table.content(table[i]);
         const std::uint64_t base = is_object ? address_of(file_, table[table[i].sh_info]) : 0;
-        for (std::size_t at = 0; at + sizeof(Elf64_Rela) <= entries.size();
-             at += sizeof(Elf64_Rela)) {
-            const auto entry = read_at<Elf64_Rela>(entries, at);
+        for (const Elf64_Rela& entry : table.relocations(table[i])) {
             auto value = static_cast<std::uint64_t>(entry.r_addend);
             if (ELF64_R_TYPE(entry.r_info) == R_X86_64_64) {
                 const auto symbol =

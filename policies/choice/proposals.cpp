@@ -12,8 +12,7 @@ namespace {
 
 // Returns what rebuild.use names, which is the original where it is not set.
 Recipe named_recipe(const KernelCase& kernel) {
-    const std::string& label = kernel.settings.rebuild.use;
-    return label.empty() ? Recipe{} : Recipe::parse(label).value_or(Recipe{});
+    return Recipe::of_label(kernel.settings.rebuild.use);
 }
 
 std::variant<Recipe, Reason> completed(const KernelCase& kernel, Recipe recipe) {

@@ -46,7 +46,7 @@ struct Sighting {
         for (const KernelRow* row : rows)
             std::ranges::copy(row->candidates, std::back_inserter(all));
         std::ranges::stable_sort(all, {}, [](const log::Candidate& each) {
-            return Recipe::parse(each.build).value_or(Recipe{}).steps.size();
+            return Recipe::of_label(each.build).steps.size();
         });
         std::vector<log::Candidate> good;
         for (const log::Candidate& each : all) {
