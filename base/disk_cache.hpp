@@ -11,7 +11,7 @@
 namespace zeshim {
 
 // Raise it when an entry's layout, its key or its meaning changes.
-inline constexpr std::uint32_t cache_version = 9;
+inline constexpr std::uint32_t cache_version = 10;
 
 // Checksummed blobs by key, shared between threads and processes. It holds no descriptor between
 // calls. The constructor touches no file; any other call throws

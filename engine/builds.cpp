@@ -47,12 +47,13 @@ struct Builds::Build {
     Figures figures;                           // as far as the binary records them
     std::uint64_t handle_private_bytes = 0;
     bool is_whole = false;
+    bool is_of_other_release = false;  // than the application's binary; only a control says so
     std::string remarks;
     std::uint64_t cost_us = 0;
     std::shared_ptr<const native::Binary> binary;
 
     ZESHIM_FIELDS(failure, failed_step, code, binary_hash, figures, handle_private_bytes, is_whole,
-                  remarks, cost_us)
+                  is_of_other_release, remarks, cost_us)
 };
 
 Builds::Builds(Module& module, Decision& decision, std::optional<Deadline> deadline)
@@ -117,26 +118,15 @@ void Builds::read_code(ByteView binary, const Hash& code, Figures& figures) {
                   .name = kernel_.name});
 }
 
-// Applications create kernels one by one, and each would build the whole program again.
-std::variant<std::shared_ptr<const native::Binary>, Failure> Builds::run(const Job& job,
-                                                                         bool is_whole) {
-    Hash same_job = source_hash(job.source).add(job.site == Site::no_gpu).add(job.is_bindless);
-    for (const std::string& variable : job.environment) same_job.add(variable);
-    const auto shared = is_whole ? module_.whole_build(same_job) : std::make_shared<WholeBuild>();
-    const std::lock_guard guard(shared->building);
-    if (shared->binary) return shared->binary;
-    JobResult result = module_.toolchain().worker->run(job, steps_.deadline());
-    if (result.failure) return std::move(*result.failure);
-    return shared->binary = std::make_shared<const native::Binary>(std::move(result.binary));
-}
-
 Builds::Build Builds::compile(Candidate candidate, Site site, const std::string& label,
                               const std::function<void(const native::Kernel&, Build&)>& examine) {
     const native::Kernel& original = *module_.original_record(kernel_.name);
     const std::uint64_t start_ns = nanoseconds_since_epoch();
-    const auto result = run({std::move(candidate.source), std::move(candidate.environment), site,
-                             original.addressing.is_bindless},
-                            candidate.is_whole);
+    const Job job{std::move(candidate.source), std::move(candidate.environment), site,
+                  original.addressing.is_bindless};
+    const auto result = (candidate.is_whole ? module_.whole_builds : cut_builds_).build(job, [&] {
+        return module_.toolchain().worker->run(job, steps_.deadline());
+    });
     const log::Span span =
         span_since(start_ns, "candidate", module_.kernel_id(kernel_.name), label);
     module_.host.log_span(span);
@@ -173,10 +163,11 @@ Builds::Build Builds::make_control(const Basis& basis) {
     const std::string flags = control.source.all_flags();
     const auto compare = [&](const native::Kernel& record, Build& build) {
         const BuiltKernel built{build.binary->code, record, build.code.value()};
-        const bool is_of_other_release =
+        build.is_of_other_release =
             module_.came_as_binary() && record.format != original.record.format;
-        if (auto reason = is_of_other_release ? why_signs_forbid(program, original, built, flags)
-                                              : why_not_reproduced(program, original, built)) {
+        if (auto reason = build.is_of_other_release
+                              ? why_signs_forbid(program, original, built, flags)
+                              : why_not_reproduced(program, original, built)) {
             build.failure = Failure{std::move(*reason)};
         }
     };
@@ -249,7 +240,10 @@ std::variant<Basis, Failure> Builds::prove(const Recipe& first_candidate) {
             decision_.has_compiled = true;
             return make_control_and_candidate(basis, first_candidate);
         });
-        if (!control.failure) return basis;
+        if (!control.failure) {
+            decision_.kernel.is_of_other_release = control.is_of_other_release;
+            return basis;
+        }
         if (!other_basis_may_do(*control.failure)) return std::move(*control.failure);
         failed.push_back(std::move(control));
     }

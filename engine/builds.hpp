@@ -32,7 +32,7 @@ private:
     Build make_candidate_build(const Basis& basis, const Recipe& recipe);
     Build compile(Candidate candidate, Site site, const std::string& label,
                   const std::function<void(const native::Kernel&, Build&)>& examine = {});
-    std::variant<std::shared_ptr<const native::Binary>, Failure> run(const Job& job, bool is_whole);
+
     void read_code(ByteView binary, const Hash& code, Figures& figures);
 
     Module& module_;
@@ -40,6 +40,8 @@ private:
     const KernelCase& kernel_;
     Steps steps_;
     Hash key_;
+    // The candidate for a binary of another release can be the same job as its control.
+    SharedBuilds cut_builds_;
 };
 
 }  // namespace zeshim::engine

@@ -174,13 +174,6 @@ std::shared_ptr<const native::Binary> Module::load_binary(const Hash& content) {
     return binary;
 }
 
-std::shared_ptr<WholeBuild> Module::whole_build(const Hash& candidate) {
-    const std::lock_guard guard(lock_);
-    std::shared_ptr<WholeBuild>& build = whole_builds_[candidate.hex()];
-    if (!build) build = std::make_shared<WholeBuild>();
-    return build;
-}
-
 void Module::note(log::Note record) const {
     record.module_hash = hash;
     host.log_note(record);

@@ -7,6 +7,7 @@
 #include "base/lock.hpp"
 #include "engine/decision.hpp"
 #include "engine/host.hpp"
+#include "engine/shared_builds.hpp"
 #include "formats/native/binary.hpp"
 #include "formats/program.hpp"
 #include "policies/sharing.hpp"
@@ -27,12 +28,6 @@ struct Measurement {
     std::optional<std::uint32_t> required_group_items;
     std::uint32_t argument_count = 0;
     bool spill_rounded = false;
-};
-
-// A build of a whole program, which serves each of its kernels that asks for the same.
-struct WholeBuild {
-    InterruptibleLock building;
-    std::shared_ptr<const native::Binary> binary;
 };
 
 // One module of the application's, as the engine knows it. A search keeps it alive. Once the
@@ -79,7 +74,6 @@ public:
 
     // Returns the binary that has this hash from the cache, unless another kernel holds it already.
     std::shared_ptr<const native::Binary> load_binary(const Hash& content);
-    std::shared_ptr<WholeBuild> whole_build(const Hash& candidate);
 
     void note(log::Note record) const;
 
@@ -89,6 +83,8 @@ public:
     const std::optional<Hash> binary_input;
     const std::string hash;                        // `input`, as logs and rules have it
     std::atomic<bool> kept_first_attempt = false;  // the compiler did, for the latest control
+    // Applications create kernels one by one, and each would build the whole program again.
+    SharedBuilds whole_builds;
 
 private:
     void add_spirv_alias();
@@ -108,7 +104,6 @@ private:
     std::optional<std::map<std::string, native::Kernel>> recorded_;
     std::optional<std::unordered_map<std::string, Signature>> signatures_;
     std::unordered_map<std::string, std::weak_ptr<const native::Binary>> binaries_;
-    std::unordered_map<std::string, std::shared_ptr<WholeBuild>> whole_builds_;
 };
 
 }  // namespace zeshim::engine

@@ -19,6 +19,7 @@ struct CureTraits {
     int turn = 0;  // its place in a search
     Sets sets = Sets::nothing;
     bool needs_group_size = false;
+    bool stands_alone = false;  // every other recipe does what it does, and more
     double least_gain = 0;  // the share of the spill cost that it must remove, for what it gives up
     std::string_view variable;  // "NAME=VALUE", if it acts through the compiler's environment
 };

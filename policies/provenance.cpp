@@ -66,10 +66,9 @@ std::optional<Reason> why_signs_forbid(const Program& program, const BuiltKernel
     const native::Kernel& recorded = original.record;
     const Program::Entry entry = program.find_kernel(recorded.name).value();
     const spirv::Module& module = entry.part->module;
-    if (module.reaches_inline_assembly(*entry.kernel)) {
+    if (module.reaches_splice_mark(*entry.kernel)) {
         return Reason{ReasonCode::inline_assembly,
-                      "inline assembly in a binary from another compiler release may hold the "
-                      "place of other machine code"};
+                      "its inline assembly holds the place of other machine code"};
     }
     if (program.code_resized) {
         return Reason{ReasonCode::edited_binary,

@@ -24,12 +24,14 @@ constexpr std::size_t most_properties = 64;
 
 bool holds(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
-// The compiler's new offload driver names a section after the target alone.
+// The compiler's new offload driver names a section after the target alone, and release 2026
+// keeps all of SYCL's images in one.
 bool holds_images(std::string_view section) {
     const bool is_for_other_device = holds(section, "x86_64") || holds(section, "fpga") ||
                                      holds(section, "nvptx") || holds(section, "amdgcn");
-    return !is_for_other_device && (section.starts_with(bundle_prefix) ||
-                                    section.starts_with("spir64") || section == packaged_section);
+    return !is_for_other_device &&
+           (section.starts_with(bundle_prefix) || section.starts_with("spir64") ||
+            section == packaged_section || section == "OFFLOAD_DEVICE_CODE");
 }
 
 bool is_compressed(ByteView code) { return as_text(code).starts_with("\x28\xb5\x2f\xfd"); }

@@ -102,7 +102,7 @@ struct Module::Index {
     Traits traits;
 
     Reach width_dependence;
-    Reach inline_assembly;
+    Reach splice_mark;
     Reach generic_local;
     Reach group_operation;
 

@@ -83,6 +83,14 @@ Argument argument(const Index& index, const Instruction& type, bool by_value) {
     }
 }
 
+// oneDNN finds the place for a microkernel by a constant that starts with these digits. A
+// placeholder for a whole kernel declares the registers in which that expects its input.
+bool is_splice_mark(const Index& /*index*/, const Instruction& instruction) {
+    if (instruction.opcode() != spv::OpAsmINTEL) return false;
+    const std::string_view text = instruction.string(5);
+    return text.find("0xcafefa") != text.npos || text.find(".implicit_PSEUDO_INPUT") != text.npos;
+}
+
 std::unique_ptr<const Index> read_module(ByteView code) {
     auto index = std::make_unique<Index>(code);
     for (const Word offset : index->entry_points) {
@@ -128,11 +136,8 @@ Signature Module::signature(const Kernel& kernel) const {
     return signature;
 }
 
-bool Module::reaches_inline_assembly(const Kernel& kernel) const {
-    const auto calls_assembly = [](const Index& /*index*/, const Instruction& instruction) {
-        return instruction.opcode() == spv::OpAsmCallINTEL;
-    };
-    return static_cast<bool>(index_->inline_assembly.find(*index_, kernel, calls_assembly));
+bool Module::reaches_splice_mark(const Kernel& kernel) const {
+    return static_cast<bool>(index_->splice_mark.find(*index_, kernel, is_splice_mark));
 }
 
 std::optional<std::uint32_t> Module::spec_constant_size(std::uint32_t spec_id) const {

@@ -57,7 +57,8 @@ public:
     std::optional<std::string> lockstep_sign(const Kernel& kernel) const;
     // A barrier, a reduction or the like, by which work-items combine their results.
     bool reaches_group_operation(const Kernel& kernel) const;
-    bool reaches_inline_assembly(const Kernel& kernel) const;
+    // Inline assembly that holds the place of machine code which is put in later.
+    bool reaches_splice_mark(const Kernel& kernel) const;
 
     struct Index;
     const Index& index() const { return *index_; }

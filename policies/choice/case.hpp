@@ -49,7 +49,8 @@ struct KernelCase {
     std::optional<std::uint32_t> required_group_items;
     std::uint32_t launch_group_items = 0;  // in a further search, of the launches that it is for
     Study study;
-    std::optional<Reason> obstacle;  // why nothing may be tried
+    bool is_of_other_release = false;  // of the compiler, as its control has shown
+    std::optional<Reason> obstacle;    // why nothing may be tried
     std::vector<Trial> trials;
 
     std::uint32_t spill() const { return before.spill_bytes.value_or(0); }

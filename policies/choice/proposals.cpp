@@ -37,6 +37,11 @@ Recipe as_it_is(const KernelCase& kernel) {
     return must_hold ? register_recipe(kernel.registers()) : Recipe{};
 }
 
+bool stands_alone(const Recipe& recipe) {
+    return std::ranges::any_of(recipe.steps,
+                               [](const Step& step) { return step.cure->stands_alone; });
+}
+
 // Returns the recipe that further cures go on from. More registers stay even where they gain
 // nothing alone, since the other cures often need them.
 Recipe base_recipe(const KernelCase& kernel) {
@@ -49,7 +54,7 @@ Recipe base_recipe(const KernelCase& kernel) {
                                   });
         if (!trial.is_usable() || (!only_resizes && !spills_less(kernel, trial.figures, *least)))
             continue;
-        base = trial.recipe;
+        if (!stands_alone(trial.recipe)) base = trial.recipe;
         least = &trial.figures;
     }
     return base;
@@ -64,8 +69,10 @@ std::vector<Recipe> proposed_recipes(const KernelCase& kernel) {
                (kernel.still_spills() && (!demanded || demanded == recipe.registers()));
     };
     Recipe first = as_it_is(kernel);
+    const bool is_beginning = std::ranges::all_of(kernel.trials, stands_alone, &Trial::recipe);
     for (const Cure* cure : cures) {
-        if (kernel.trials.empty() && may_act(cure, first)) cure->predict(kernel, first);
+        if (is_beginning && !stands_alone(first) && may_act(cure, first))
+            cure->predict(kernel, first);
     }
     if (first != as_it_is(kernel)) return {first};
 
