@@ -5,6 +5,8 @@
 #include "analysis/occupancy.hpp"
 #include "analysis/pressure.hpp"
 #include "analysis/races.hpp"
+#include "analysis/triton.hpp"
+#include "base/short_name.hpp"
 #include "base/text.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/cure.hpp"
@@ -47,6 +49,8 @@ private:
         if (is_verdict_of_race(record_) && row_.launched_build() == record_.build)
             return say(fmt::format("It stays so, since {}.", record_.detail));
         on_decision();
+        on_large_groups();
+        if (record_.from_triton) say(triton::smaller_share(row_));
         const bool needs_no_other_cure =
             record_.decision == "healthy" ||
             (row_.is_rebuilt() && !record_.applied && record_.after.spill_bytes == 0U);
@@ -83,29 +87,62 @@ private:
         const std::string start =
             fmt::format("{} of {} ran the original, not {}", with_commas(row_.original_launches()),
                         counted(launches.launches, "launch"), record_.build);
+        if (groups_are_too_large && record_.from_triton) {
+            say(fmt::format("{}, which takes groups of up to {}.", start, figure_text(limit)));
+            return on_group_limit(*limit);
+        }
         if (groups_are_too_large) {
             say(fmt::format("{}: with groups of up to {} they would spill {} bytes.", start,
                             figure_text(limit), spill_text(record_.after, record_.spill_rounded)));
-        } else if (launches.fallback_launches == 0) {
-            say(start + ": it was not ready for them.");
-        } else {
-            say(start +
-                ": their group count or local arguments did not fit it, or a note says why.");
+            return on_group_limit(*limit);
         }
-        if (launches.fallback_launches > 0 &&
-            (groups_are_too_large ? launches.asked_group_limit : launches.asked_group_count)) {
-            say("The program asked for the kernel's limit, and can be told the rebuild's.");
-            set("rebuild.queries", "\"rebuilt\"");
+        if (launches.fallback_launches == 0) return say(start + ": it was not ready for them.");
+        say(start + ": their group count or local arguments did not fit it, or a note says why.");
+        if (launches.asked_group_count) offer_queries();
+    }
+
+    // The launches ran a build of a further search, and the first search has a better one.
+    void on_large_groups() {
+        if (!record_.for_group_items || !row_.launched_rebuild()) return;
+        const log::Candidate* best = nullptr;
+        for (const log::Candidate& each : row_.candidates) {
+            const bool is_good = each.outcome == "beaten" || each.outcome == "group_too_small";
+            if (is_good && each.figures.max_group_items &&
+                each.figures.max_group_items < record_.for_group_items &&
+                spills_more(best ? best->figures : row_.launched(), each.figures))
+                best = &each;
+        }
+        if (best == nullptr) return;
+        // With fewer warps Triton makes another kernel, of which nothing is known.
+        if (!record_.from_triton)
+            say(fmt::format("With groups of up to {} it would run as {} and spill {} bytes.",
+                            figure_text(best->figures.max_group_items), best->build,
+                            spill_text(best->figures, record_.spill_rounded)));
+        on_group_limit(*best->figures.max_group_items);
+    }
+
+    void on_group_limit(std::uint32_t limit) {
+        if (record_.answers_queries) {
+            say("rebuild.queries = \"rebuilt\" has not made its groups that small. Take the key "
+                "out, since the program may read the figures of a build that it does not run.");
+        } else if (row_.launches.asked_group_limit) {
+            offer_queries();
         }
         // DPC++ 2025 sizes these groups by the device's limit, and never asks the kernel.
         const std::string& name = record_.name;
-        if (groups_are_too_large && name.find("4sycl3_V16detail") != name.npos &&
-            name.find("9reduction") != name.npos) {
+        if (name.find("4sycl3_V16detail") != name.npos && name.find("9reduction") != name.npos) {
             say(
                 fmt::format("For a SYCL reduction over a range, set "
                             "SYCL_REDUCTION_PREFERRED_WORKGROUP_SIZE=gpu:{}.",
-                            *limit));
+                            limit));
         }
+    }
+
+    void offer_queries() {
+        say("The program asked for the kernel's limit, and can be told the rebuild's.");
+        if (is_openmp_region(record_.name))
+            say("The preset does that for all regions: zeshim run --config openmp -- APP");
+        set("rebuild.queries", "\"rebuilt\"");
     }
 
     void on_occupancy() {

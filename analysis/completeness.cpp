@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/short_name.hpp"
 #include "base/text.hpp"
+#include "base/type_name.hpp"
 
 namespace zeshim {
 

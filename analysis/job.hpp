@@ -105,6 +105,7 @@ struct ProcessTimeline {
 struct Job {
     std::set<std::string> runs;
     std::set<std::string> apps;
+    std::set<std::string> scripts;  // that those run which are Python
     std::set<std::string> hosts;
     std::set<std::string> modes;
     std::set<std::string> config_errors;

@@ -12,6 +12,7 @@
 #include <unordered_map>
 
 #include "analysis/completeness.hpp"
+#include "analysis/folding.hpp"
 #include "analysis/names.hpp"
 #include "analysis/races.hpp"
 #include "formats/log/reader.hpp"
@@ -20,7 +21,6 @@
 namespace zeshim {
 namespace {
 
-constexpr std::size_t max_groups = 64;
 constexpr std::size_t max_candidates = 32;
 constexpr std::size_t max_notes = 1000;
 constexpr std::size_t max_skip_causes = 50;
@@ -31,67 +31,10 @@ bool same_outcome(const log::Kernel& a, const log::Kernel& b) {
            a.driver_version == b.driver_version;
 }
 
-void add_launches(log::Launches& sum, const log::Launches& more) {
-#define ZESHIM_ADD(count) sum.count += more.count;
-    ZESHIM_EACH(ZESHIM_ADD, launches, rebuilt_launches, fallback_launches, emulated_launches,
-                raced_launches, timed_launches, device_time_ns, original_timed_launches,
-                original_device_time_ns, rebuilt_timed_launches, rebuilt_device_time_ns)
-#undef ZESHIM_ADD
-    sum.asked_group_limit |= more.asked_group_limit;
-    sum.asked_group_count |= more.asked_group_count;
-    sum.max_group_items = std::max(sum.max_group_items, more.max_group_items);
-    sum.max_local_argument_bytes =
-        std::max(sum.max_local_argument_bytes, more.max_local_argument_bytes);
-    for (const log::GroupCount& group : more.groups) {
-        log::add_group(sum.groups, group, max_groups);
-    }
-}
-
 // A further search has rows of its own.
 std::string key_of(const auto& record) {
     return record.for_group_items ? fmt::format("{} {}", record.kernel_id, *record.for_group_items)
                                   : record.kernel_id;
-}
-
-// Of a kernel's searches, one that no launch was left to is told by the row of one that has some.
-void fold_idle_searches(std::vector<KernelRow>& rows) {
-    std::set<std::string> searched_again;
-    for (const KernelRow& row : rows) {
-        if (row.record.for_group_items) searched_again.insert(row.record.kernel_id);
-    }
-    std::map<std::string, KernelRow*> launched;
-    for (KernelRow& row : rows) {
-        if (row.launches.launches > 0 && searched_again.contains(row.record.kernel_id)) {
-            launched.emplace(row.record.kernel_id, &row);
-        }
-    }
-    const auto is_idle = [&](const KernelRow& row) {
-        return row.launches.launches == 0 && launched.contains(row.record.kernel_id);
-    };
-    for (const KernelRow& row : rows) {
-        if (!is_idle(row)) continue;
-        KernelRow& teller = *launched[row.record.kernel_id];
-        add_launches(teller.launches, row.launches);
-        for (log::Candidate candidate : row.candidates) {
-            if (std::ranges::count(teller.candidates, candidate.build, &log::Candidate::build) != 0)
-                continue;
-            if (candidate.outcome == "chosen") candidate.outcome = "beaten";
-            teller.candidates.push_back(std::move(candidate));
-        }
-    }
-    std::erase_if(rows, is_idle);
-}
-
-// A kernel that one handle or rank never launched is told by the row of one that has a verdict.
-void fold_dropped_searches(std::vector<KernelRow>& rows) {
-    std::set<std::string> decided;
-    for (const KernelRow& row : rows) {
-        if (!row.was_dropped()) decided.insert(row.record.kernel_id);
-    }
-    std::erase_if(rows, [&](const KernelRow& row) {
-        return row.was_dropped() && row.launches.launches == 0 &&
-               decided.contains(row.record.kernel_id);
-    });
 }
 
 // For launches whose kernel record is in a file that was not given, such as a forking parent's.
@@ -122,8 +65,7 @@ public:
 
     Job finish() && {
         end_file();
-        fold_dropped_searches(job_.kernels);
-        fold_idle_searches(job_.kernels);
+        fold_rows(job_.kernels);
         name_kernels(job_.kernels);
         job_.unseen_kernels = count_unseen(module_kernels_, job_.kernels);
         for (KernelRow& row : job_.kernels) {
@@ -174,18 +116,23 @@ private:
 
     void add(const log::Stamp& stamp, const log::Process& record) {
         end_process();
-        app_matches_ =
-            filter_.app.empty() || ::fnmatch(filter_.app.c_str(), record.app.c_str(), 0) == 0;
+        const auto is_wanted = [&](const std::string& name) {
+            return ::fnmatch(filter_.app.c_str(), name.c_str(), 0) == 0;
+        };
+        app_matches_ = filter_.app.empty() || is_wanted(record.app) ||
+                       (record.script && is_wanted(*record.script));
         if (!wanted(stamp)) return;
         ending_.wanted = true;
         ++job_.processes;
         job_.runs.insert(stamp.run);
         job_.apps.insert(record.app);
+        if (record.script) job_.scripts.insert(*record.script);
         job_.hosts.insert(record.host);
         job_.modes.insert(record.mode);
         job_.simulated = job_.simulated || record.simulated;
         if (stamp.rank) job_.ranks.add(*stamp.rank);
-        if (filter_.with_timelines) job_.timelines.push_back({stamp, record.app, record.host});
+        if (filter_.with_timelines)
+            job_.timelines.push_back({stamp, record.program(), record.host});
         if (record.config_error) job_.config_errors.insert(*record.config_error);
         for (const std::string& rule : record.rules) {
             if (seen_rules_.insert(rule).second) configured_rules_.push_back(rule);

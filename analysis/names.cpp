@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/differences.hpp"
 #include "base/demangle.hpp"
 #include "base/short_name.hpp"
 #include "policies/config/spelling.hpp"
@@ -15,8 +16,9 @@ std::string_view without_tag(std::string_view name) {
     return has_tag ? name.substr(0, name.size() - tag_digits - 1) : name;
 }
 
-// A kernel has one name on all devices, where its id differs.
-void add_tags(const std::vector<KernelRow*>& namesakes) {
+// A kernel has one name on all devices, where its id differs. Returns the rows that are told apart
+// by their long names.
+std::vector<KernelRow*> add_tags(const std::vector<KernelRow*>& namesakes) {
     using Key = std::pair<std::string_view, std::string_view>;
     std::map<std::string_view, std::set<std::string_view>> modules_of_name;
     std::map<std::string_view, std::set<std::string_view>> names_in_module;
@@ -27,6 +29,7 @@ void add_tags(const std::vector<KernelRow*>& namesakes) {
         names_in_module[record.module_hash].insert(record.name);
         ids[{{record.name, record.module_hash}, record.device_id}].insert(record.kernel_id);
     }
+    std::vector<KernelRow*> told_by_name;
     for (KernelRow* row : namesakes) {
         const log::Kernel& record = row->record;
         const bool has_variants =
@@ -38,8 +41,31 @@ void add_tags(const std::vector<KernelRow*>& namesakes) {
             tag = (module_tells ? record.module_hash : record.kernel_id).substr(0, tag_digits);
         } else if (modules_of_name.size() > 1) {
             tag = name_tag(record.name);
+            told_by_name.push_back(row);
         }
         if (!tag.empty()) row->short_name += '@' + tag;
+    }
+    return told_by_name;
+}
+
+// The first arguments have not told these instances of one template apart, so others take their
+// place: "Attention<..1,half,128>@a1b2c3".
+void show_differences(const std::vector<KernelRow*>& instances) {
+    constexpr std::size_t room = 60;
+    std::vector<std::string_view> names;
+    for (const KernelRow* row : instances) names.emplace_back(row->name);
+    const auto arguments = telling_arguments(names);
+    for (std::size_t i = 0; i < instances.size(); ++i) {
+        std::string& name = instances[i]->short_name;
+        std::string shown = std::string(stem_of(name)) + "<..";
+        const std::size_t last_bracket = name.rfind('>');
+        const std::string ending =
+            name.substr(last_bracket == name.npos ? stem_of(name).size() : last_bracket + 1);
+        for (const std::string_view word : arguments[i]) {
+            if (shown.size() + word.size() > room) break;
+            shown.append(word) += ',';
+        }
+        if (shown.ends_with(',')) name = shown.replace(shown.size() - 1, 1, ">") + ending;
     }
 }
 
@@ -52,22 +78,30 @@ void name_kernels(std::vector<KernelRow>& rows) {
         row.short_name = short_name(row.record.name);
         by_short_name[row.short_name].push_back(&row);
     }
+    std::map<std::string_view, std::vector<KernelRow*>> by_template;
     for (const auto& [name, namesakes] : by_short_name) {
-        if (namesakes.size() > 1) add_tags(namesakes);
+        if (namesakes.size() == 1) continue;
+        for (KernelRow* row : add_tags(namesakes)) by_template[stem_of(name)].push_back(row);
     }
+    for (const auto& [stem, instances] : by_template) show_differences(instances);
 }
 
 bool is_named(const KernelRow& row, const std::vector<std::string>& globs) {
+    if (globs.empty()) return false;
+    const log::Kernel& record = row.record;
+    std::vector<std::string> names = short_names(record.name);
+    names.emplace_back(without_tag(row.short_name));
     return std::ranges::any_of(globs, [&](const std::string& glob) {
-        const std::string plain(without_tag(row.short_name));
-        // A tag holds in a report that needs none, too.
-        const auto is_tagged = [&](const std::string& hash) {
-            return glob == plain + '@' + hash.substr(0, tag_digits);
+        const auto is_called = [&](const std::string& name) {
+            // A tag holds in a report that needs none, too.
+            const auto has_tag = [&](const std::string& hash) {
+                return glob == name + '@' + hash.substr(0, tag_digits);
+            };
+            return matches_glob(glob, name) || is_tagged_as(glob, name, name_tag(record.name)) ||
+                   has_tag(record.module_hash) || has_tag(record.kernel_id);
         };
-        return matches_glob(glob, row.short_name) || matches_glob(glob, plain) ||
-               matches_glob(glob, row.name) || matches_glob(glob, row.record.name) ||
-               is_tagged(name_tag(row.record.name)) || is_tagged(row.record.module_hash) ||
-               is_tagged(row.record.kernel_id);
+        return matches_glob(glob, row.short_name) || matches_glob(glob, row.name) ||
+               matches_glob(glob, record.name) || std::ranges::any_of(names, is_called);
     });
 }
 

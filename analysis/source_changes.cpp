@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/triton.hpp"
 #include "base/text.hpp"
 #include "policies/cure.hpp"
 #include "policies/device.hpp"
@@ -30,9 +31,8 @@ constexpr std::array languages{
              "compile with -mllvm -vpo-paropt-fixed-simd-width={1}",
              "allocate its arrays with omp_pteam_mem_alloc"},
     Language{"OpenCL C", "", "mark it __attribute__((annotate(\"num-thread-per-eu {2}\")))",
-             "mark it __attribute__((intel_reqd_sub_group_size({1})))", "declare its arrays local"},
-    Language{"Triton", "", "launch it with grf_mode=\"{0}\" (in older releases \"large\")",
-             "launch it with warp_size={1}", "make its blocks smaller"}};
+             "mark it __attribute__((intel_reqd_sub_group_size({1})))",
+             "declare its arrays local"}};
 
 std::string changes_in(const Language& language, const log::Kernel& record, bool is_rescued) {
     const Figures& after = record.after;
@@ -47,6 +47,13 @@ std::string changes_in(const Language& language, const log::Kernel& record, bool
     if (after.simd < record.before.simd) add(language.width);
     if (!is_rescued && after.local_bytes > record.before.local_bytes) add(language.local_memory);
     return steps.empty() ? "" : fmt::format("{}: {}.", language.name, joined(steps, "; "));
+}
+
+std::string triton_change(const KernelRow& row) {
+    const bool has_grown =
+        row.is_rescued() || row.record.after.registers > row.record.before.registers;
+    const auto change = has_grown ? triton::register_change(row) : std::nullopt;
+    return change ? fmt::format("Triton: {}.", *change) : "";
 }
 
 std::string compiler_variables(const Recipe& recipe) {
@@ -68,12 +75,13 @@ std::vector<std::string> source_changes(const KernelRow& row) {
     const log::Kernel& record = row.record;
     const auto* const told = std::ranges::find_if(
         languages, [&](const Language& each) { return record.name.starts_with(each.name_prefix); });
-    std::vector<std::string> changes;
-    for (const Language& language : languages) {
-        if (language.name_prefix == told->name_prefix)
-            changes.push_back(changes_in(language, record, row.is_rescued()));
-    }
-    changes.push_back(compiler_variables(row.recipe()));
+    std::vector<std::string> changes{
+        record.from_triton ? triton_change(row) : changes_in(*told, record, row.is_rescued())};
+    const Recipe recipe = row.recipe();
+    for (const Step& step : recipe.steps) changes.emplace_back(step.cure->without_zeshim);
+    changes.push_back(compiler_variables(recipe));
+    // A kernel that still spills has this in its advice.
+    if (record.from_triton && !row.still_spills()) changes.push_back(triton::smaller_share(row));
     std::erase(changes, "");
     return changes;
 }

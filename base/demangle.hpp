@@ -6,11 +6,12 @@
 
 namespace zeshim {
 
-// The demangler works on the caller's stack, and GCC's refuses longer names too.
-inline constexpr std::size_t max_demangled_name_input = 1024;
+inline constexpr std::size_t max_mangled_bytes = 32 << 10;
+// A name can repeat its own parts, so a short one can stand for any amount of text.
+inline constexpr std::size_t max_demangled_bytes = 1 << 20;
 
 // A kernel's name as its author would read it. SYCL's `_ZTS...` gives the kernel's type.
-// A name that is not mangled, is malformed or is past the limit comes back unchanged.
+// A name that is not mangled, is malformed or is past a limit comes back unchanged.
 std::string demangle(std::string_view name);
 
 }  // namespace zeshim

@@ -2,177 +2,43 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-#include <charconv>
-#include <vector>
+#include <optional>
 
-#include "base/demangle.hpp"
 #include "base/hash.hpp"
+#include "base/type_name.hpp"
 
 namespace zeshim {
 namespace {
 
-using Parts = std::vector<std::string_view>;
+constexpr std::string_view region_prefix = "__omp_offloading_";
 
-constexpr std::size_t longest = 48;
-constexpr std::size_t room_for_arguments = 40;
-constexpr int deepest_arguments = 2;
-constexpr int deepest_search = 6;
-
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
-
-// Where the separator stands outside all brackets.
-Parts split(std::string_view text, std::string_view separator) {
-    Parts parts;
-    std::size_t start = 0;
-    int depth = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        if (holds("<({[", text.substr(i, 1))) ++depth;
-        if (holds(">)}]", text.substr(i, 1))) depth = std::max(depth - 1, 0);
-        if (depth > 0 || !text.substr(i).starts_with(separator)) continue;
-        parts.push_back(text.substr(start, i - start));
-        start = i + separator.size();
-    }
-    parts.push_back(text.substr(start));
-    return parts;
-}
-
-// Of one part of a qualified name, such as "void solve<int, 4>(queue&) const".
-std::string_view identifier_of(std::string_view part) {
-    part = part.substr(0, part.find_first_of("<(["));
-    return part.substr(part.rfind(' ') + 1);
-}
-
-Parts arguments_of(std::string_view part) {
-    const std::size_t open = part.find_first_of("<(");
-    if (open == part.npos || part[open] != '<') return {};
-    int depth = 0;
-    for (std::size_t i = open; i < part.size(); ++i) {
-        depth += int{part[i] == '<'} - int{part[i] == '>'};
-        if (depth == 0) return split(part.substr(open + 1, i - open - 1), ", ");
-    }
-    return {};
-}
-
-std::string abbreviate(std::string_view type, int depth);
-
-std::string abbreviate_argument(std::string_view argument, int depth) {
-    argument = argument.substr(0, argument.find_last_not_of(' ') + 1);
-    const bool is_enumerator = argument.starts_with('(') && !argument.starts_with("(anonymous");
-    if (is_enumerator) argument.remove_prefix(argument.rfind(')') + 1);
-    const std::size_t digits = argument.find_first_not_of("-0123456789");
-    if (digits != 0) return std::string(argument.substr(0, digits));
-    if (argument.find_first_of(":<") != argument.npos) return abbreviate(argument, depth);
-    std::string plain(argument);
-    std::ranges::replace(plain, ' ', '_');
-    return plain;
-}
-
-// As many of the first template arguments as there is room for.
-std::string with_arguments(std::string_view part, int depth) {
-    const std::string name(identifier_of(part));
-    std::string list;
-    for (const std::string_view argument :
-         depth < deepest_arguments ? arguments_of(part) : Parts{}) {
-        const std::string next =
-            (list.empty() ? "" : ",") + abbreviate_argument(argument, depth + 1);
-        if (name.size() + list.size() + next.size() + 2 > room_for_arguments) break;
-        list += next;
-    }
-    return list.empty() ? name : fmt::format("{}<{}>", name, list);
-}
-
-// The innermost name, and the numbers of the lambdas inside it. A last "1" says nothing.
-std::string abbreviate(std::string_view type, int depth) {
-    Parts parts = split(type, "::");
-    std::string lambdas;
-    for (; parts.size() > 1; parts.pop_back()) {
-        const std::string_view last = parts.back();
-        if (last.starts_with('{')) {
-            const std::string_view number = last.substr(last.rfind('#') + 1);
-            lambdas.insert(0, fmt::format(".{}", number.substr(0, number.find('}'))));
-        } else if (!holds(last, "operator()")) {
-            break;
-        }
-    }
-    while (lambdas.size() > 2 && lambdas.ends_with(".1")) lambdas.resize(lambdas.size() - 2);
-    if (!lambdas.empty()) lambdas.front() = '#';
-    return with_arguments(parts.back(), depth) + lambdas;
-}
-
-bool is_of_library(std::string_view type) {
-    return type.starts_with("sycl::") || type.starts_with("std::");
-}
-
-bool is_class(std::string_view argument) {
-    constexpr std::array<std::string_view, 13> built_in{
-        "bool",  "char",   "double", "false",    "float", "int",     "long",
-        "short", "signed", "true",   "unsigned", "void",  "_Float16"};
-    const std::string_view word = argument.substr(0, argument.find_first_of(" *&"));
-    return argument.starts_with("(anonymous") ||
-           (argument.find_first_of("(-0123456789") != 0 && !argument.empty() &&
-            std::ranges::count(built_in, word) == 0);
-}
-
-void add_users_types(std::string_view type, int depth, Parts& found) {
-    if (!is_of_library(type)) {
-        if (is_class(type)) found.push_back(type);
-    } else if (depth < deepest_search) {
-        for (const std::string_view part : split(type, "::")) {
-            for (const auto argument : arguments_of(part))
-                add_users_types(argument, depth + 1, found);
-        }
-    }
-}
-
-// The runtime's own kernels are named after the user's, which they wrap.
-std::string abbreviate_kernel(std::string_view name, std::string_view type) {
-    Parts users;
-    if (is_of_library(type)) add_users_types(type, 0, users);
-    if (users.empty()) return abbreviate(type, 0);
-    const auto lambda =
-        std::ranges::find_if(users, [](auto each) { return holds(each, "{lambda"); });
-    const std::string own = abbreviate(lambda == users.end() ? users.front() : *lambda, 0);
-    if (is_rounded_twin(name)) return own + std::string(rounded_twin_ending);
-    if (holds(type, "eduction")) return own + ".reduction";
-    return fmt::format("{}.{}", own, abbreviate(type, deepest_arguments));
-}
-
-// For a name that is too long to demangle: the last of the identifiers that open it.
-std::string_view first_qualified_name(std::string_view mangled) {
-    std::string_view last = mangled;
-    mangled.remove_prefix(std::min(mangled.find_first_of("123456789"), mangled.size()));
-    for (std::size_t size = 0;; mangled.remove_prefix(size)) {
-        const auto [end, error] = std::from_chars(mangled.begin(), mangled.end(), size);
-        mangled = {end, mangled.end()};
-        if (error != std::errc{} || size == 0 || size > mangled.size()) return last;
-        last = mangled.substr(0, size);
-    }
-}
-
-std::string abbreviate_symbol(std::string_view name) {
-    if (!name.starts_with("_Z")) return std::string(name);
-    const std::string readable = demangle(name);
-    return readable == name ? std::string(first_qualified_name(name))
-                            : abbreviate_kernel(name, readable);
-}
+struct Region {
+    std::string_view symbol;  // of the function that holds it
+    std::string_view line;
+};
 
 // "__omp_offloading_DEVICE_FILE_FUNCTION_lLINE", of which the first two change with each copy.
-std::string abbreviate_region(std::string_view name) {
+std::optional<Region> region_of(std::string_view name) {
+    if (!is_openmp_region(name)) return std::nullopt;
+    name.remove_prefix(region_prefix.size());
     const std::size_t function = name.find('_', name.find('_') + 1) + 1;
     const std::size_t line = name.rfind("_l");
-    if (function == 0 || line == name.npos || line <= function) return {};
-    return fmt::format("{}:{}", abbreviate_symbol(name.substr(function, line - function)),
-                       name.substr(line + 2));
+    if (function == 0 || line == name.npos || line <= function) return std::nullopt;
+    return Region{name.substr(function, line - function), name.substr(line + 2)};
 }
 
-}  // namespace
+// Fortran's symbols end in '_', and start with the module or the procedure that contains them.
+std::string function_of(std::string_view symbol) {
+    if (symbol.starts_with("_Z") || !symbol.ends_with('_')) return abbreviate_symbol(symbol);
+    for (const std::string_view separator : {"_mp_", "_MP_", "_ip_", "_IP_"}) {
+        const std::size_t at = symbol.rfind(separator);
+        if (at != symbol.npos) symbol.remove_prefix(at + separator.size());
+    }
+    return std::string(symbol.substr(0, symbol.find_last_not_of('_') + 1));
+}
 
-std::string short_name(std::string_view name) {
-    constexpr std::string_view region = "__omp_offloading_";
-    std::string shown = name.starts_with(region) ? abbreviate_region(name.substr(region.size()))
-                                                 : abbreviate_symbol(name);
+std::string fitted(std::string shown, std::string_view name) {
+    constexpr std::size_t longest = 48;
     if (shown.empty()) shown = name;
     if (shown.size() <= longest) return shown;
     // Not inside a UTF-8 character.
@@ -184,11 +50,35 @@ std::string short_name(std::string_view name) {
                        shown.substr(start_of_character(shown.size() - 16)), name_tag(name));
 }
 
+}  // namespace
+
+std::string short_name(std::string_view name) {
+    if (const auto region = region_of(name))
+        return fitted(fmt::format("{}:{}", function_of(region->symbol), region->line), name);
+    const std::string function = abbreviate_launched_function(name);
+    return fitted(function.empty() ? abbreviate_symbol(name) : function, name);
+}
+
+std::vector<std::string> short_names(std::string_view name) {
+    const auto region = region_of(name);
+    if (!region) return {short_name(name), fitted(abbreviate_symbol(name), name)};
+    return {short_name(name),
+            fitted(fmt::format("{}:{}", abbreviate_symbol(region->symbol), region->line), name),
+            function_of(region->symbol)};
+}
+
 std::string name_tag(std::string_view name) { return Hash().add(name).hex().substr(0, tag_digits); }
 
-bool is_rounded_twin(std::string_view name) {
-    return name.starts_with("_ZTSN4sycl3_V16detail18RoundedRangeKernel") ||
-           name.starts_with("_ZTSN4sycl3_V16detail19__pf_kernel_wrapper");
+std::string_view stem_of(std::string_view short_name) {
+    return short_name.substr(0, short_name.find_first_of("<#@"));
 }
+
+bool is_tagged_as(std::string_view text, std::string_view short_name, std::string_view hash) {
+    const std::size_t at = text.rfind('@');
+    if (at == text.npos || text.size() != at + 1 + tag_digits) return false;
+    return hash.starts_with(text.substr(at + 1)) && stem_of(text) == stem_of(short_name);
+}
+
+bool is_openmp_region(std::string_view name) { return name.starts_with(region_prefix); }
 
 }  // namespace zeshim

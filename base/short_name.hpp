@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace zeshim {
 
@@ -13,11 +14,21 @@ inline constexpr std::size_t tag_digits = 6;
 // the second lambda of `solve`, or "solve:31" for an OpenMP region. It follows from the name alone.
 std::string short_name(std::string_view name);
 
+// All the short names by which users may pick a kernel: `short_name`, the name of its launcher or
+// its symbol where that differs, and for a region the name of its function.
+std::vector<std::string> short_names(std::string_view name);
+
 // Tells apart names that have one short name.
 std::string name_tag(std::string_view name);
 
-// DPC++ adds such a twin to each kernel over a range, and creates only one of the two.
-bool is_rounded_twin(std::string_view name);
-inline constexpr std::string_view rounded_twin_ending = ".rounded";
+// Returns a short name up to its arguments, its lambda's number or its tag.
+std::string_view stem_of(std::string_view short_name);
+
+// Whether `text` is this short name with a tag from this hash. The tag says which kernel is meant,
+// so the arguments that stand before it do not count.
+bool is_tagged_as(std::string_view text, std::string_view short_name, std::string_view hash);
+
+// Whether it is a region of OpenMP.
+bool is_openmp_region(std::string_view name);
 
 }  // namespace zeshim

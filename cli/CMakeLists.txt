@@ -21,8 +21,11 @@ target_link_libraries(zeshim_cli PRIVATE zeshim_commands)
 add_dependencies(zeshim_cli zeshim_shim)
 
 file(RELATIVE_PATH libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(process/preload.cpp
-  PROPERTIES COMPILE_DEFINITIONS ZESHIM_LIBDIR_FROM_BINDIR="${libdir}")
+file(RELATIVE_PATH datadir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+set_source_files_properties(process/installation.cpp PROPERTIES
+  COMPILE_DEFINITIONS "ZESHIM_LIBDIR_FROM_BINDIR=\"${libdir}\";ZESHIM_DATADIR_FROM_BINDIR=\"${datadir}\"")
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/conf ${PROJECT_BINARY_DIR}/share/zeshim SYMBOLIC)
 
 # The man page and the completions: <build>/share/NAME is share/NAME.in with the declarations.
 add_library(zeshim_manual_writers STATIC ${manual_sources})

@@ -7,6 +7,7 @@
 
 #include "base/file.hpp"
 #include "cli/command.hpp"
+#include "cli/process/installation.hpp"
 #include "policies/config/environment.hpp"
 
 namespace zeshim::cli {
@@ -24,11 +25,17 @@ void pass_on(const char* variable, const std::string& file) {
     set_variable(variable, absolute_path(file));
 }
 
+std::string file_or_preset(const std::string& name) {
+    const bool is_file =
+        name.find_first_of("./") != name.npos || std::filesystem::is_regular_file(name);
+    return is_file ? name : find_preset(name).value_or(name);
+}
+
 }  // namespace
 
 ConfigSources sources_for(const ConfigFlags& flags) {
     ConfigSources sources = ConfigSources::from_environment();
-    if (!flags.file.empty()) sources.file = flags.file;
+    if (!flags.file.empty()) sources.file = file_or_preset(flags.file);
     for (const std::string& line : flags.assignments) sources.assignments.push_back(line);
     if (flags.observe) sources.assignments.emplace_back("mode=observe");
     if (flags.pressure) sources.assignments.emplace_back("pressure.enabled=true");

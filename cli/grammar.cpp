@@ -91,7 +91,7 @@ CLI::Validator between(double least, double most) {
 
 void add_config_flags(CLI::App& command, ConfigFlags& flags) {
     add_value(command, "--config", flags.file, "FILE",
-              "A configuration file, over the site's and yours")
+              "A configuration file or a preset's name, over the site's and yours")
         ->check(files("*.toml"));
     add_repeatable(command, "--set", flags.assignments, "KEY=VALUE", "A setting, over all files");
 }
@@ -113,7 +113,7 @@ void add_log_input(CLI::App& command, LogInput& input,
     add_value(command, "--run", input.run, "RUN", "Only this run: an id, latest or previous")
         ->check(suggests({"latest", "previous"}));
     add_repeatable(command, "--rank", input.ranks, "LIST", "Only these ranks, such as 0-3,7");
-    add_value(command, "--app", input.app, "GLOB", "Only programs of this name");
+    add_value(command, "--app", input.app, "GLOB", "Only programs or Python scripts of this name");
 }
 
 void add_kernel_filter(CLI::App& command, KernelFilter& filter) {
@@ -243,6 +243,8 @@ void add_inspect(CLI::App& app, Action& action) {
         ->check(remark("These devices are simulated; of this machine's GPUs, the first counts"));
     add_value(command, "--app", options.app, "NAME",
               "The program's name, for rules that match on it");
+    command.add_flag("--as-built", options.as_built,
+                     "Only list the spills: try no cure, and read no machine code");
     add_build_flags(command, options.input);
     add_report_style(command, options.style, {"table", "json", "csv", "html"});
 }

@@ -16,9 +16,15 @@ zeshim_header_library(cli11 CLI/CLI.hpp)
 
 zeshim_header_library(fmt fmt/core.h)
 
-zeshim_header_library(yaml yaml.h)
-find_library(ZESHIM_YAML_ARCHIVE libyaml.a REQUIRED)
-target_link_libraries(dep::yaml INTERFACE ${ZESHIM_YAML_ARCHIVE})
+function(zeshim_static_library name header)
+  zeshim_header_library(${name} ${header})
+  find_library(ZESHIM_${name}_ARCHIVE lib${name}.a REQUIRED)
+  target_link_libraries(dep::${name} INTERFACE ${ZESHIM_${name}_ARCHIVE})
+endfunction()
+
+zeshim_static_library(yaml yaml.h)
+# The C++ library has the same demangler, but holds it to names of 1,024 bytes.
+zeshim_static_library(iberty libiberty/demangle.h)
 
 # These are for the command alone.
 function(zeshim_shared_library name header)

@@ -97,7 +97,7 @@ void Builds::read_original() {
 // Where the code cannot be read its figures stay empty, and the process's log has one note of that.
 void Builds::read_code(ByteView binary, const Hash& code, Figures& figures) {
     Toolchain& toolchain = module_.toolchain();
-    if (toolchain.decoder.empty()) return;
+    if (toolchain.decoder.empty() || !kernel_.settings.machine_code.enabled) return;
     const Depth depth = kernel_.settings.pressure.enabled ? Depth::pressure : Depth::spills;
     const auto read = [&]() -> ReadingStep {
         const ReadingJob job{

@@ -7,11 +7,11 @@
 namespace zeshim::engine {
 
 bool Decision::wants_trials() const {
-    return !rescued_from && !kernel.obstacle && needs_attention(kernel);
+    return !rescued_from && !kernel.obstacle && needs_attention(kernel) && !keeps_original(kernel);
 }
 
 bool Decision::wants_reading() const {
-    return !kernel.before.instructions &&
+    return kernel.settings.machine_code.enabled && !kernel.before.instructions &&
            (kernel.spill() > 0 || needs_attention(kernel) || kernel.settings.pressure.enabled);
 }
 

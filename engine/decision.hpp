@@ -23,6 +23,7 @@ struct Decision {
     KernelCase kernel;
     std::vector<std::string> rules;
     bool spill_rounded = false;
+    bool from_triton = false;
     // The application's own build failed with this, and the whole module was built large.
     std::optional<std::uint32_t> rescued_from;
     std::set<std::string> exposed;  // the variables whose address the host had taken

@@ -94,6 +94,8 @@ log::Kernel record_of(const Module& module, const Decision& decision) {
         .cost_ms = static_cast<double>(static_cast<long>(decision.cost_ms * 1e3)) / 1e3,
         .spill_rounded = decision.spill_rounded,
         .required_group_items = kernel.required_group_items,
+        .from_triton = decision.from_triton,
+        .answers_queries = kernel.settings.rebuild.queries == Queries::rebuilt,
         .before = kernel.before,
         .after = kernel.before};
     if (module.binary_input) record.binary_hash = module.binary_input->short_hex();

@@ -35,8 +35,9 @@ public:
 
     Config config;
     std::string app;
-    std::string run;    // the same on all ranks of a job
-    Settings settings;  // for the application as a whole
+    std::string script;  // that it runs, if it is Python
+    std::string run;     // the same on all ranks of a job
+    Settings settings;   // for the application as a whole
     std::string dump_dir;
     std::string cache_dir;
     bool simulated = false;  // the driver is in its no-GPU mode

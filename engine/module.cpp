@@ -63,6 +63,7 @@ void Module::settle_source(ByteView own_binary) {
 void Module::examine(bool has_imports, const std::function<Bytes()>& own_binary) {
     const std::shared_ptr<const Program> indexed = program();
     if (!indexed) return;
+    is_from_triton_ = indexed->traits().from_triton;
     obstacle_ = has_imports ? Reason{ReasonCode::imports, "the module imports symbols from another"}
                             : program_obstacle(*indexed);
     if (obstacle_) return;
@@ -119,7 +120,8 @@ Resolution Module::resolve(std::span<const std::string> names) const {
          .module_hash = hash,
          .kernels = names,
          .module_aliases = aliases_,
-         .kernel_id = [this](const std::string& name) { return kernel_id(name); }});
+         .kernel_id = [this](const std::string& name) { return kernel_id(name); },
+         .script = host.script});
 }
 
 Decision Module::open_decision(const std::string& name, const Measurement& measured) const {
@@ -130,7 +132,8 @@ Decision Module::open_decision(const std::string& name, const Measurement& measu
                        .before = measured.figures,
                        .required_group_items = measured.required_group_items},
             .rules = std::move(resolution.rules),
-            .spill_rounded = measured.spill_rounded};
+            .spill_rounded = measured.spill_rounded,
+            .from_triton = is_from_triton_};
 }
 
 const Program& Module::program_to_build() {

@@ -93,6 +93,7 @@ private:
     Hash source_key_;
     std::vector<std::string> aliases_;  // further hashes by which rules may know it
     Sharing sharing_;
+    bool is_from_triton_ = false;
     std::atomic<Toolchain*> toolchain_ = nullptr;
     std::unique_ptr<const native::Binary> original_;
 

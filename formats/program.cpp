@@ -57,6 +57,7 @@ spirv::Traits Program::traits() const {
         const spirv::Traits& own = part.module.traits();
         all.uses_function_pointers |= own.uses_function_pointers;
         all.vector_backend |= own.vector_backend;
+        all.from_triton |= own.from_triton;
     }
     return all;
 }

@@ -21,7 +21,8 @@ struct CureTraits {
     bool needs_group_size = false;
     bool stands_alone = false;  // every other recipe does what it does, and more
     double least_gain = 0;  // the share of the spill cost that it must remove, for what it gives up
-    std::string_view variable;  // "NAME=VALUE", if it acts through the compiler's environment
+    std::string_view variable;        // "NAME=VALUE", if it acts through the compiler's environment
+    std::string_view without_zeshim;  // how users get its effect, if that holds in any language
 };
 
 // One way to make a kernel spill less. Each file policies/cures/NAME.cpp defines one, as

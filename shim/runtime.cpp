@@ -11,6 +11,7 @@
 #include "base/warning.hpp"
 #include "policies/config/environment.hpp"
 #include "shim/driver/api.hpp"
+#include "shim/python_script.hpp"
 
 namespace zeshim {
 namespace {
@@ -36,7 +37,9 @@ std::unique_ptr<Runtime> make_runtime() {
         process.config_error = error.what();
     }
     made->app = process.app;
-    made->settings = made->config.resolve({.app = made->app}).settings;
+    made->script = python_script();
+    if (!made->script.empty()) process.script = made->script;
+    made->settings = made->config.resolve({.app = made->app, .script = made->script}).settings;
     made->traces_launches = made->config.may_change("trace.launches");
     made->timing = made->traces_launches || made->config.may_change("timing.enabled") ||
                    made->config.may_change("rebuild.select");

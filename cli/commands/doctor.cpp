@@ -16,7 +16,7 @@
 #include "cli/commands/doctor/test_kernels.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/output/terminal.hpp"
-#include "cli/process/preload.hpp"
+#include "cli/process/installation.hpp"
 #include "engine/worker.hpp"
 #include "policies/choice/rank_test.hpp"
 #include "policies/config/environment.hpp"

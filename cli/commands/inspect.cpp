@@ -32,15 +32,22 @@ std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequ
 
 int run_inspect(const InspectOptions& options) {
     require_apart(options.style.output, options.input.files);
-    const auto inspection = inspect_files(
-        options.input,
-        {.devices = options.devices, .kernels = options.style.filter.kernels, .app = options.app});
+    InspectionRequest request{
+        .devices = options.devices, .kernels = options.style.filter.kernels, .app = options.app};
+    if (options.as_built)
+        request.assignments = {"rebuild.use=original", "machine_code.enabled=false"};
+    const auto inspection = inspect_files(options.input, std::move(request));
     Job job = inspection->job();
     if (!job.kernels.empty() || !inspection->failed()) {
         if (job.kernels.empty())
             say(options.style.filter.kernels.empty() ? "there is no kernel"
                                                      : "no kernel matches the filters");
-        write_report(std::move(job), options.style, inspection->cache_dir());
+        ReportStyle style = options.style;
+        style.has_advice = !options.as_built;
+        const bool spills = totals_of(job.kernels).spilled > 0;
+        write_report(std::move(job), style, inspection->cache_dir());
+        if (options.as_built && spills)
+            say("to try cures on some of these, give --kernel NAME in place of --as-built");
     }
     return inspection->failed() ? exit_error : exit_success;
 }

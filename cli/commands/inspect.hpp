@@ -24,6 +24,7 @@ struct InspectOptions {
     FileInput input;
     std::vector<std::string> devices;  // none: the input's own, or else the machine's first GPU
     std::string app;
+    bool as_built = false;
     ReportStyle style;
 };
 

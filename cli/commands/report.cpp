@@ -24,7 +24,7 @@ std::string run_table(const std::vector<Run>& runs) {
     for (const Run& run : runs) {
         const LoggedProcess& first = run.processes.front();
         table.add({run.id, local_time(first.stamp.time_ms), with_commas(run.processes.size()),
-                   first.record.mode, first.record.app});
+                   first.record.mode, first.record.program()});
     }
     return table.render();
 }

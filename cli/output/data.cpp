@@ -36,7 +36,7 @@ constexpr std::string_view csv_columns =
     "after_binary,simd_required,lockstep_sign,untried,array_bytes,smallest_array_bytes,"
     "short_name,peak_live_registers,pressure,width_lost,active_lanes,spill_matters,rule,"
     "source_changes,raced_launches,original_timed_launches,original_device_time_ns,"
-    "rebuilt_timed_launches,rebuilt_device_time_ns,race_outcome";
+    "rebuilt_timed_launches,rebuilt_device_time_ns,race_outcome,from_triton,answers_queries";
 
 Json share_of(const std::optional<Occupancy>& occupancy) {
     return occupancy ? Json(occupancy->share) : Json();
@@ -181,6 +181,7 @@ std::string render_json(const Report& report) {
     Document document;
     document.add("runs", json_of(job.runs));
     document.add("apps", json_of(job.apps));
+    document.add("scripts", json_of(job.scripts));
     document.add("modes", json_of(job.modes));
     document.add("hosts", json_of(job.hosts));
     document.add("processes", job.processes);

@@ -10,6 +10,7 @@
 #include "analysis/pressure.hpp"
 #include "analysis/source_changes.hpp"
 #include "analysis/source_files.hpp"
+#include "base/short_name.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/output/terminal.hpp"
 #include "policies/config/spelling.hpp"
@@ -188,6 +189,8 @@ private:
             names.push_back(declared.line == 0 ? name
                                                : fmt::format("{} (line {})", name, declared.line));
         }
+        // Triton gives lines, and has no option for more.
+        if (names.empty() && record_.from_triton) return;
         output_ += '\n';
         if (!names.empty())
             return say(fmt::format("Variables known to be spilled, in whole or in part: {}.",
@@ -263,10 +266,10 @@ private:
 
 std::string how_to_get_lines(const KernelRow& row) {
     const std::string& name = row.record.name;
-    if (name.starts_with("_ZTS") || name.starts_with("__omp_offloading_"))
+    if (row.record.from_triton) return "To get them, leave TRITON_DISABLE_LINE_INFO unset.";
+    if (name.starts_with("_ZTS") || is_openmp_region(name))
         return "To get them, compile it with -g beside -O2.";
-    return "To get them, compile OpenCL C with -gline-tables-only or -g, or leave Triton's line "
-           "information on.";
+    return "To get them, compile OpenCL C with -gline-tables-only or -g.";
 }
 
 std::string render_table(const Explained& kernel) { return Explainer(kernel).run(); }

@@ -29,7 +29,8 @@ std::string some_of(const std::set<std::string>& names) {
 }
 
 std::string run_text(const Job& job) {
-    std::vector<std::string> parts{some_of(job.apps), some_of(job.modes) + " mode"};
+    const std::string scripts = job.scripts.empty() ? "" : ' ' + some_of(job.scripts);
+    std::vector<std::string> parts{some_of(job.apps) + scripts, some_of(job.modes) + " mode"};
     if (job.processes > 1) parts.push_back(counted(job.processes, "process"));
     if (!job.ranks.empty()) parts.push_back(job.ranks.described());
     if (job.hosts.size() > 1) parts.push_back(counted(job.hosts.size(), "host"));
@@ -306,7 +307,7 @@ std::vector<std::string> legend(const Report& report) {
 std::vector<Section> sections(const Report& report) {
     std::vector<Section> all{{"Races", races(report)},
                              {"Device time by build", times_by_build(report)},
-                             {"Advice", advice(report)},
+                             {"Advice", report.has_advice ? advice(report) : Items{}},
                              {"To keep a cure without zeshim", lasting_cures(report)},
                              {"Builds tried", builds_tried(report)},
                              {"Ranks that disagree", disagreements(report)},

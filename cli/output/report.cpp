@@ -88,9 +88,10 @@ void write_report(Job job, const ReportStyle& style, const std::string& cache_di
     if (top > 0) rows = rows.first(std::min(top, rows.size()));
     const std::vector<Builds> builds =
         format == "html" ? load_builds(rows, cache_dir, Text::left_out) : std::vector<Builds>{};
-    const std::string output = render(
-        {job, rows, style.wide, style.output.empty() ? screen_width(STDOUT_FILENO) : 0, builds},
-        format);
+    const std::string output =
+        render({job, rows, style.wide, style.output.empty() ? screen_width(STDOUT_FILENO) : 0,
+                builds, style.has_advice},
+               format);
     save(style.output, output);
 }
 

@@ -18,6 +18,7 @@ struct ReportStyle {
     std::string format;                // empty goes by the output file's extension, or is a table
     bool wide = false;
     std::string output;  // a file; empty is stdout
+    bool has_advice = true;
 };
 
 // The one asked for, or else the one that the file's name ends in, or else "table".
@@ -32,6 +33,7 @@ struct Report {
     bool wide = false;
     std::size_t width = 0;           // of the screen; 0 is no limit
     std::span<const Builds> builds;  // for a page: one for each row
+    bool has_advice = true;
 };
 
 std::string render_table(const Report& report);

@@ -1,7 +1,6 @@
 #include "cli/process/preload.hpp"
 
 #include <fmt/core.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,18 +11,11 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
+#include "cli/process/installation.hpp"
 #include "policies/config/environment.hpp"
 
 namespace zeshim::cli {
 namespace {
-
-constexpr const char* library_name = "libzeshim.so";
-
-std::string own_folder() {
-    // Under `ld-linux PROGRAM` the kernel knows of no interpreter, and /proc/self/exe is ld-linux.
-    const char* const self = ::getauxval(AT_BASE) == 0 ? program_invocation_name : "/proc/self/exe";
-    return parent_path(real_path(self));
-}
 
 // LD_PRELOAD splits at spaces and colons, expands '$', and has no quoting.
 bool fits_ld_preload(const std::string& path) {
@@ -42,16 +34,6 @@ std::string with_library(const std::string& library) {
 }
 
 }  // namespace
-
-std::string find_library() {
-    const std::string folder = own_folder();
-    for (const char* relative : {ZESHIM_LIBDIR_FROM_BINDIR, "../lib"}) {
-        const std::string path = fmt::format("{}/{}/{}", folder, relative, library_name);
-        if (::access(path.c_str(), F_OK) == 0) return real_path(path);
-    }
-    throw CommandError(
-        fmt::format("cannot find {} in {}/{}", library_name, folder, ZESHIM_LIBDIR_FROM_BINDIR));
-}
 
 Preload::Preload() {
     std::string library = find_library();

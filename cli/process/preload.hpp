@@ -7,9 +7,6 @@
 
 namespace zeshim::cli {
 
-// The libzeshim.so of this command's own build tree or installation. Throws if there is none.
-std::string find_library();
-
 // Adds the library to this process's LD_PRELOAD, for children that run while it lives.
 class Preload {
 public:

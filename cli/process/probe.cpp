@@ -14,7 +14,7 @@
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
 #include "cli/process/descriptors.hpp"
-#include "cli/process/preload.hpp"
+#include "cli/process/installation.hpp"
 #include "policies/config/spelling.hpp"
 
 namespace zeshim::cli {

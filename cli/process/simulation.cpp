@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <string_view>
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
-#include "policies/config/environment.hpp"
 #include "policies/simulation.hpp"
 
 namespace zeshim::cli {
@@ -36,10 +36,12 @@ void simulate(const SimulatedDevice& device) {
     // Driver 22.43 gives these two no PCI id of their own, and so no family for rules to match.
     if (device.family == "dg2") set_variable("ForceDeviceId", "56a0");
     if (device.family == "tgllp") set_variable("ForceDeviceId", "9a49");
-    // DPC++'s second adapter, the default from Battlemage on, cannot allocate memory in this mode.
-    if (!environment::variable("SYCL_UR_USE_LEVEL_ZERO_V2")) {
-        set_variable("SYCL_UR_USE_LEVEL_ZERO_V2", "0");
-    }
+    // OpenMP's runtime reads its tables back from the device, so the processor must do the copying.
+    set_variable("EnableBlitterOperationsSupport", "0");
+    set_variable("ExperimentalCopyThroughLock", "1");
+    set_variable("ExperimentalForceCopyThroughLock", "1");
+    // OpenMP's runtime of 2025 copies in that way only on immediate lists.
+    ::setenv("LIBOMPTARGET_LEVEL_ZERO_USE_IMMEDIATE_COMMAND_LIST", "all", 0);
 }
 
 }  // namespace zeshim::cli

@@ -32,16 +32,21 @@ struct Process {
     static constexpr std::string_view type = "process";
     std::string zeshim_version;
     std::string app;
+
     std::string host;
     std::uint32_t parent_pid = 0;
     std::string mode;
     bool simulated = false;          // the driver's no-GPU mode: kernels do not execute
     std::vector<std::string> rules;  // "file:line" of every configured rule
     std::optional<std::string> config_error;
-    bool logs_exit = false;  // a normal exit will leave a record
+    bool logs_exit = false;             // a normal exit will leave a record
+    std::optional<std::string> script;  // or module, that Python runs
+
+    // Such as "python3 train.py".
+    std::string program() const { return script ? app + ' ' + *script : app; }
 
     ZESHIM_FIELDS(zeshim_version, app, host, parent_pid, mode, simulated, rules, config_error,
-                  logs_exit)
+                  logs_exit, script)
 };
 
 // The process is ending normally, and all before this is written. Late launches may still follow.
@@ -129,6 +134,8 @@ struct Kernel {
     std::optional<std::uint32_t> array_bytes;
     std::optional<std::uint32_t> smallest_array_bytes;
     bool races = false;  // its builds race
+    bool from_triton = false;
+    bool answers_queries = false;  // the rebuild does, by `rebuild.queries`
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -138,7 +145,7 @@ struct Kernel {
                     error_code, cost_ms, spill_rounded, required_group_items, simd_fixed, races,
                     built_by, added_memory_bytes, shared_variables, binary_hash, for_group_items,
                     before_binary, after_binary, simd_required, lockstep_sign, untried, array_bytes,
-                    smallest_array_bytes)
+                    smallest_array_bytes, from_triton, answers_queries)
 #define ZESHIM_BOTH(name) \
     field("before_" #name, self.before.name), field("after_" #name, self.after.name);
         ZESHIM_EACH(ZESHIM_BOTH, ZESHIM_FIGURES)

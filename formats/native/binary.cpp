@@ -64,6 +64,16 @@ Archive unpack(ByteView binary) {
     return archive;
 }
 
+// The compiler gives this for a source file with no kernel.
+bool is_empty_zebin(ByteView binary) {
+    if (read_at<Elf64_Ehdr>(binary, 0).e_machine != intel_gpu_machine) return false;
+    const SectionTable table(binary);
+    for (std::size_t index = 0; index < table.size(); ++index) {
+        if ((table[index].sh_flags & SHF_EXECINSTR) != 0) return false;
+    }
+    return table.size() > 0;
+}
+
 std::vector<Kernel> kernels_of(ByteView binary) {
     Parts parts = read_parts(binary);
     // Some tools put a zebin where the patch tokens used to be.
@@ -73,7 +83,7 @@ std::vector<Kernel> kernels_of(ByteView binary) {
         kernels = read_ze_info(padded_text(*parts.ze_info));
     } else if (parts.patch_tokens) {
         kernels = read_patch_tokens(*parts.patch_tokens);
-    } else {
+    } else if (!is_empty_zebin(binary)) {
         throw FormatError("the ELF file holds no code for an Intel GPU");
     }
     std::erase_if(kernels, [](const Kernel& kernel) { return kernel.name == symbol_table_name; });

@@ -29,6 +29,8 @@ struct Section {
     ByteView bytes;
 };
 
+inline constexpr std::uint16_t intel_gpu_machine = 205;  // in an ELF header
+
 bool is_elf(ByteView binary);
 // Only the sections of Intel's own types.
 std::vector<Section> read_vendor_sections(ByteView elf);

@@ -38,10 +38,9 @@ bool is_compressed(ByteView code) { return as_text(code).starts_with("\x28\xb5\x
 
 // Other vendors' code is ELF too.
 bool is_for_intel_gpu(ByteView code) {
-    constexpr std::uint16_t intel_gt = 205;
     if (!native::is_elf(code)) return native::is_native(code);
     const auto machine = read_at<Elf64_Ehdr>(code, 0).e_machine;
-    return machine == intel_gt || machine == EM_NONE ||
+    return machine == native::intel_gpu_machine || machine == EM_NONE ||
            read_at<Elf64_Ehdr>(code, 0).e_type >= ET_LOPROC;
 }
 

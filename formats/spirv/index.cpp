@@ -116,6 +116,13 @@ void Index::read_global(const Instruction& instruction) {
         case spv::OpExtInstImport:
             instruction_sets_[instruction[1]] = classify_set(instruction.string(2));
             break;
+            // The two forms of debug information name their producer in these.
+        case spv::OpModuleProcessed:
+            from_triton |= instruction.string(1) == "Debug info producer: triton";
+            break;
+        case spv::OpString:
+            from_triton |= instruction.string(2) == "triton";
+            break;
         case spv::OpEntryPoint:
             entry_points.push_back(instruction.offset());
             attributes_[instruction[2]].entry_point = true;
@@ -214,6 +221,9 @@ void Index::read_execution_mode(const Instruction& instruction) {
         case spv::ExecutionModeSubgroupsPerWorkgroupId:
         case newer::mode_named_subgroup_size:
             target.fixes_sub_groups = true;
+            break;
+        case spv::ExecutionModeMaxWorkgroupSizeINTEL:
+            target.has_group_bound = true;
             break;
         case spv::ExecutionModeContractionOff:
             without_contraction.push_back(instruction[1]);

@@ -22,6 +22,7 @@ struct Attributes {
     bool entry_point = false;
     bool in_group = false;  // a target of OpGroupDecorate
     bool fixes_sub_groups = false;
+    bool has_group_bound = false;
     std::string_view linkage_name;
     std::string_view host_name;
     std::optional<Word> built_in;
@@ -94,6 +95,7 @@ struct Module::Index {
     std::map<Word, Word> spec_constant_sizes;
     bool uses_function_pointers = false;
     bool vector_backend = false;
+    bool from_triton = false;
     std::vector<Id> without_contraction;  // the functions that have the mode ContractionOff
 
     // Filled by Module.

@@ -99,8 +99,13 @@ std::unique_ptr<const Index> read_module(ByteView code) {
         if (index->kernel_numbers.emplace(entry_point.string(3), index->kernels.size()).second) {
             index->kernels.push_back(read_kernel(*index, entry_point));
         }
+        // Without line information this tells Triton. Otherwise only SYCL sets the mode, and
+        // mangles.
+        index->from_triton |= index->attributes(entry_point[2]).has_group_bound &&
+                              entry_point.string(3).find("_Z") == std::string_view::npos &&
+                              !entry_point.string(3).starts_with("__");
     }
-    index->traits = {index->uses_function_pointers, index->vector_backend};
+    index->traits = {index->uses_function_pointers, index->vector_backend, index->from_triton};
     return index;
 }
 

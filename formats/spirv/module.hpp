@@ -29,6 +29,7 @@ struct Kernel {
 struct Traits {
     bool uses_function_pointers = false;
     bool vector_backend = false;  // ESIMD and the like
+    bool from_triton = false;
 };
 
 // An index over SPIR-V that someone else owns. It steps over instructions that it does not know.

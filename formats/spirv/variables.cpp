@@ -35,8 +35,8 @@ Id stored_type(const Index& index, const Instruction& variable) {
     return pointer.opcode() == spv::OpTypePointer ? pointer[3] : 0;
 }
 
-// `is_alone` if the module is linked with no other.
-std::map<Id, Variable> read_variables(const Index& index, bool is_alone) {
+// The symbol is empty for a variable that has no name.
+std::map<Id, Variable> read_variables(const Index& index) {
     std::map<Id, Variable> variables;
     for (const Word offset : index.variables) {
         const Instruction variable = index.at(offset);
@@ -55,20 +55,31 @@ std::map<Id, Variable> read_variables(const Index& index, bool is_alone) {
             named->second.symbol = name.string(2);
         }
     }
-    std::map<std::string, std::size_t> bearers;
-    for (const auto& [id, variable] : variables) ++bearers[variable.symbol];
-    for (auto& [id, variable] : variables) {
-        variable.has_own_symbol |= is_alone && bearers[variable.symbol] == 1;
-        if (variable.symbol.empty()) variable.symbol = fmt::format("%{}", id);
-    }
     return variables;
+}
+
+// The linker renames a variable that is not exported if any other has its name.
+std::vector<std::map<Id, Variable>> read_linked_variables(std::span<const Module* const> modules) {
+    std::vector<std::map<Id, Variable>> all;
+    std::map<std::string, std::size_t> bearers;
+    for (const Module* module : modules) {
+        for (const auto& [id, variable] : all.emplace_back(read_variables(module->index())))
+            ++bearers[variable.symbol];
+    }
+    for (std::map<Id, Variable>& variables : all) {
+        for (auto& [id, variable] : variables) {
+            variable.has_own_symbol |= bearers[variable.symbol] == 1;
+            if (variable.symbol.empty()) variable.symbol = fmt::format("%{}", id);
+        }
+    }
+    return all;
 }
 
 // What is reached in one module, from any number of starting points.
 class Walk {
 public:
-    Walk(const Index& index, bool is_alone)
-        : index_(&index), variables_(read_variables(index, is_alone)), seen_(index.size) {}
+    Walk(const Index& index, std::map<Id, Variable> variables)
+        : index_(&index), variables_(std::move(variables)), seen_(index.size) {}
 
     // Adds the names of the imports that it meets for the first time.
     void start_at(Id id, std::vector<std::string_view>& imports) {
@@ -151,8 +162,9 @@ std::vector<Variable> reached_from(std::span<const Module* const> modules,
                                    const auto& is_starting_point) {
     std::vector<Walk> walks;
     std::vector<std::string_view> imports;
-    for (const Module* module : modules) {
-        Walk& walk = walks.emplace_back(module->index(), modules.size() == 1);
+    for (std::map<Id, Variable>& variables : read_linked_variables(modules)) {
+        const Module* module = modules[walks.size()];
+        Walk& walk = walks.emplace_back(module->index(), std::move(variables));
         for (const Kernel& kernel : module->kernels()) {
             if (is_starting_point(kernel)) walk.start_at(kernel.function_id, imports);
         }
@@ -204,7 +216,7 @@ std::vector<Variable> state_in_use(std::span<const Module* const> modules) {
 
 Bytes import_variables(const Module& module, const std::set<std::string>& symbols) {
     const Index& index = module.index();
-    std::map<Id, Variable> imports = read_variables(index, true);
+    std::map<Id, Variable> imports = read_variables(index);
     std::erase_if(imports, [&](const auto& entry) {
         return !entry.second.holds_state || !symbols.contains(entry.second.symbol);
     });

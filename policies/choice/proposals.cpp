@@ -110,6 +110,10 @@ bool needs_attention(const KernelCase& kernel) {
            demanded_registers(kernel) || !named_recipe(kernel).steps.empty();
 }
 
+bool keeps_original(const KernelCase& kernel) {
+    return !kernel.settings.rebuild.use.empty() && named_recipe(kernel).steps.empty();
+}
+
 std::optional<Recipe> next_recipe(const KernelCase& kernel) {
     if (kernel.obstacle || (kernel.chosen() && !kernel.still_spills())) return std::nullopt;
     std::vector<Recipe> recipes;

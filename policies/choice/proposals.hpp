@@ -8,6 +8,9 @@ namespace zeshim {
 // Needs only the settings and the figures, so a healthy kernel costs no look at its module.
 bool needs_attention(const KernelCase& kernel);
 
+// Whether rebuild.use asks for the application's own build.
+bool keeps_original(const KernelCase& kernel);
+
 // Returns the likeliest recipe after the trials so far. There is none once the kernel is cured, or
 // when nothing is left that could win.
 std::optional<Recipe> next_recipe(const KernelCase& kernel);

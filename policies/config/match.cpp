@@ -75,6 +75,10 @@ bool matches_driver(const std::string& range, std::string_view driver_version) {
     });
 }
 
+bool matches_file(const std::string& pattern, const std::string& path) {
+    return !path.empty() && matches_glob(pattern, path.substr(path.rfind('/') + 1));
+}
+
 std::string checked_hash(const std::string& pattern) {
     constexpr std::size_t shortest = 6;
     constexpr std::size_t whole = 16;
@@ -121,8 +125,7 @@ bool Matcher::matches(Aspect aspect, const std::string& pattern) {
     const Subject& subject = *subject_;
     switch (aspect) {
         case Aspect::app:
-            return !subject.app.empty() &&
-                   matches_glob(pattern, subject.app.substr(subject.app.rfind('/') + 1));
+            return matches_file(pattern, subject.app) || matches_file(pattern, subject.script);
         case Aspect::device:
             return subject.device != nullptr && matches_device(pattern, *subject.device);
         case Aspect::driver:
@@ -160,18 +163,20 @@ bool Matcher::matches_short_name(std::string_view pattern) {
     const Subject& subject = *subject_;
     if (!short_names_) {
         short_names_.emplace();
-        for (const std::string& name : subject.kernels) short_names_->push_back(short_name(name));
+        for (const std::string& name : subject.kernels) short_names_->push_back(short_names(name));
     }
     for (std::size_t i = 0; i < subject.kernels.size(); ++i) {
-        const std::string& name = (*short_names_)[i];
-        if (pattern == name) return true;
-        if (pattern.size() != name.size() + 1 + tag_digits || !pattern.starts_with(name + '@'))
-            continue;
-        const std::string_view tag = pattern.substr(name.size() + 1);
-        const auto has_tag = [&](const std::string& hash) { return hash.starts_with(tag); };
-        if (tag == name_tag(subject.kernels[i]) || has_tag(subject.module_hash) ||
-            (subject.kernel_id && has_tag(subject.kernel_id(subject.kernels[i])))) {
-            return true;
+        const std::string& kernel = subject.kernels[i];
+        for (const std::string& name : (*short_names_)[i]) {
+            if (pattern == name) return true;
+            if (pattern.find('@') == pattern.npos) continue;
+            if (is_tagged_as(pattern, name, name_tag(kernel))) return true;
+            // A module holds many kernels, so with its tag the whole name counts.
+            if (pattern.starts_with(name + '@') &&
+                (is_tagged_as(pattern, name, subject.module_hash) ||
+                 (subject.kernel_id && is_tagged_as(pattern, name, subject.kernel_id(kernel))))) {
+                return true;
+            }
         }
     }
     return false;

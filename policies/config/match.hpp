@@ -45,7 +45,7 @@ private:
 
     const Subject* subject_;
     std::optional<std::vector<std::string>> demangled_;
-    std::optional<std::vector<std::string>> short_names_;
+    std::optional<std::vector<std::vector<std::string>>> short_names_;  // for each kernel
 };
 
 }  // namespace zeshim::config

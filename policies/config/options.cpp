@@ -65,6 +65,8 @@ constexpr std::array general_options{
     Option{KEY(trace.launches), .description = "Time each launch, and record it for the timeline"},
     Option{KEY(trace.max_size_mb), .scope = Scope::process, .type = Type::number, .max = mebi,
            .description = "The most of one process's log that the timeline takes, in MiB"},
+    Option{KEY(machine_code.enabled),
+           .description = "Read spill traffic from the machine code; without it, bytes decide"},
     Option{KEY(pressure.enabled),
            .description = "Log the peak of live registers, for healthy kernels too"},
     Option{KEY(build.add_options), .scope = Scope::module, .type = Type::build_options,

@@ -58,6 +58,9 @@ struct Settings {
     } trace;
 
     struct {
+        bool enabled = true;
+    } machine_code;
+    struct {
         bool enabled = false;
     } pressure;
 

@@ -21,7 +21,9 @@ public:
                 .keys = recompile_keys,
                 .rank = 90,
                 .turn = 0,
-                .stands_alone = true}) {}
+                .stands_alone = true,
+                .without_zeshim = "Build it ahead of time with the installed release of ocloc, or "
+                                  "let the driver compile its SPIR-V."}) {}
 
     bool is_enabled(const Settings& settings) const override {
         return settings.large_grf.enabled && keys.front().number_in(settings) != 0;

@@ -19,7 +19,7 @@
     CALL(zeDeviceGetGlobalTimestamps,                      3, Device,         14,  1) \
     HOOK(zeDeviceSynchronize,                              1, Device,         22, 14) \
     HOOK(zeContextDestroy,                                 1, Context,         1,  0) \
-    CALL(zeContextMakeMemoryResident,                      4, Context,         4,  0) \
+    HOOK(zeContextMakeMemoryResident,                      4, Context,         4,  0) \
     HOOK(zeCommandQueueExecuteCommandLists,                4, CommandQueue,    2,  0) \
     HOOK(zeCommandQueueSynchronize,                        2, CommandQueue,    3,  0) \
     HOOK(zeCommandListCreate,                              4, CommandList,     0,  0) \

@@ -29,6 +29,15 @@ ze_result_t zeDeviceGet(const Api& api, ze_driver_handle_t driver, std::uint32_t
     return result;
 }
 
+// The no-GPU mode has no residency and refuses this call, at which OpenMP's runtime and DPC++'s
+// second adapter give the device up.
+ze_result_t zeContextMakeMemoryResident(const Api& api, ze_context_handle_t context,
+                                        ze_device_handle_t device, void* memory, std::size_t size) {
+    const ze_result_t result = api.zeContextMakeMemoryResident(context, device, memory, size);
+    return result == ZE_RESULT_ERROR_UNINITIALIZED && runtime().simulated ? ZE_RESULT_SUCCESS
+                                                                          : result;
+}
+
 ze_result_t zeDriverGetExtensionFunctionAddress(const Api& api, ze_driver_handle_t driver,
                                                 const char* name, void** address) {
     ze_result_t result = api.zeDriverGetExtensionFunctionAddress(driver, name, address);

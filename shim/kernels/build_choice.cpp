@@ -48,6 +48,7 @@ KernelHandle::Ready KernelHandle::ready_for(const LaunchShape& launch, Asker ask
             !own && ready.search != &first) {
             own = std::make_shared<LaunchStatistics>(statistics_->kernel_id(), opened.name,
                                                      opened.launch_group_items);
+            own->asked_original_limit = statistics_->asked_original_limit.load();
         }
         if (!ready.build) return;
         const auto loaded = loaded_.kernel_of(*module_, opened, *ready.build, flags_);
@@ -205,9 +206,11 @@ std::optional<GroupSize> KernelHandle::suggest_group_size(const Api& api,
 void KernelHandle::answer_properties(const Api& api, ze_kernel_properties_t& properties) noexcept {
     if (!may_run_rebuild()) return;
     if (!answers_queries()) {
-        // DPC++ reads the properties of every kernel, and its limit only by the extension.
-        if (!statistics_->name().starts_with("_ZTS") ||
-            find_extension(properties.pNext, stype_kernel_max_group)) {
+        // DPC++ and Triton read the properties of every kernel, and its limit only by the
+        // extension.
+        const bool always_reads =
+            statistics_->name().starts_with("_ZTS") || kernel_->first_search().opened().from_triton;
+        if (!always_reads || find_extension(properties.pNext, stype_kernel_max_group)) {
             statistics_->asked_original_limit = true;
         }
         return;

@@ -12,8 +12,9 @@ void adopt_kernel(const std::shared_ptr<ModuleHandle>& owner, const ze_kernel_de
                   ze_kernel_handle_t kernel) {
     const double start = milliseconds();
     const std::shared_ptr<engine::Module> module = owner->module();
-    if (!module) return;
     const std::string name = descriptor.pKernelName;
+    // OpenMP's runtime creates all that the module lists, the symbol table too.
+    if (!module || name == native::symbol_table_name) return;
     const engine::Measurement measured = owner->measure(kernel, name);
     engine::Decision decision = module->open_decision(name, measured);
     decision.rescued_from = owner->rescued_from;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/short_name.hpp"
+#include "base/type_name.hpp"
 #include "engine/host.hpp"
 #include "engine/kept_builds.hpp"
 #include "engine/module_rules.hpp"

@@ -152,7 +152,9 @@ ze_result_t launch_by(LaunchPath path, const Api& api, KernelHandle& kernel,
 }
 
 Settings driver_settings(const DeviceInfo* device) {
-    return runtime().config.resolve({.app = runtime().app, .device = device}).settings;
+    return runtime()
+        .config.resolve({.app = runtime().app, .device = device, .script = runtime().script})
+        .settings;
 }
 
 bool is_off(const Settings& settings) {

@@ -42,7 +42,11 @@ TEST_CASE("a short name is what the kernel's author wrote") {
         {"_ZTSN4sycl3_V16detail19__pf_kernel_wrapperI4RingEE", "Ring.rounded"},
         {"_ZTSN4sycl3_V16detail9reduction7MainKrnI3SumLNS2_8strategyE2EJEEE", "Sum.reduction"},
         {"__omp_offloading_fe00_a72718__Z5solvev_l31", "solve:31"},
-        {"__omp_offloading_802_1a2b_MAIN___l7", "MAIN__:7"},
+        {"__omp_offloading_802_1a2b_MAIN___l7", "MAIN:7"},
+        {"__omp_offloading_802_1a2b_physics_mp_plain__l180", "plain:180"},
+        {"__omp_offloading_802_1a2b_chemistry_IP_last_step__l9", "last_step:9"},
+        {"_ZTS6LaunchIXadL_Z4tileILi8EEvPfEELi32EE", "tile<8>"},
+        {"_ZTS6LaunchIXadL_Z3runI4GemmIfEEvRKNT_6ParamsEEEE", "Gemm<float>"},
         {"_ZTSN2at6native9ReductionI" + std::string(1100, 'f') + "EE", "Reduction"}};
     for (const auto& [name, wanted] : names) {
         CHECK(short_name(name) == wanted);
@@ -54,6 +58,18 @@ TEST_CASE("a short name is what the kernel's author wrote") {
     CHECK(short_name(long_name).size() <= 48);
     CHECK(short_name(long_name + 'k') != short_name(long_name));
     CHECK(hits_kernel(short_name(long_name), long_name));
+}
+
+TEST_CASE("a rule also takes the short names of earlier releases, and a region's function") {
+    const std::string region = "__omp_offloading_802_1a2b_physics_mp_plain__l180";
+    CHECK(hits_kernel("physics_mp_plain_:180", region));
+    CHECK(hits_kernel("plain", region));
+    CHECK_FALSE(hits_kernel("plain:18", region));
+    const std::string launcher = "_ZTS6LaunchIXadL_Z4tileILi8EEvPfEELi32EE";
+    CHECK(hits_kernel("Launch<&,32>", launcher));
+    // Before a tag a report shows the arguments that differ among its kernels.
+    CHECK(hits_kernel("tile<..8>@" + name_tag(launcher), launcher));
+    CHECK_FALSE(hits_kernel("other<..8>@" + name_tag(launcher), launcher));
 }
 
 TEST_CASE("a wildcard in a rule does not reach a kernel through its short name") {
@@ -168,6 +184,21 @@ TEST_CASE("only mangled names are demangled") {
     CHECK(demangle("_Z99broken") == "_Z99broken");
     const std::string deep = "_Z1f" + std::string(1'000'000, 'P') + "i";
     CHECK((demangle(deep) == deep));
+}
+
+TEST_CASE("a long name is demangled, and a name that would never end is not") {
+    CHECK(demangle("_ZTS1aI" + std::string(30'000, 'f') + "E").starts_with("a<float, float, "));
+    const std::string nested = "_Z1f" + std::string(32'000, 'P') + "i";
+    CHECK((demangle(nested) == nested));
+
+    // Each parameter is a pair of the one before.
+    std::string doubling = "_Z1f1pIiiE";
+    for (const char earlier : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+        const std::string reference{'S', earlier, '_'};
+        doubling.append("S_I").append(reference).append(reference) += 'E';
+    }
+    CHECK(demangle(doubling.substr(0, 20)) == "f(p<int, int>, p<p<int, int>, p<int, int> >)");
+    CHECK(demangle(doubling) == doubling);
 }
 
 }  // namespace zeshim::test

@@ -53,7 +53,7 @@ TEST_CASE_METHOD(
     Editor,
     "a kernel with an edited instruction runs as it was loaded, and its neighbour is cured") {
     std::string binary = binary_of("placeholder");
-    const std::size_t constant = binary.find("\x44\x33\x22\x11");
+    const std::size_t constant = binary.find("\xde\xfa\xfe\xca");
     REQUIRE(constant != std::string::npos);
     binary[constant] = '\x55';
 
@@ -89,8 +89,11 @@ TEST_CASE_METHOD(Editor, "for a binary of another compiler release, the signs of
     std::string binary = binary_of("placeholder");
     const std::size_t version = binary.find("'1.", binary.find("version:"));
     binary.replace(version, 5, "'1.50");
-    const Trial trial = shimmed({load(binary), "run=spliced", "run=neighbour"});
-    CHECK(trial.registers() == Sizes{128, 256});
+    const Trial trial = shimmed({load(binary), "run=spliced", "run=neighbour", "run=handwritten"});
+    CHECK(trial.registers() == Sizes{128, 256, 256});
+    // The installed compiler alone comes first, and gains nothing where it is the same.
+    CHECK(trial.log.of_type("candidate").where("name", "neighbour").front().text("build") ==
+          "recompile");
     CHECK(trial.log.verdict("spliced") == "skipped/inline_assembly");
 
     resize_code(binary, "neighbour", 1024);

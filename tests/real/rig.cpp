@@ -72,24 +72,23 @@ void Rig::use_wrapper_driver() {
 }
 
 Command Rig::bare_command(const Arguments& steps) const {
-    const Arguments argv = joined({build_path("bin/" + client)}, steps);
+    const Arguments argv =
+        joined({client.starts_with('/') ? client : build_path("bin/" + client)}, steps);
     return device.empty() ? stack.command(argv, env) : stack.simulate(device, argv, env);
 }
 
 Command Rig::shimmed_command(const Arguments& steps, const std::string& settings) {
     Command command = bare_command(steps);
     command.env = merged(shim_environment(dir, settings), command.env);
-    command.env["ZESHIM_LOG_DIR"] = dir / ("logs" + std::to_string(++runs_));
+    ++runs_;
+    command.env["ZESHIM_LOG_DIR"] = log_dir();
     return command;
 }
 
-Trial Rig::trial(Outcome outcome) const {
-    return {std::move(outcome), read_logs(dir / ("logs" + std::to_string(runs_)))};
-}
+Trial Rig::trial(Outcome outcome) const { return {std::move(outcome), read_logs(log_dir())}; }
 
 Json Rig::report(const Arguments& flags) const {
-    const Arguments start{zeshim_command(), "report", "--format", "json",
-                          dir / ("logs" + std::to_string(runs_))};
+    const Arguments start{zeshim_command(), "report", "--format", "json", log_dir()};
     return Json::parse(run_ok({joined(start, flags)}).out);
 }
 

@@ -47,12 +47,13 @@ struct Rig {
     [[nodiscard]] Command shimmed_command(const Arguments& steps, const std::string& settings = "");
     // Adds the log of the latest shimmed_command.
     [[nodiscard]] Trial trial(Outcome outcome) const;
+    [[nodiscard]] std::string log_dir() const { return dir / ("logs" + std::to_string(runs_)); }
     // `zeshim report` on that log.
     [[nodiscard]] Json report(const Arguments& flags) const;
 
     Stack stack;
     std::string device;
-    std::string client = "client_linked";
+    std::string client = "client_linked";  // a program of the build, or a whole path
     Environment env;
     TempDir dir;
 

@@ -1,7 +1,7 @@
 // A driver that is Intel's but for a few slots. It prints what reaches the driver in each launch
 // and each query of an event, and lets memory be made resident, which the no-GPU mode refuses and
 // DPC++'s v2 adapter needs. With WRAPPER_CODE_DIR it saves each launch's machine code there, as
-// 0.bin, 1.bin...
+// 0.bin, 1.bin... With WRAPPER_FINISHES_EVENTS every event has ended, which a profiler waits for.
 
 #include <dlfcn.h>
 
@@ -53,6 +53,8 @@ void describe_launch(ze_kernel_handle_t kernel) {
     intel_function<decltype(zeKernelGetName)>("Kernel", 11)(kernel, &size, name.data());
     std::printf("launched %s %u %u %u\n", name.c_str(), registers.value, properties.maxSubgroupSize,
                 properties.spillMemSize);
+    // Python and Fortran have buffers of their own, which must not cut this line.
+    std::fflush(stdout);
     if (const char* dir = std::getenv("WRAPPER_CODE_DIR")) save_code(kernel, dir);
 }
 
@@ -86,6 +88,13 @@ ze_result_t query_status(ze_event_handle_t event) {
     return intel_function<decltype(zeEventQueryStatus)>("Event", 4)(event);
 }
 
+ze_result_t report_finished(ze_event_handle_t) { return ZE_RESULT_SUCCESS; }
+
+ze_result_t report_timestamp(ze_event_handle_t, ze_kernel_timestamp_result_t* result) {
+    *result = {.global = {1000, 2000}, .context = {1000, 2000}};
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t make_resident(ze_context_handle_t, ze_device_handle_t, void*, std::size_t) {
     return ZE_RESULT_SUCCESS;
 }
@@ -105,6 +114,10 @@ ze_result_t zeGetContextProcAddrTable(std::uint32_t version, void** slots) {
 ze_result_t zeGetEventProcAddrTable(std::uint32_t version, void** slots) {
     const ze_result_t result = intel_table("Event", version, slots);
     slots[4] = reinterpret_cast<void*>(query_status);
+    if (std::getenv("WRAPPER_FINISHES_EVENTS") != nullptr) {
+        slots[4] = reinterpret_cast<void*>(report_finished);
+        slots[6] = reinterpret_cast<void*>(report_timestamp);
+    }
     return result;
 }
 

@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "base/clock.hpp"
-#include "cli/process/preload.hpp"
+#include "cli/process/installation.hpp"
 #include "engine/kept_builds.hpp"
 
 namespace zeshim::cli {

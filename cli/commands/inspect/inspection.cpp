@@ -1,8 +1,6 @@
 #include "cli/commands/inspect/inspection.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <filesystem>
 
@@ -11,6 +9,7 @@
 #include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/inspect/compilers.hpp"
+#include "cli/commands/inspect/progress.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/process/descriptors.hpp"
 #include "cli/process/probe.hpp"
@@ -38,7 +37,7 @@ Owned<ze_module_handle_t> link_to_stand_ins(LevelZero& level_zero, const LevelZe
 }
 
 void create_kernels(LevelZero& level_zero, const LevelZero::Gpu& gpu, ModuleSource source,
-                    const std::vector<std::string>& globs) {
+                    const std::vector<std::string>& globs, Progress& progress) {
     Owned<ze_module_handle_t> stand_ins;
     auto module = level_zero.create_module(gpu, source);
     if (!module) {
@@ -58,8 +57,9 @@ void create_kernels(LevelZero& level_zero, const LevelZero::Gpu& gpu, ModuleSour
         }
     }
     // Only now, so that their searches have run side by side.
-    for (const std::string& name : created) {
-        level_zero.wait_for_decision(level_zero.create_kernel(module.get(), name).get());
+    for (std::size_t i = 0; i < created.size(); ++i) {
+        level_zero.wait_for_decision(level_zero.create_kernel(module.get(), created[i]).get());
+        progress.finish_kernels(i + 1, created.size());
     }
     if (!errors.empty()) throw CommandError(joined(errors, "\n"));
 }
@@ -88,22 +88,16 @@ Inspection::Inspection(const std::vector<InputModule>& modules, InspectionReques
 
 // One process takes module after module, and the next one goes on where that has failed.
 void Inspection::build(const DevicePlan& plan, std::size_t first, std::size_t end) {
-    const File progress = File::adopt(::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3), "stderr");
     const std::string device = plan.device ? plan.device->family : "the GPU";
-    const bool shows_progress =
-        !request_.is_silent && progress && (plan.builds.size() > 1 || ::isatty(STDERR_FILENO) != 0);
+    Progress progress(device, plan.builds.size(), request_.is_silent);
     const auto work = [&](LevelZero& level_zero) {
         const LevelZero::Gpu gpu = std::move(level_zero.gpus().front());
         for (std::size_t i = first; i < end; ++i) {
             level_zero.trace().step = i;
             const PlannedBuild& next = plan.builds[i];
-            if (shows_progress) {
-                progress.write_all(
-                    as_bytes(fmt::format("zeshim: {}: {}/{} {}\n", device, i + 1,
-                                         plan.builds.size(), printable(next.label))));
-            }
+            progress.start_module(i, next.label);
             create_kernels(level_zero, gpu, next.source(gpu.family, request_.build_options),
-                           request_.kernels);
+                           request_.kernels, progress);
         }
     };
     while (first < end) {

@@ -213,7 +213,9 @@ private:
                                 .pci_id = record.device_id,
                                 .driver_version = record.driver_version};
         std::uint32_t items = 0;
-        for (const std::string& app : job.apps) {
+        std::set<std::string> names = job.apps;
+        names.insert(job.scripts.begin(), job.scripts.end());
+        for (const std::string& app : names) {
             const Subject subject{app, &device, record.module_hash, {&record.name, 1}};
             items = std::max(items, config_.resolve(subject).settings.max_group_size);
         }

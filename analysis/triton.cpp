@@ -1,0 +1,47 @@
+#include "analysis/triton.hpp"
+
+#include <fmt/core.h>
+
+#include "policies/device.hpp"
+
+namespace zeshim::triton {
+namespace {
+
+// Past this Triton raises an error for its large register mode.
+constexpr std::uint32_t most_large_warps = 32;
+
+std::optional<std::uint32_t> warps_of(const KernelRow& row) {
+    const std::uint32_t simd = row.record.before.simd.value_or(0);
+    if (simd == 0 || !row.group_items()) return std::nullopt;
+    return *row.group_items() / simd;
+}
+
+}  // namespace
+
+std::optional<std::string> register_change(const KernelRow& row) {
+    const log::Kernel& record = row.record;
+    const std::optional<std::uint32_t> warps = warps_of(row);
+    if (record.after.registers > large_registers || warps > most_large_warps) return std::nullopt;
+    // Releases up to 3.5 ignore the number, and later ones the word.
+    return fmt::format(
+        R"(launch it with grf_mode="large"{}, which Triton 3.6 and later spell grf_mode="256")",
+        warps ? "" : fmt::format(" and at most {} warps", most_large_warps));
+}
+
+std::string smaller_share(const KernelRow& row) {
+    const std::optional<std::uint32_t> warps = warps_of(row);
+    if (!warps)
+        return "With twice the num_warps, or with half the block, each work-item holds half as "
+               "much.";
+    if (2 * *row.group_items() > row.record.before.max_group_items) {
+        return fmt::format(
+            "Its {} warps cannot be doubled. With half the block, each work-item holds half as "
+            "much.",
+            *warps);
+    }
+    return fmt::format(
+        "With num_warps={}, or with half the block, each work-item holds half as much.",
+        2 * *warps);
+}
+
+}  // namespace zeshim::triton

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// From the mangled name of a C++ type or function to a few words.
+namespace zeshim {
+
+// Returns the innermost name, with its first template arguments. A name that is not mangled comes
+// back unchanged.
+std::string abbreviate_symbol(std::string_view name);
+
+// A framework may launch a function through a template that takes its address. Returns that
+// function's name, abbreviated, or else nothing.
+std::string abbreviate_launched_function(std::string_view name);
+
+// DPC++ adds such a twin to each kernel over a range, and creates only one of the two.
+bool is_rounded_twin(std::string_view name);
+inline constexpr std::string_view rounded_twin_ending = ".rounded";
+
+}  // namespace zeshim
