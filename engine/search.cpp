@@ -21,6 +21,14 @@ Trial judged_trial(Builds& builds, const KernelCase& kernel, const Recipe& recip
     return trial;
 }
 
+// Only a control shows which release has built a binary, and another release opens a further cure.
+std::optional<Recipe> first_recipe(const Module& module, KernelCase kernel) {
+    std::optional<Recipe> first = next_recipe(kernel);
+    if (first || !module.came_as_binary()) return first;
+    kernel.is_of_other_release = true;
+    return next_recipe(kernel);
+}
+
 void take_steps(Module& module, Builds& builds, Decision& decision) {
     KernelCase& kernel = decision.kernel;
     const bool is_worth_studying =
@@ -42,7 +50,8 @@ void take_steps(Module& module, Builds& builds, Decision& decision) {
     if (decision.wants_reading()) builds.read_original();
     if (!decision.wants_trials()) return;
 
-    if (const std::optional<Recipe> first = next_recipe(kernel); first && !decision.basis) {
+    if (const std::optional<Recipe> first = first_recipe(module, kernel);
+        first && !decision.basis) {
         auto proof = builds.prove(*first);
         if (auto* failure = std::get_if<Failure>(&proof)) {
             kernel.obstacle = std::move(failure->reason);

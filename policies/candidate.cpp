@@ -2,19 +2,36 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "formats/spirv/edit.hpp"
+#include "formats/spirv/linkage.hpp"
 #include "policies/build_options.hpp"
 #include "policies/cure.hpp"
 
 namespace zeshim {
 namespace {
 
-// Inputs that are linked together may call into each other, so only a lone one is cut.
+// Whether the other inputs only serve this one, as a runtime's device libraries do.
+bool has_only_libraries(const Program& program, const Program::Part& own) {
+    if (program.parts.size() == 1) return true;
+    const std::set<std::string> exported = spirv::linkage_of(own.module).exported;
+    const auto is_own = [&](const std::string& name) { return exported.contains(name); };
+    return std::ranges::all_of(program.parts, [&](const Program::Part& part) {
+        if (&part == &own) return true;
+        const spirv::Linkage linkage = spirv::linkage_of(part.module);
+        return part.module.kernels().empty() &&
+               std::ranges::none_of(linkage.imported_functions, is_own) &&
+               std::ranges::none_of(linkage.imported_variables, is_own);
+    });
+}
+
 void cut(const Program& program, Candidate& candidate) {
-    if (program.parts.size() != 1) return;
+    const auto entry = program.find_kernel(candidate.kernel);
+    if (!entry || !has_only_libraries(program, *entry->part)) return;
     try {
-        candidate.source.inputs.front().code =
-            spirv::extract_kernel(program.parts.front().module, candidate.kernel);
+        candidate.source.inputs.at(entry->part - program.parts.data()).code =
+            spirv::extract_kernel(entry->part->module, candidate.kernel);
         candidate.is_whole = false;
     } catch (const FormatError& error) {
         candidate.remarks = fmt::format("built whole: {}", error.what());
@@ -32,8 +49,7 @@ Candidate make_candidate(const Program& program, const std::string& kernel, Exte
     if (extent == Extent::kernel) cut(program, candidate);
     for (std::size_t i = 0; i < program.parts.size(); ++i) {
         Bytes& code = candidate.source.inputs[i].code;
-        if (candidate.is_whole)
-            code.assign(program.parts[i].code.begin(), program.parts[i].code.end());
+        if (code.empty()) code.assign(program.parts[i].code.begin(), program.parts[i].code.end());
         if (!borrowed.empty()) code = spirv::import_variables(spirv::Module(code), borrowed);
     }
     for (std::uint32_t i = 0; i < recipe.steps.size(); ++i) {

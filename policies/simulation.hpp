@@ -9,8 +9,8 @@
 namespace zeshim {
 
 // The driver's names for the devices that it can stand in for. Each begins with its family.
-inline constexpr std::array<std::string_view, 10> simulated_names{
-    "tgllp", "dg2", "pvc", "mtl-h", "arl-h", "bmg", "lnl-m", "ptl-h", "nvl-p", "cri"};
+inline constexpr std::array<std::string_view, 9> simulated_names{
+    "tgllp", "dg2", "pvc", "mtl-h", "arl-h", "bmg", "lnl-m", "ptl-h", "nvl-p"};
 
 inline std::string simulated_family(std::string_view name) {
     return std::string(name.substr(0, name.find('-')));

@@ -2,12 +2,33 @@
 
 #include <algorithm>
 
+#include "analysis/names.hpp"
+#include "base/short_name.hpp"
 #include "cli/command.hpp"
 #include "cli/output/terminal.hpp"
 #include "policies/build_options.hpp"
 #include "policies/config/environment.hpp"
+#include "policies/config/spelling.hpp"
 
 namespace zeshim::cli {
+
+namespace {
+
+// Any namesake might turn out to bear a tag, and would be built. One that comes from a long name
+// is known beforehand, so this puts that name in its place.
+void resolve_tags(const std::vector<InputModule>& modules, std::vector<std::string>& globs) {
+    for (const InputModule& module : modules) {
+        for (const std::string& kernel : module.kernels) {
+            const std::string ending = '@' + name_tag(kernel);
+            for (std::string& glob : globs) {
+                if (glob.ends_with(ending) && may_be_named(kernel, {glob}))
+                    glob = glob_literal(kernel);
+            }
+        }
+    }
+}
+
+}  // namespace
 
 std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequest request) {
     apply(input.config);
@@ -26,6 +47,7 @@ std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequ
         // They leave the code as it is.
         if (module.source.opencl_c) build_options::add(module.source, "-gline-tables-only");
     }
+    resolve_tags(modules, request.kernels);
     request.build_options = input.build_options;
     return std::make_unique<Inspection>(modules, std::move(request));
 }

@@ -118,13 +118,9 @@ std::optional<std::vector<SpecConstant>> constants_of(const Parts& parts) {
     return constants;
 }
 
-// In an archive the members may leave their source to `shared`.
-std::optional<Origin> origin_of(ByteView binary, const Parts& shared) {
+std::optional<Origin> origin_of(ByteView binary, std::optional<ByteView> shared_spirv) {
     Parts parts = read_parts(binary);
-    if (parts.spirv.empty()) {
-        parts.spirv = shared.spirv;
-        if (parts.options.empty()) parts.options = shared.options;
-    }
+    if (parts.spirv.empty() && shared_spirv) parts.spirv = {*shared_spirv};
     // Several were linked, with options of their own that are not recorded.
     if (parts.spirv.size() != 1 || parts.spirv[0].empty()) return std::nullopt;
     return Origin{parts.spirv[0], std::string(padded_text(parts.options)), constants_of(parts),
@@ -172,10 +168,13 @@ std::map<std::string, Kernel> kernels_by_name(ByteView binary) {
 
 std::optional<Origin> read_origin(ByteView binary) {
     const Archive archive = unpack(binary);
-    const Parts shared = is_elf(archive.generic_ir) ? read_parts(archive.generic_ir) : Parts{};
-    std::optional<Origin> origin = origin_of(archive.devices.front(), shared);
+    std::optional<ByteView> shared_spirv;
+    if (is_elf(archive.generic_ir)) {
+        if (const auto generic = origin_of(archive.generic_ir, {})) shared_spirv = generic->spirv;
+    }
+    std::optional<Origin> origin = origin_of(archive.devices.front(), shared_spirv);
     for (const ByteView member : std::span(archive.devices).subspan(1)) {
-        const std::optional<Origin> other = origin_of(member, shared);
+        const std::optional<Origin> other = origin_of(member, shared_spirv);
         if (!same(origin, other)) {
             throw FormatError("the archive's members were built from different SPIR-V or options");
         }

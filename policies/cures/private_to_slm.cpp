@@ -108,7 +108,7 @@ public:
     }
 
     void apply(const Step& step, const Program& /*program*/, Candidate& candidate) const override {
-        if (candidate.is_whole) {
+        if (candidate.is_whole || candidate.source.inputs.size() != 1) {
             throw FormatError("arrays move only in a kernel that can be cut from its module");
         }
         Bytes& code = candidate.source.inputs.front().code;

@@ -40,5 +40,5 @@ add_dependencies(application_test_support application_programs wrapper_driver ze
 
 zeshim_add_test(application_tests LABELS applications
   SOURCES libraries_test.cpp openmp_test.cpp python_test.cpp triton_test.cpp vllm_test.cpp
-  LIBRARIES application_test_support
+  LIBRARIES application_test_support zeshim_formats
   DEPENDS client_linked client_sycl test_kernels)

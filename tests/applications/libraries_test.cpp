@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
+#include "formats/native/container.hpp"
 #include "tests/applications/application.hpp"
 
 namespace zeshim::test {
@@ -42,10 +43,11 @@ TEST_CASE_METHOD(OneDnn, "oneDNN: fused attention keeps its spliced code, from w
         return shimmed(steps, unlaunched_too).log.verdict("micro_sdpa");
     };
     CHECK(verdict() == "skipped/inline_assembly");
-    // Without the marks in its assembly, the size of its code tells. The second becomes a comment.
+    // Each of the other two marks would do alone.
+    REQUIRE(contains(binary, "0xcafefa"));
     replace_each(binary, "0xcafefa", "0xcafe00");
-    replace_each(binary, ".implicit_PSEUDO_INPUT", "//mplicit_PSEUDO_INPUT");
-    CHECK(verdict() == "skipped/edited_binary");
+    CHECK(verdict() == "skipped/inline_assembly");
+    CHECK(native::has_resized_code(as_bytes(binary)));
 }
 
 TEST_CASE_METHOD(DpnpPython, "dpnp: its kernels run as they were built, on both adapters") {

@@ -79,11 +79,11 @@ TEST_CASE_METHOD(TritonPython,
 TEST_CASE_METHOD(TritonPython,
                  "Triton: the autotuner finds the same configurations valid, and times no wait") {
     env["TIMED_FILE"] = dir / "timed";
-    // The last has more work-items than the device takes.
+    // The kernel refuses the last.
     const auto [plain, trial] =
-        both(model({"autotune", "sizes=[(1024,4),(4096,4),(8192,8),(1024,64)]"}));
+        both(model({"autotune", "sizes=[(1024,4),(4096,4),(8192,8),(32,1)]"}));
     CHECK(contains(trial.out, "8 is valid"));
-    CHECK(contains(trial.out, "64 is invalid"));
+    CHECK(contains(trial.out, "1 is invalid"));
     CHECK(trial.launches().size() == plain.launches().size());
     for (const Trial::Launch& launch : trial.launches()) CHECK(launch.spill == 0);
     const Json totals = report({"--launched"})["totals"];

@@ -73,6 +73,13 @@ TEST_CASE_METHOD(Inspector,
             .only();
     CHECK(tried.text("name") == all.front().text("name"));
     CHECK(tried["candidates"].items().at(0).text("build") == "recompile");
+
+    // The tag alone picks it, and so none of its namesakes' modules is built.
+    const std::string tagged = "XeFMHAFwdSplitKVKernel" + worst.substr(worst.rfind('@'));
+    const Outcome one =
+        on(StackKind::current, joined({"inspect", "--as-built", "--kernel", tagged}, library));
+    CHECK(contains(one.out, "1 kernel: "));
+    CHECK_FALSE(contains(one.err, "bmg: 1/"));
 }
 
 TEST_CASE_METHOD(Inspector, "vLLM: a library whose only image is empty holds no kernel") {
@@ -84,7 +91,12 @@ TEST_CASE_METHOD(Inspector, "vLLM: a library whose only image is empty holds no 
 TEST_CASE_METHOD(Inspector, "vLLM: inspect reads every library", "[.slow]") {
     for (const auto& file : std::filesystem::directory_iterator(vllm_library(""))) {
         if (file.path().extension() != ".so") continue;
-        const Outcome outcome = on(StackKind::current, {"inspect", file.path(), "--as-built"});
+        // The device of this one cannot be simulated, so the driver has to compile it for another.
+        const Arguments more = file.path().string().ends_with("xe_3.so")
+                                   ? Arguments{"--device", "nvl", "--kernel", "ReduceSplitK@5e3961"}
+                                   : Arguments{};
+        const Outcome outcome =
+            on(StackKind::current, joined({"inspect", file.path(), "--as-built"}, more));
         INFO(outcome);
         CHECK((outcome.status == 0 || contains(outcome.err, "it holds no kernel")));
     }

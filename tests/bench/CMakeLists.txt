@@ -27,3 +27,9 @@ add_dependencies(bench_explain zeshim_cli client_linked)
 
 add_executable(bench_race race.cpp)
 target_link_libraries(bench_race PRIVATE zeshim_policies)
+
+# Its program of twenty regions takes a minute to compile, so it is built on request.
+add_executable(bench_applications EXCLUDE_FROM_ALL applications.cpp)
+target_link_libraries(bench_applications PRIVATE application_test_support Catch2::Catch2WithMain)
+target_compile_options(bench_applications PRIVATE $<$<CONFIG:Release>:-O0>)
+add_dependencies(bench_applications openmp_regions_program)

@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include <catch2/catch_test_macros.hpp>
-#include <chrono>
 #include <cstdio>
 
+#include "tests/bench/stopwatch.hpp"
 #include "tests/support/log.hpp"
 #include "tests/support/stacks.hpp"
 
@@ -23,12 +23,6 @@ std::string source_with(int loops) {
             loop);
     }
     return source + "out[id + 1024] = sum; }\n";
-}
-
-double seconds_of(const std::function<void()>& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 struct Kernel {

@@ -106,6 +106,7 @@ void Session::create_module(const std::string& path, ze_module_format_t format) 
         if (text[0] != '\0') std::fprintf(stderr, "build log: %s\n", text.c_str());
     }
     check(result, "zeModuleCreate");
+    cleanups_before_module_ = cleanups_.size();
     at_end(api_.ModuleDestroy, module);
     modules_.push_back(module);
 }
@@ -141,6 +142,11 @@ void Session::create_kernel(const std::string& name) {
     CALL(KernelGetProperties, kernel_, &properties);
     std::printf("%s: spills %u bytes at SIMD%u\n", name.c_str(), properties.spillMemSize,
                 properties.maxSubgroupSize);
+}
+
+void Session::destroy_module() {
+    for (; cleanups_.size() > cleanups_before_module_; cleanups_.pop_back()) cleanups_.back()();
+    modules_.pop_back();
 }
 
 void Session::use_suggested_group() {

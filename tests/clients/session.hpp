@@ -30,6 +30,8 @@ public:
     void print_address(const std::string& variable) const;
     void link_modules();
     void create_kernel(const std::string& name);
+    // Destroys the latest module, and all that was made after it.
+    void destroy_module();
     void use_suggested_group();
 
     // For the launches that follow.
@@ -75,6 +77,7 @@ private:
 
     const Api& api_;
     std::vector<std::function<void()>> cleanups_;
+    std::size_t cleanups_before_module_ = 0;
     ze_driver_handle_t driver_ = nullptr;
     ze_device_handle_t device_ = nullptr;
     ze_context_handle_t context_ = nullptr;

@@ -62,6 +62,7 @@ const std::map<std::string, Step>& module_steps() {
         {"link", [](Session& s, Value) { s.link_modules(); }},
         {"kernel", [](Session& s, Value name) { s.create_kernel(name); }},
         {"suggest", [](Session& s, Value) { s.use_suggested_group(); }},
+        {"destroy", [](Session& s, Value) { s.destroy_module(); }},
     };
     return steps;
 }

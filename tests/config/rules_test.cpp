@@ -187,7 +187,9 @@ TEST_CASE("only mangled names are demangled") {
 }
 
 TEST_CASE("a long name is demangled, and a name that would never end is not") {
-    CHECK(demangle("_ZTS1aI" + std::string(30'000, 'f') + "E").starts_with("a<float, float, "));
+    std::string wide = "_ZTS1aI";
+    for (int i = 0; i < 300; ++i) wide += "1bI" + std::string(100, 'f') + "E";
+    CHECK(demangle(wide + "E").starts_with("a<b<float, float, "));
     const std::string nested = "_Z1f" + std::string(32'000, 'P') + "i";
     CHECK((demangle(nested) == nested));
 

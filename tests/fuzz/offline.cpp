@@ -4,7 +4,7 @@
 #include "formats/offline/debug_info.hpp"
 #include "formats/offline/function_lines.hpp"
 #include "formats/offline/images.hpp"
-#include "formats/offline/linkage.hpp"
+#include "formats/offline/stand_ins.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace zeshim::fuzz {
@@ -35,7 +35,7 @@ void exercise(ByteView input) {
             continue;
         }
         const spirv::Module module(image.code);
-        offline::stand_ins_for(offline::linkage_of(module));
+        offline::stand_ins_for(spirv::linkage_of(module));
         offline::working_functions(module);
         offline::add_function_lines(module);
     }

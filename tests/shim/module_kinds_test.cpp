@@ -122,7 +122,8 @@ TEST_CASE("a native binary that does not tell enough, or is pinned, stays") {
                 app.build(build_spirv({{{"spilling"}}, {{3}}}),
                           reason == "pinned" ? "-ze-intel-128-GRF-per-thread" : "", {{3, 77}}));
             CHECK(app.run_kernel(binary, "spilling").registers == 128);
-            CHECK(app.compiles() == 1);
+            // A control tells whether another release has built it.
+            CHECK(app.compiles() == (reason == "pinned" ? 2 : 1));
         });
     CHECK(run.log.verdict("spilling") == "skipped/" + reason);
 }

@@ -105,9 +105,16 @@ TEST_CASE("a kernel reaches the variables of a module that it is linked with") {
                       function("k", "%call = OpFunctionCall %void %f") + function("apart")});
     const std::vector<spirv::Variable> variables = reached({library, caller}, "k");
     REQUIRE(symbols_of(variables) == Symbols{"hidden"});
-    // The linker renames it if the other module has one of that name.
-    CHECK(!variables[0].has_own_symbol);
+    CHECK(variables[0].has_own_symbol);
     CHECK(reached({library, caller}, "apart").empty());
+
+    // The linker renames it if another module has one of that name, even one that no kernel
+    // reaches.
+    const Bytes namesake = assemble(
+        {.entry_points = "",
+         .annotations = R"(OpName %v "hidden")",
+         .globals = "%t = OpTypePointer CrossWorkgroup %uint\n%v = OpVariable %t CrossWorkgroup"});
+    CHECK_FALSE(reached({namesake, library, caller}, "k").at(0).has_own_symbol);
 }
 
 TEST_CASE("imported variables lose their definitions, and the module stays valid") {

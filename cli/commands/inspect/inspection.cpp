@@ -13,7 +13,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/process/descriptors.hpp"
 #include "cli/process/probe.hpp"
-#include "formats/offline/linkage.hpp"
+#include "formats/offline/stand_ins.hpp"
 #include "formats/program.hpp"
 
 namespace zeshim::cli {
@@ -30,7 +30,7 @@ Owned<ze_module_handle_t> link_to_stand_ins(LevelZero& level_zero, const LevelZe
     if (!program) return nullptr;
     ModuleSource source{.flags = "-library-compilation -ze-take-global-address"};
     source.inputs.push_back(
-        {.code = offline::stand_ins_for(offline::linkage_of(program->parts.at(0).module))});
+        {.code = offline::stand_ins_for(spirv::linkage_of(program->parts.at(0).module))});
     Owned<ze_module_handle_t> stand_ins = level_zero.create_module(gpu, source);
     level_zero.link(module, stand_ins.get());
     return stand_ins;

@@ -8,7 +8,7 @@
 
 #include "analysis/names.hpp"
 #include "cli/command.hpp"
-#include "formats/offline/linkage.hpp"
+#include "formats/spirv/linkage.hpp"
 #include "policies/build_options.hpp"
 
 namespace zeshim::cli {
@@ -25,8 +25,7 @@ public:
     explicit Linker(const std::vector<InputModule>& modules) {
         for (const InputModule& module : modules) {
             if (!is_plain_spirv(module) || modules.size() == 1) continue;
-            offline::Linkage linkage =
-                offline::linkage_of(spirv::Module(module.source.inputs[0].code));
+            spirv::Linkage linkage = spirv::linkage_of(spirv::Module(module.source.inputs[0].code));
             for (const std::string& name : linkage.exported) exporters_.emplace(name, &module);
             linkage.imported_functions.merge(linkage.imported_variables);
             imports_[&module] = std::move(linkage.imported_functions);

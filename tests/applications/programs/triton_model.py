@@ -20,6 +20,7 @@ def scale(x, y, n, BLOCK: tl.constexpr):
 
 @triton.jit
 def softmax(x, y, n, BLOCK: tl.constexpr):
+    tl.static_assert(BLOCK >= 64)
     at = tl.program_id(0) * n + tl.arange(0, BLOCK)
     row = tl.load(x + at)
     powers = tl.exp(row - tl.max(row, 0))

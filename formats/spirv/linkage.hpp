@@ -6,7 +6,7 @@
 #include "formats/spirv/module.hpp"
 
 // What a module takes from others and gives them.
-namespace zeshim::offline {
+namespace zeshim::spirv {
 
 struct Linkage {
     // Without those that the compiler supplies.
@@ -15,10 +15,6 @@ struct Linkage {
     std::set<std::string> exported;
 };
 
-Linkage linkage_of(const spirv::Module& module);
+Linkage linkage_of(const Module& module);
 
-// A module that exports empty functions and variables under the imported names. Linked to it, the
-// importer's kernels can be created and measured, though not run.
-Bytes stand_ins_for(const Linkage& importer);
-
-}  // namespace zeshim::offline
+}  // namespace zeshim::spirv
