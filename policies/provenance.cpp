@@ -39,6 +39,15 @@ void restore_addressing(const Program& program, const native::Kernel& original,
         build_options::add(source, "-ze-opt-greater-than-4GB-buffer-required");
 }
 
+void restore_bases(const native::Kernel& original, Candidate& control) {
+    if (control.is_whole) return;
+    Bytes& code = control.source.inputs.front().code;
+    if (original.addressing.has_constant_base)
+        code = spirv::add_unused_variable(spirv::Module(code), spirv::Access::constant);
+    if (original.addressing.has_global_base)
+        code = spirv::add_unused_variable(spirv::Module(code), spirv::Access::writable);
+}
+
 std::optional<Reason> why_not_reproduced(const Program& program, const BuiltKernel& original,
                                          const BuiltKernel& control) {
     const auto differs_in = [&](const char* part) {

@@ -21,6 +21,11 @@ Recipe control_recipe(const Program& program, const KernelCase& kernel);
 void restore_addressing(const Program& program, const native::Kernel& original,
                         ModuleSource& source);
 
+// In a module with variables, the compiler passes their base to every kernel. A control that is cut
+// from those variables gets a stand-in for each kind, so that its arguments lie as the original's
+// do.
+void restore_bases(const native::Kernel& original, Candidate& control);
+
 // Says how the control differs from the application's build. Throws FormatError.
 std::optional<Reason> why_not_reproduced(const Program& program, const BuiltKernel& original,
                                          const BuiltKernel& control);

@@ -81,7 +81,9 @@ private:
         if (index_.attributes(global.result()).spec_id) return true;
         const bool type = opcode >= spv::OpTypeVoid && opcode <= spv::OpTypePipe;
         const bool constant = opcode >= spv::OpConstantTrue && opcode <= spv::OpSpecConstantOp;
-        return !(type || constant || is_variable(global) || opcode == spv::OpUndef ||
+        const bool alias =
+            opcode >= spv::OpAliasDomainDeclINTEL && opcode <= spv::OpAliasScopeListDeclINTEL;
+        return !(type || constant || alias || is_variable(global) || opcode == spv::OpUndef ||
                  opcode == spv::OpAsmINTEL || is_dependent(global));
     }
 

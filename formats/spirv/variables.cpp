@@ -193,6 +193,10 @@ bool describes_definition(const Instruction& instruction) {
             instruction[2] == newer::decoration_host_access_draft);
 }
 
+bool declares_linkage(const Instruction& instruction) {
+    return instruction.opcode() == spv::OpCapability && instruction[1] == spv::CapabilityLinkage;
+}
+
 // Decorations stand after the names and before the types.
 bool ends_preamble(const Instruction& instruction) {
     const Word opcode = instruction.opcode();
@@ -235,8 +239,7 @@ Bytes import_variables(const Module& module, const std::set<std::string>& symbol
             }
         }
         const bool is_replaced =
-            (instruction.opcode() == spv::OpCapability &&
-             instruction[1] == spv::CapabilityLinkage) ||
+            declares_linkage(instruction) ||
             (describes_definition(instruction) && imports.contains(instruction[1]));
         if (is_variable(instruction) && imports.contains(instruction[2])) {
             Words operands = instruction.words(1);
@@ -246,6 +249,42 @@ Bytes import_variables(const Module& module, const std::set<std::string>& symbol
             out.copy(instruction);
         }
     }
+    return out.take();
+}
+
+Bytes add_unused_variable(const Module& module, Access access) {
+    const Index& index = module.index();
+    const bool is_constant = access == Access::constant;
+    const Word storage =
+        is_constant ? spv::StorageClassUniformConstant : spv::StorageClassCrossWorkgroup;
+    const Id pointer = index.bound;
+    const Id zero = pointer + 1;
+    const Id variable = pointer + 2;
+    const Id new_integer = pointer + 3;
+    Words linkage =
+        encode_string(is_constant ? "zeshim.unused_constant" : "zeshim.unused_variable");
+    linkage.push_back(spv::LinkageTypeExport);
+
+    Writer out;
+    out.copy_header(index.code);
+    out.set_word(bound_word, new_integer + 1);
+    out.add(spv::OpCapability, {spv::CapabilityLinkage});
+    Id integer = new_integer;
+    bool is_in_preamble = true;
+    for (const Instruction& instruction : index.globals()) {
+        if (is_in_preamble && ends_preamble(instruction)) {
+            is_in_preamble = false;
+            out.add(spv::OpDecorate, {variable, spv::DecorationLinkageAttributes}, linkage);
+            if (is_constant) out.add(spv::OpDecorate, {variable, spv::DecorationConstant});
+        }
+        if (instruction.opcode() == spv::OpTypeInt) integer = instruction[1];
+        if (!declares_linkage(instruction)) out.copy(instruction);
+    }
+    if (integer == new_integer) out.add(spv::OpTypeInt, {integer, 32, 0});
+    out.add(spv::OpTypePointer, {pointer, storage, integer});
+    out.add(spv::OpConstantNull, {integer, zero});
+    out.add(spv::OpVariable, {pointer, variable, storage, zero});
+    out.copy(index.code.subspan(std::size_t{index.globals_end} * sizeof(Word)));
     return out.take();
 }
 

@@ -25,6 +25,14 @@ TEST_CASE("OpenMP: a loop runs its cure, and waits for no other region") {
     const Json loop = program.reported(spilling_loop(language));
     for (const Json& wait : shimmed.log.of_type("span").where("kind", "wait"))
         CHECK(wait.text("subject") == loop.text("kernel_id"));
+    // The first control has matched, so the region was built apart from the others.
+    CHECK(shimmed.log.of_type("span")
+              .where("subject", loop.text("kernel_id"))
+              .where("build", "control")
+              .size() == 1);
+    const std::string rebuild =
+        read_file(program.dir / ("cache/" + loop.text("after_binary") + ".entry"));
+    CHECK_FALSE(contains(rebuild, ".text." + program.reported("total").text("name")));
     CHECK(shimmed.log.where("name", "Intel_Symbol_Table_Void_Program").empty());
     CHECK(program.report({})["totals"].number("kernels") == 4);
     const Outcome explained = program.analyse({"explain", spilling_loop(language)});
