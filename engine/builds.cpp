@@ -160,7 +160,7 @@ Builds::Build Builds::make_control(const Basis& basis) {
     Candidate control =
         make_candidate(program, kernel_.name, basis.extent, {}, control_recipe(program, kernel_));
     restore_addressing(program, original.record, control.source);
-    restore_bases(original.record, control);
+    restore_variables(original.record, module_.sharing().borrowed, control);
     const std::string flags = control.source.all_flags();
     const auto compare = [&](const native::Kernel& record, Build& build) {
         const BuiltKernel built{build.binary->code, record, build.code.value()};

@@ -21,10 +21,10 @@ Recipe control_recipe(const Program& program, const KernelCase& kernel);
 void restore_addressing(const Program& program, const native::Kernel& original,
                         ModuleSource& source);
 
-// In a module with variables, the compiler passes their base to every kernel. A control that is cut
-// from those variables gets a stand-in for each kind, so that its arguments lie as the original's
-// do.
-void restore_bases(const native::Kernel& original, Candidate& control);
+// Cutting a kernel out changes what the compiler knows of the module's variables, and this undoes
+// that in a control. `shared` are those that other code may write.
+void restore_variables(const native::Kernel& original, const std::set<std::string>& shared,
+                       Candidate& control);
 
 // Says how the control differs from the application's build. Throws FormatError.
 std::optional<Reason> why_not_reproduced(const Program& program, const BuiltKernel& original,

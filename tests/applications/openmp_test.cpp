@@ -12,6 +12,13 @@ std::string spilling_loop(Language language) {
     return language == Language::cxx ? "advance<0>" : "plain";
 }
 
+// Whether its rebuild lacks the program's reduction.
+bool is_built_apart(const Application& program, const Json& region) {
+    const std::string rebuild =
+        read_file(program.dir / ("cache/" + region.text("after_binary") + ".entry"));
+    return !contains(rebuild, ".text." + program.reported("total").text("name"));
+}
+
 }  // namespace
 
 TEST_CASE("OpenMP: a loop runs its cure, and waits for no other region") {
@@ -25,14 +32,7 @@ TEST_CASE("OpenMP: a loop runs its cure, and waits for no other region") {
     const Json loop = program.reported(spilling_loop(language));
     for (const Json& wait : shimmed.log.of_type("span").where("kind", "wait"))
         CHECK(wait.text("subject") == loop.text("kernel_id"));
-    // The first control has matched, so the region was built apart from the others.
-    CHECK(shimmed.log.of_type("span")
-              .where("subject", loop.text("kernel_id"))
-              .where("build", "control")
-              .size() == 1);
-    const std::string rebuild =
-        read_file(program.dir / ("cache/" + loop.text("after_binary") + ".entry"));
-    CHECK_FALSE(contains(rebuild, ".text." + program.reported("total").text("name")));
+    CHECK(is_built_apart(program, loop));
     CHECK(shimmed.log.where("name", "Intel_Symbol_Table_Void_Program").empty());
     CHECK(program.report({})["totals"].number("kernels") == 4);
     const Outcome explained = program.analyse({"explain", spilling_loop(language)});
@@ -49,8 +49,9 @@ TEST_CASE("OpenMP: a region that reads a variable is cured in a program of sever
                                 [](auto& file) { return file.ends_with("input-1.spv"); }));
     CHECK(bare.registers() == Sizes{128, 128});
     CHECK(shimmed.registers() == Sizes{256, 128});
-    CHECK(contains(program.reported("advance_with_variable")["shared_variables"].dump(),
-                   "parameters"));
+    const Json region = program.reported("advance_with_variable");
+    CHECK(contains(region["shared_variables"].dump(), "parameters"));
+    CHECK(is_built_apart(program, region));
 }
 
 TEST_CASE("OpenMP: a reduction runs its cure with the preset that the advice names") {

@@ -1,4 +1,5 @@
 // vLLM's libraries, which another compiler release has built ahead of time.
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <filesystem>
 #include <set>
@@ -114,7 +115,13 @@ TEST_CASE_METHOD(Inspector, "vLLM: every attention kernel that spills is tried",
         CHECK((kernel.number("after_spill_bytes") == 0 ||
                kernel.number("after_spill_traffic") < kernel.number("before_spill_traffic")));
     }
-    WARN(rebuilt.size() << " of " << tried.size() << " improve; spill traffic goes from "
+    const auto spilling_after = std::ranges::count_if(
+        rebuilt, [](const Json& kernel) { return kernel.number("after_spill_bytes") > 0; });
+    WARN(rebuilt.size() << " of " << tried.size() << " improve, "
+                        << rebuilt.where("build", "recompile").size()
+                        << " by the installed compiler alone, and "
+                        << rebuilt.size() - spilling_after
+                        << " no longer spill; spill traffic goes from "
                         << tried.sum("before_spill_traffic") << " to "
                         << tried.sum("after_spill_traffic"));
 }
