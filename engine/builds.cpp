@@ -152,15 +152,16 @@ Builds::Build Builds::compile(Candidate candidate, Site site, const std::string&
     return build;
 }
 
-// A control keeps its own variables, since an import changes the code that reaches one.
+// A control keeps its own variables, since an import changes the code that reaches one. It keeps
+// the exported ones too, which decide the others' offsets and the arguments that every kernel gets.
 Builds::Build Builds::make_control(const Basis& basis) {
     const Program& program = module_.program_to_build();
     const BuiltKernel original{module_.original().code, *module_.original_record(kernel_.name),
                                decision_.original_code.value()};
     Candidate control =
-        make_candidate(program, kernel_.name, basis.extent, {}, control_recipe(program, kernel_));
+        make_candidate(program, kernel_.name, basis.extent, {}, control_recipe(program, kernel_),
+                       spirv::OtherVariables::exported);
     restore_addressing(program, original.record, control.source);
-    restore_variables(original.record, module_.sharing().borrowed, control);
     const std::string flags = control.source.all_flags();
     const auto compare = [&](const native::Kernel& record, Build& build) {
         const BuiltKernel built{build.binary->code, record, build.code.value()};

@@ -26,12 +26,12 @@ bool has_only_libraries(const Program& program, const Program::Part& own) {
     });
 }
 
-void cut(const Program& program, Candidate& candidate) {
+void cut(const Program& program, spirv::OtherVariables kept, Candidate& candidate) {
     const auto entry = program.find_kernel(candidate.kernel);
     if (!entry || !has_only_libraries(program, *entry->part)) return;
     try {
         candidate.source.inputs.at(entry->part - program.parts.data()).code =
-            spirv::extract_kernel(entry->part->module, candidate.kernel);
+            spirv::extract_kernel(entry->part->module, candidate.kernel, kept);
         candidate.is_whole = false;
     } catch (const FormatError& error) {
         candidate.remarks = fmt::format("built whole: {}", error.what());
@@ -41,12 +41,13 @@ void cut(const Program& program, Candidate& candidate) {
 }  // namespace
 
 Candidate make_candidate(const Program& program, const std::string& kernel, Extent extent,
-                         const std::set<std::string>& borrowed, const Recipe& recipe) {
+                         const std::set<std::string>& borrowed, const Recipe& recipe,
+                         spirv::OtherVariables kept) {
     Candidate candidate{{.program = program.descriptor, .flags = program.flags}, kernel};
     for (const Program::Part& part : program.parts) {
         candidate.source.inputs.push_back({.flags = part.flags, .constants = part.constants});
     }
-    if (extent == Extent::kernel) cut(program, candidate);
+    if (extent == Extent::kernel) cut(program, kept, candidate);
     for (std::size_t i = 0; i < program.parts.size(); ++i) {
         Bytes& code = candidate.source.inputs[i].code;
         if (code.empty()) code.assign(program.parts[i].code.begin(), program.parts[i].code.end());

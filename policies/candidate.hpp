@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/program.hpp"
+#include "formats/spirv/edit.hpp"
 #include "policies/choice/case.hpp"
 
 // From the application's program and a recipe to the source of a candidate.
@@ -26,7 +27,8 @@ public:
 // The candidate imports the `borrowed` variables. It is whole if the kernel cannot be cut out.
 // Throws StepError if the recipe cannot be applied.
 Candidate make_candidate(const Program& program, const std::string& kernel, Extent extent,
-                         const std::set<std::string>& borrowed, const Recipe& recipe);
+                         const std::set<std::string>& borrowed, const Recipe& recipe,
+                         spirv::OtherVariables kept = spirv::OtherVariables::none);
 
 void set_registers(const Program& program, std::uint32_t registers, ModuleSource& source);
 

@@ -39,23 +39,6 @@ void restore_addressing(const Program& program, const native::Kernel& original,
         build_options::add(source, "-ze-opt-greater-than-4GB-buffer-required");
 }
 
-void restore_variables(const native::Kernel& original, const std::set<std::string>& shared,
-                       Candidate& control) {
-    if (control.is_whole) return;
-    // The compiler would fold a variable that nothing in the cut writes.
-    for (ModuleInput& input : control.source.inputs) {
-        if (!shared.empty())
-            input.code = spirv::export_variables(spirv::Module(input.code), shared);
-    }
-    // It passes every kernel the base of each kind of variable that the module has, which moves the
-    // kernel's other arguments.
-    Bytes& code = control.source.inputs.front().code;
-    if (original.addressing.has_constant_base)
-        code = spirv::add_unused_variable(spirv::Module(code), spirv::Access::constant);
-    if (original.addressing.has_global_base)
-        code = spirv::add_unused_variable(spirv::Module(code), spirv::Access::writable);
-}
-
 std::optional<Reason> why_not_reproduced(const Program& program, const BuiltKernel& original,
                                          const BuiltKernel& control) {
     const auto differs_in = [&](const char* part) {

@@ -21,11 +21,6 @@ Recipe control_recipe(const Program& program, const KernelCase& kernel);
 void restore_addressing(const Program& program, const native::Kernel& original,
                         ModuleSource& source);
 
-// Cutting a kernel out changes what the compiler knows of the module's variables, and this undoes
-// that in a control. `shared` are those that other code may write.
-void restore_variables(const native::Kernel& original, const std::set<std::string>& shared,
-                       Candidate& control);
-
 // Says how the control differs from the application's build. Throws FormatError.
 std::optional<Reason> why_not_reproduced(const Program& program, const BuiltKernel& original,
                                          const BuiltKernel& control);

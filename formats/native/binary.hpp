@@ -24,7 +24,6 @@ struct Addressing {
     bool is_bindless = false;
     bool has_4gb_buffers = false;
     bool has_constant_base = false;  // it reads constants by their offset, and not by symbol
-    bool has_global_base = false;    // the same for writable variables
 };
 
 struct Kernel {

@@ -66,7 +66,6 @@ void read_payload_argument(YamlCursor& yaml, Description& kernel) {
     });
     kernel.addressing.is_bindless |= address_mode == "bindless";
     kernel.addressing.has_constant_base |= type == "const_base";
-    kernel.addressing.has_global_base |= type == "global_base";
     if (!index) return;
     if (type == "arg_byvalue") arguments.place_bytes(*index, source_offset, size);
     if (type == "arg_bypointer") arguments.place(*index, pointer_kind(address_space, address_mode));

@@ -32,8 +32,11 @@ const Kernel& kernel_named(const Module& module, const std::string& name) {
 // Marks what the kernel reaches, and writes that out with its ids unchanged.
 class Extractor {
 public:
-    Extractor(const Module& module, const std::string& name)
-        : index_(module.index()), kernel_(kernel_named(module, name)), live_(index_.size) {}
+    Extractor(const Module& module, const std::string& name, OtherVariables kept)
+        : index_(module.index()),
+          kernel_(kernel_named(module, name)),
+          kept_(kept),
+          live_(index_.size) {}
 
     Bytes run() {
         for_each_part([&](const Instruction& global) { mark_if_root(global); },
@@ -78,7 +81,10 @@ private:
         const Word opcode = global.opcode();
         if (opcode == spv::OpEntryPoint) return global.string(3) == kernel_.name;
         // The driver fails a build that is given a value for a constant which the module lacks.
-        if (index_.attributes(global.result()).spec_id) return true;
+        const Attributes& said = index_.attributes(global.result());
+        if (said.spec_id) return true;
+        if (is_variable(global) && kept_ == OtherVariables::exported)
+            return !said.linkage_name.empty() && !said.imported;
         const bool type = opcode >= spv::OpTypeVoid && opcode <= spv::OpTypePipe;
         const bool constant = opcode >= spv::OpConstantTrue && opcode <= spv::OpSpecConstantOp;
         const bool alias =
@@ -238,6 +244,7 @@ private:
 
     const Index& index_;
     const Kernel& kernel_;
+    OtherVariables kept_;
     std::vector<bool> live_;  // by word offset
     std::vector<Word> pending_;
     std::map<Id, Id> debug_nones_;  // by instruction set
@@ -247,11 +254,11 @@ private:
 
 }  // namespace
 
-Bytes extract_kernel(const Module& module, const std::string& name) {
+Bytes extract_kernel(const Module& module, const std::string& name, OtherVariables kept) {
     if (module.traits().uses_function_pointers) {
         throw FormatError("a module that uses function pointers cannot be cut");
     }
-    return Extractor(module, name).run();
+    return Extractor(module, name, kept).run();
 }
 
 Bytes require_simd(const Module& module, const std::string& name, std::uint32_t width) {

@@ -200,38 +200,6 @@ bool ends_preamble(const Instruction& instruction) {
            opcode == spv::OpTypeForwardPointer;
 }
 
-std::map<Id, Variable> state_named(const Index& index, const std::set<std::string>& symbols) {
-    std::map<Id, Variable> named = read_variables(index);
-    std::erase_if(named, [&](const auto& entry) {
-        return !entry.second.holds_state || !symbols.contains(entry.second.symbol);
-    });
-    return named;
-}
-
-void add_linkage(Writer& out, Id id, std::string_view symbol, spv::LinkageType type) {
-    Words linkage = encode_string(symbol);
-    linkage.push_back(type);
-    out.add(spv::OpDecorate, {id, spv::DecorationLinkageAttributes}, linkage);
-}
-
-// Writes the module with the capability for linkage and these decorations. `write` gets each of its
-// other instructions.
-Writer with_linkage(const Index& index, const Writer& decorations, const auto& write) {
-    Writer out;
-    out.copy_header(index.code);
-    out.add(spv::OpCapability, {spv::CapabilityLinkage});
-    bool is_in_preamble = true;
-    for (const Instruction& each : index.all()) {
-        if (is_in_preamble && ends_preamble(each)) {
-            is_in_preamble = false;
-            out.copy(decorations.bytes());
-        }
-        if (each.opcode() != spv::OpCapability || each[1] != spv::CapabilityLinkage)
-            write(each, out);
-    }
-    return out;
-}
-
 }  // namespace
 
 std::vector<Variable> variables_reached(std::span<const Module* const> modules,
@@ -247,60 +215,37 @@ std::vector<Variable> state_in_use(std::span<const Module* const> modules) {
 }
 
 Bytes import_variables(const Module& module, const std::set<std::string>& symbols) {
-    const std::map<Id, Variable> imports = state_named(module.index(), symbols);
-    Writer decorations;
-    for (const auto& [id, variable] : imports)
-        add_linkage(decorations, id, variable.symbol, spv::LinkageTypeImport);
-    const auto declare = [&](const Instruction& global, Writer& out) {
-        if (is_variable(global) && imports.contains(global[2])) {
-            Words operands = global.words(1);
-            operands.resize(std::min(global.size(), initial_value_position(global)) - 1);
-            out.add(global.opcode(), {}, operands);
-        } else if (!describes_definition(global) || !imports.contains(global[1])) {
-            out.copy(global);
-        }
-    };
-    return with_linkage(module.index(), decorations, declare).take();
-}
-
-Bytes export_variables(const Module& module, const std::set<std::string>& symbols) {
-    Writer decorations;
-    for (const auto& [id, variable] : state_named(module.index(), symbols)) {
-        if (module.index().attributes(id).linkage_name.empty())
-            add_linkage(decorations, id, variable.symbol, spv::LinkageTypeExport);
-    }
-    return with_linkage(module.index(), decorations,
-                        [](const Instruction& each, Writer& out) { out.copy(each); })
-        .take();
-}
-
-Bytes add_unused_variable(const Module& module, Access access) {
     const Index& index = module.index();
-    const bool is_constant = access == Access::constant;
-    const Word storage =
-        is_constant ? spv::StorageClassUniformConstant : spv::StorageClassCrossWorkgroup;
-    const Id pointer = index.bound;
-    const Id zero = pointer + 1;
-    const Id variable = pointer + 2;
-    const Id new_integer = pointer + 3;
-    Writer decorations;
-    add_linkage(decorations, variable,
-                is_constant ? "zeshim.unused_constant" : "zeshim.unused_variable",
-                spv::LinkageTypeExport);
-    if (is_constant) decorations.add(spv::OpDecorate, {variable, spv::DecorationConstant});
+    std::map<Id, Variable> imports = read_variables(index);
+    std::erase_if(imports, [&](const auto& entry) {
+        return !entry.second.holds_state || !symbols.contains(entry.second.symbol);
+    });
 
-    Id integer = new_integer;
-    const auto define = [&](const Instruction& each, Writer& out) {
-        if (each.opcode() == spv::OpTypeInt) integer = each[1];
-        out.copy(each);
-        if (each.end() != index.globals_end) return;
-        if (integer == new_integer) out.add(spv::OpTypeInt, {integer, 32, 0});
-        out.add(spv::OpTypePointer, {pointer, storage, integer});
-        out.add(spv::OpConstantNull, {integer, zero});
-        out.add(spv::OpVariable, {pointer, variable, storage, zero});
-    };
-    Writer out = with_linkage(index, decorations, define);
-    out.set_word(bound_word, new_integer + 1);
+    Writer out;
+    out.copy_header(index.code);
+    out.add(spv::OpCapability, {spv::CapabilityLinkage});
+    bool is_in_preamble = true;
+    for (const Instruction& instruction : index.all()) {
+        if (is_in_preamble && ends_preamble(instruction)) {
+            is_in_preamble = false;
+            for (const auto& [id, variable] : imports) {
+                Words linkage = encode_string(variable.symbol);
+                linkage.push_back(spv::LinkageTypeImport);
+                out.add(spv::OpDecorate, {id, spv::DecorationLinkageAttributes}, linkage);
+            }
+        }
+        const bool is_replaced =
+            (instruction.opcode() == spv::OpCapability &&
+             instruction[1] == spv::CapabilityLinkage) ||
+            (describes_definition(instruction) && imports.contains(instruction[1]));
+        if (is_variable(instruction) && imports.contains(instruction[2])) {
+            Words operands = instruction.words(1);
+            operands.resize(std::min(instruction.size(), initial_value_position(instruction)) - 1);
+            out.add(instruction.opcode(), {}, operands);
+        } else if (!is_replaced) {
+            out.copy(instruction);
+        }
+    }
     return out.take();
 }
 

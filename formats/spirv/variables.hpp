@@ -32,12 +32,4 @@ std::vector<Variable> state_in_use(std::span<const Module* const> modules);
 // The module with these variables declared, and left for the linker to supply.
 Bytes import_variables(const Module& module, const std::set<std::string>& symbols);
 
-// The module with these variables exported, so that the compiler assumes nothing of their values.
-Bytes export_variables(const Module& module, const std::set<std::string>& symbols);
-
-enum class Access : std::uint8_t { constant, writable };
-
-// The module with one more exported variable, which no code uses.
-Bytes add_unused_variable(const Module& module, Access access);
-
 }  // namespace zeshim::spirv

@@ -109,29 +109,6 @@ TEST_CASE_METHOD(Editor, "a kernel that follows another which spills is still re
     CHECK((contains(binary, ".text.scales") && !contains(binary, ".text.looks_up")));
 }
 
-TEST_CASE_METHOD(Editor,
-                 "a kernel is rebuilt by itself beside variables that only its neighbour uses") {
-    // With one of these counts, the variables' bases take the arguments past a register's end.
-    const int more_arguments = GENERATE(0, 2);
-    std::string arguments;
-    std::string sum = "0";
-    for (int i = 0; i < more_arguments; ++i) {
-        arguments += ", long extra" + std::to_string(i);
-        sum += " + extra" + std::to_string(i);
-    }
-    const std::string source =
-        read_file(KERNEL_SOURCES "/pressure.h") +
-        "global int counter; constant int table[64] = {1, 2, 3};\n"
-        "kernel void neighbour(global int* out) { out[0] = table[out[1]] + counter++; }\n"
-        "kernel void k(PARAMETERS" +
-        arguments + ") { SPILL(1.0f); out[4096] = " + sum + "; }";
-    const Trial trial =
-        shimmed({"module=" + compile_spirv(dir, "k", source), "kernel=k"}, unlaunched_too);
-    const std::string binary =
-        read_file(dir / ("cache/" + trial.log.kernel("k").text("after_binary") + ".entry"));
-    CHECK_FALSE(contains(binary, ".text.neighbour"));
-}
-
 TEST_CASE_METHOD(Editor, "a native binary whose code changed in size is not rebuilt") {
     const std::int64_t bytes = GENERATE(16, 1024, -1024);
     CAPTURE(bytes);

@@ -20,6 +20,21 @@ Assembly two_kernels(const std::string& first = "", const std::string& second = 
 
 }  // namespace
 
+TEST_CASE("on request a cut keeps the exported variables, and what they point to") {
+    Assembly assembly = two_kernels();
+    assembly.annotations = R"(OpDecorate %table LinkageAttributes "table" Export)";
+    assembly.globals = R"(%to_uint = OpTypePointer CrossWorkgroup %uint
+                          %to_pointer = OpTypePointer CrossWorkgroup %to_uint
+                          %listed = OpVariable %to_uint CrossWorkgroup %u1
+                          %unlisted = OpVariable %to_uint CrossWorkgroup %u1
+                          %table = OpVariable %to_pointer CrossWorkgroup %listed)";
+    const Bytes code = assemble(assembly);
+    CHECK(count_opcode(cut(code, "k"), spv::OpVariable) == 0);
+    const Bytes part = spirv::extract_kernel(Module(code), "k", spirv::OtherVariables::exported);
+    CHECK(validation_errors(part).empty());
+    CHECK(count_opcode(part, spv::OpVariable) == 2);
+}
+
 TEST_CASE("a cut keeps the kernel with what it calls and names") {
     Assembly assembly =
         two_kernels("%c1 = OpFunctionCall %void %used",

@@ -91,15 +91,6 @@ TEST_CASE("a kernel reaches variables through its calls and through initial valu
     }
 }
 
-TEST_CASE("a module stays valid with an unused variable of each kind") {
-    Bytes code = assemble({.functions = function("k")});
-    for (const spirv::Access access : {spirv::Access::constant, spirv::Access::writable})
-        code = spirv::add_unused_variable(spirv::Module(code), access);
-    CHECK(validation_errors(code).empty());
-    CHECK(count_opcode(code, spv::OpVariable) == 2);
-    CHECK(reached({code}, "k").empty());
-}
-
 TEST_CASE("a kernel reaches the variables of a module that it is linked with") {
     const Bytes library = assemble(
         {.entry_points = "",
