@@ -37,7 +37,6 @@ void simulate(const SimulatedDevice& device) {
     if (device.family == "dg2") set_variable("ForceDeviceId", "56a0");
     if (device.family == "tgllp") set_variable("ForceDeviceId", "9a49");
     // OpenMP's runtime reads its tables back from the device, so the processor must do the copying.
-
     set_variable("ExperimentalCopyThroughLock", "1");
     set_variable("ExperimentalForceCopyThroughLock", "1");
     // OpenMP's runtime of 2025 copies in that way only on immediate lists.
