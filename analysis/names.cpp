@@ -94,11 +94,9 @@ bool is_named(const KernelRow& row, const std::vector<std::string>& globs) {
     return std::ranges::any_of(globs, [&](const std::string& glob) {
         const auto is_called = [&](const std::string& name) {
             // A tag holds in a report that needs none, too.
-            const auto has_tag = [&](const std::string& hash) {
-                return glob == name + '@' + hash.substr(0, tag_digits);
-            };
-            return matches_glob(glob, name) || is_tagged_as(glob, name, name_tag(record.name)) ||
-                   has_tag(record.module_hash) || has_tag(record.kernel_id);
+            return matches_glob(glob, name) || has_name_tag(glob, name, record.name) ||
+                   has_hash_tag(glob, name, record.module_hash) ||
+                   has_hash_tag(glob, name, record.kernel_id);
         };
         return matches_glob(glob, row.short_name) || matches_glob(glob, row.name) ||
                matches_glob(glob, record.name) || std::ranges::any_of(names, is_called);

@@ -30,18 +30,13 @@ std::optional<std::string> register_change(const KernelRow& row) {
 
 std::string smaller_share(const KernelRow& row) {
     const std::optional<std::uint32_t> warps = warps_of(row);
-    if (!warps)
-        return "With twice the num_warps, or with half the block, each work-item holds half as "
-               "much.";
-    if (2 * *row.group_items() > row.record.before.max_group_items) {
-        return fmt::format(
-            "Its {} warps cannot be doubled. With half the block, each work-item holds half as "
-            "much.",
-            *warps);
+    std::string start = "With twice the num_warps, or with";
+    if (warps) {
+        const bool can_double = 2 * *row.group_items() <= row.record.before.max_group_items;
+        start = can_double ? fmt::format("With num_warps={}, or with", 2 * *warps)
+                           : fmt::format("Its {} warps cannot be doubled. With", *warps);
     }
-    return fmt::format(
-        "With num_warps={}, or with half the block, each work-item holds half as much.",
-        2 * *warps);
+    return start + " half the block, each work-item holds half as much.";
 }
 
 }  // namespace zeshim::triton

@@ -61,7 +61,12 @@ std::string short_name(std::string_view name) {
 
 std::vector<std::string> short_names(std::string_view name) {
     const auto region = region_of(name);
-    if (!region) return {short_name(name), fitted(abbreviate_symbol(name), name)};
+    if (!region) {
+        std::vector<std::string> names{fitted(abbreviate_symbol(name), name)};
+        const std::string function = abbreviate_launched_function(name);
+        if (!function.empty()) names.push_back(fitted(function, name));
+        return names;
+    }
     return {short_name(name),
             fitted(fmt::format("{}:{}", abbreviate_symbol(region->symbol), region->line), name),
             function_of(region->symbol)};
@@ -73,10 +78,13 @@ std::string_view stem_of(std::string_view short_name) {
     return short_name.substr(0, short_name.find_first_of("<#@"));
 }
 
-bool is_tagged_as(std::string_view text, std::string_view short_name, std::string_view hash) {
-    const std::size_t at = text.rfind('@');
-    if (at == text.npos || text.size() != at + 1 + tag_digits) return false;
-    return hash.starts_with(text.substr(at + 1)) && stem_of(text) == stem_of(short_name);
+bool has_name_tag(std::string_view text, std::string_view short_name, std::string_view name) {
+    return text.find('@') != text.npos && stem_of(text) == stem_of(short_name) &&
+           text.ends_with('@' + name_tag(name));
+}
+
+bool has_hash_tag(std::string_view text, std::string_view short_name, std::string_view hash) {
+    return !hash.empty() && text == fmt::format("{}@{}", short_name, hash.substr(0, tag_digits));
 }
 
 bool is_openmp_region(std::string_view name) { return name.starts_with(region_prefix); }

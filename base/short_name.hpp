@@ -24,9 +24,12 @@ std::string name_tag(std::string_view name);
 // Returns a short name up to its arguments, its lambda's number or its tag.
 std::string_view stem_of(std::string_view short_name);
 
-// Whether `text` is this short name with a tag from this hash. The tag says which kernel is meant,
-// so the arguments that stand before it do not count.
-bool is_tagged_as(std::string_view text, std::string_view short_name, std::string_view hash);
+// Whether `text` is this short name with the tag of the long `name`. That tag says which kernel is
+// meant, so the arguments that stand before it do not count.
+bool has_name_tag(std::string_view text, std::string_view short_name, std::string_view name);
+
+// Whether `text` is this very short name with a tag from a module's hash or a kernel's id.
+bool has_hash_tag(std::string_view text, std::string_view short_name, std::string_view hash);
 
 // Whether it is a region of OpenMP.
 bool is_openmp_region(std::string_view name);

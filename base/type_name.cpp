@@ -183,13 +183,17 @@ std::string abbreviate_launched_function(std::string_view name) {
     // This is how an address is mangled as a template argument.
     if (!holds(name, "XadL_Z")) return {};
     const std::string readable = demangle(name);
+    const bool is_twin = is_rounded_twin(name);
     Parts types;
-    is_rounded_twin(name) ? add_users_types(readable, 0, types) : types.push_back(readable);
+    if (is_twin) {
+        add_users_types(readable, 0, types);
+    } else {
+        types.push_back(readable);
+    }
     for (const std::string_view type : types) {
         const std::string_view function = function_among_arguments(type);
         if (function.empty()) continue;
-        return abbreviate(worker_of(function), 0) +
-               std::string(is_rounded_twin(name) ? rounded_twin_ending : "");
+        return abbreviate(worker_of(function), 0) + std::string(is_twin ? rounded_twin_ending : "");
     }
     return {};
 }

@@ -32,7 +32,6 @@ private:
     Build make_candidate_build(const Basis& basis, const Recipe& recipe);
     Build compile(Candidate candidate, Site site, const std::string& label,
                   const std::function<void(const native::Kernel&, Build&)>& examine = {});
-
     void read_code(ByteView binary, const Hash& code, Figures& figures);
 
     Module& module_;

@@ -22,11 +22,12 @@ Trial judged_trial(Builds& builds, const KernelCase& kernel, const Recipe& recip
 }
 
 // Only a control shows which release has built a binary, and another release opens a further cure.
-std::optional<Recipe> first_recipe(const Module& module, KernelCase kernel) {
+std::optional<Recipe> first_recipe(const Module& module, const KernelCase& kernel) {
     std::optional<Recipe> first = next_recipe(kernel);
     if (first || !module.came_as_binary()) return first;
-    kernel.is_of_other_release = true;
-    return next_recipe(kernel);
+    KernelCase supposed = kernel;
+    supposed.is_of_other_release = true;
+    return next_recipe(supposed);
 }
 
 void take_steps(Module& module, Builds& builds, Decision& decision) {
@@ -50,8 +51,8 @@ void take_steps(Module& module, Builds& builds, Decision& decision) {
     if (decision.wants_reading()) builds.read_original();
     if (!decision.wants_trials()) return;
 
-    if (const std::optional<Recipe> first = first_recipe(module, kernel);
-        first && !decision.basis) {
+    if (const std::optional<Recipe> first =
+            decision.basis ? std::nullopt : first_recipe(module, kernel)) {
         auto proof = builds.prove(*first);
         if (auto* failure = std::get_if<Failure>(&proof)) {
             kernel.obstacle = std::move(failure->reason);

@@ -13,6 +13,10 @@ namespace cures {
 ZESHIM_CURES(ZESHIM_DECLARE_CURE)
 }  // namespace cures
 
+bool Cure::is_enabled(const Settings& settings) const {
+    return settings.large_grf.enabled && keys.front().number_in(settings) != 0;
+}
+
 void Cure::advise(const Finding& kernel, Advice& advice) const {
     if (!kernel.is_untried(switch_key)) return;
     advice.say(fmt::format("{} is off, and would give a build that was not tried.", switch_key));
@@ -24,10 +28,6 @@ std::vector<const Cure*> all_cures() {
     std::vector<const Cure*> all{ZESHIM_CURES(ZESHIM_LIST_CURE)};
     std::ranges::sort(all, {}, &Cure::rank);
     return all;
-}
-
-bool FinalizerCure::is_enabled(const Settings& settings) const {
-    return settings.large_grf.enabled && keys.front().number_in(settings) != 0;
 }
 
 // A setting that has not helped one build of a kernel seldom helps another, so it gets one try.

@@ -29,7 +29,8 @@ struct CureTraits {
 // `const Cure& cures::NAME()`, and the build lists them.
 class Cure : public CureTraits {
 public:
-    virtual bool is_enabled(const Settings& settings) const = 0;
+    // By default a cure needs large_grf.enabled and its own first key.
+    virtual bool is_enabled(const Settings& settings) const;
 
     // Adds a step to a search's first recipe, if the original's figures show that the steps so far
     // will not be enough.
@@ -82,7 +83,6 @@ std::vector<const Cure*> all_cures();
 // once the arithmetic is settled. So it changes no result, and works at any register size.
 class FinalizerCure : public Cure {
 public:
-    bool is_enabled(const Settings& settings) const override;
     std::vector<Recipe> propose(const KernelCase& kernel, const Recipe& base) const override;
     void apply(const Step& step, const Program& program, Candidate& candidate) const override;
 

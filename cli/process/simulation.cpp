@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <string_view>
 
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
+#include "policies/config/environment.hpp"
 #include "policies/simulation.hpp"
 
 namespace zeshim::cli {
@@ -40,7 +40,8 @@ void simulate(const SimulatedDevice& device) {
     set_variable("ExperimentalCopyThroughLock", "1");
     set_variable("ExperimentalForceCopyThroughLock", "1");
     // OpenMP's runtime of 2025 copies in that way only on immediate lists.
-    ::setenv("LIBOMPTARGET_LEVEL_ZERO_USE_IMMEDIATE_COMMAND_LIST", "all", 0);
+    const char* const immediate_lists = "LIBOMPTARGET_LEVEL_ZERO_USE_IMMEDIATE_COMMAND_LIST";
+    if (!environment::variable(immediate_lists)) set_variable(immediate_lists, "all");
 }
 
 }  // namespace zeshim::cli

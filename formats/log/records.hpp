@@ -32,7 +32,6 @@ struct Process {
     static constexpr std::string_view type = "process";
     std::string zeshim_version;
     std::string app;
-
     std::string host;
     std::uint32_t parent_pid = 0;
     std::string mode;

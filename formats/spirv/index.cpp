@@ -116,8 +116,8 @@ void Index::read_global(const Instruction& instruction) {
         case spv::OpExtInstImport:
             instruction_sets_[instruction[1]] = classify_set(instruction.string(2));
             break;
-            // The two forms of debug information name their producer in these.
         case spv::OpModuleProcessed:
+            // The two forms of debug information name their producer here and in a string.
             from_triton |= instruction.string(1) == "Debug info producer: triton";
             break;
         case spv::OpString:

@@ -170,11 +170,9 @@ bool Matcher::matches_short_name(std::string_view pattern) {
         for (const std::string& name : (*short_names_)[i]) {
             if (pattern == name) return true;
             if (pattern.find('@') == pattern.npos) continue;
-            if (is_tagged_as(pattern, name, name_tag(kernel))) return true;
-            // A module holds many kernels, so with its tag the whole name counts.
-            if (pattern.starts_with(name + '@') &&
-                (is_tagged_as(pattern, name, subject.module_hash) ||
-                 (subject.kernel_id && is_tagged_as(pattern, name, subject.kernel_id(kernel))))) {
+            if (has_name_tag(pattern, name, kernel) ||
+                has_hash_tag(pattern, name, subject.module_hash) ||
+                (subject.kernel_id && has_hash_tag(pattern, name, subject.kernel_id(kernel)))) {
                 return true;
             }
         }

@@ -25,10 +25,6 @@ public:
                 .without_zeshim = "Build it ahead of time with the installed release of ocloc, or "
                                   "let the driver compile its SPIR-V."}) {}
 
-    bool is_enabled(const Settings& settings) const override {
-        return settings.large_grf.enabled && keys.front().number_in(settings) != 0;
-    }
-
     void predict(const KernelCase& kernel, Recipe& first) const override {
         if (kernel.is_of_other_release && kernel.trials.empty()) first = first.with({this});
     }

@@ -46,7 +46,6 @@ OpenMpProgram::OpenMpProgram(Language language)
     : Application(language == Language::cxx ? "sycl" : "fortran",
                   language == Language::cxx ? "openmp_cxx" : "openmp_fortran") {
     env = merged(env, {{"OMP_TARGET_OFFLOAD", "MANDATORY"},
-
                        {"ExperimentalCopyThroughLock", "1"},
                        {"ExperimentalForceCopyThroughLock", "1"},
                        {"LIBOMPTARGET_LEVEL_ZERO_USE_IMMEDIATE_COMMAND_LIST", "all"}});
