@@ -30,13 +30,6 @@ Bytes content_of(const keeper::Mapping& mapping) {
     return bytes;
 }
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-    std::vector<char*> pointers;
-    for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-    pointers.push_back(nullptr);
-    return pointers;
-}
-
 std::string last_line(std::string_view lines) {
     constexpr std::size_t longest = 300;
     lines = lines.substr(0, lines.find_last_not_of(" \r\n") + 1);
@@ -45,9 +38,16 @@ std::string last_line(std::string_view lines) {
 
 }  // namespace
 
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+    std::vector<char*> pointers;
+    for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
 HiddenRun run_hidden(const HiddenCommand& command, ByteView input, const Deadline& deadline) {
     constexpr std::size_t stack_bytes = 64 << 10;
-    Bytes stacks(2 * stack_bytes);
+    Bytes stacks(3 * stack_bytes);
     const std::vector<char*> arguments = pointers_to(command.arguments);
     const std::vector<char*> environment = pointers_to(command.environment);
     keeper::Request request{.arguments = arguments.data(),
@@ -57,6 +57,7 @@ HiddenRun run_hidden(const HiddenCommand& command, ByteView input, const Deadlin
                             .input_size = input.size(),
                             .deadline = to_timespec(deadline.at_ms),
                             .is_called_off = reinterpret_cast<const bool*>(deadline.is_called_off),
+                            .keeper_stack_top = stacks.data() + 2 * stack_bytes,
                             .program_stack_top = stacks.data() + stack_bytes,
                             .application = getpid()};
     pid_t keeper = -1;

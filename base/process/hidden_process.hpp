@@ -38,4 +38,7 @@ struct Deadline {
 // Throws std::system_error if the program cannot start.
 HiddenRun run_hidden(const HiddenCommand& command, ByteView input, const Deadline& deadline);
 
+// The words as exec takes them.
+std::vector<char*> pointers_to(const std::vector<std::string>& words);
+
 }  // namespace zeshim

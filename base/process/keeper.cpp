@@ -57,8 +57,8 @@ bool end_with(pid_t parent) {
 // By listing them: close_range is younger than the kernels of many clusters.
 bool close_descriptors(Request& request) {
     call(SYS_close, 0);  // there may be no room for another
-    const long folder = call(SYS_open, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
-    if (!succeeded(folder, "open /proc/self/fd", request)) return false;
+    const long folder = call(SYS_open, "/proc/thread-self/fd", O_RDONLY | O_DIRECTORY);
+    if (!succeeded(folder, "open /proc/thread-self/fd", request)) return false;
     alignas(dirent64) char entries[4096];
     long size = 0;
     while ((size = call(SYS_getdents64, folder, &entries[0], sizeof entries)) > 0) {
@@ -73,7 +73,7 @@ bool close_descriptors(Request& request) {
         }
     }
     call(SYS_close, folder);
-    return succeeded(size, "list /proc/self/fd", request);
+    return succeeded(size, "list /proc/thread-self/fd", request);
 }
 
 bool open_descriptors(Request& request) {
@@ -136,7 +136,6 @@ int keep(void* argument) {
         !open_descriptors(request)) {
         return 0;
     }
-    call(SYS_prctl, PR_SET_NAME, "zeshim-keeper");
     // Out of reach of what is sent to the application's group.
     call(SYS_setpgid, 0, 0);
     // The application may ignore SIGCHLD, and then there is no status to collect.
@@ -161,10 +160,22 @@ int keep(void* argument) {
     return 0;
 }
 
+// Slurm and other monitors add up the sizes that /proc gives for a job's processes, and would count
+// the shared memory twice. A process whose first thread has ended has no size there, so a second
+// thread does the work.
+int hand_over_to_thread(void* argument) {
+    Request& request = *static_cast<Request*>(argument);
+    call(SYS_prctl, PR_SET_NAME, "zeshim-keeper");
+    const pid_t thread = __clone(keep, request.keeper_stack_top,
+                                 CLONE_VM | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD, &request);
+    succeeded(thread < 0 ? -EAGAIN : 0, "create a thread", request);
+    return 0;
+}
+
 }  // namespace
 
 pid_t start(Request* request, void* stack_top) {
-    return __clone(keep, stack_top, CLONE_VM, request);
+    return __clone(hand_over_to_thread, stack_top, CLONE_VM, request);
 }
 
 void copy_out(const Mapping& mapping, void* destination) {

@@ -24,6 +24,7 @@ struct Request {
     std::size_t input_size;
     timespec deadline;          // on the monotonic clock
     const bool* is_called_off;  // null if it cannot be
+    void* keeper_stack_top;
     void* program_stack_top;
     pid_t application;
 

@@ -110,6 +110,18 @@ TEST_CASE("a worker ends with its application, however that ends") {
     CHECK(eventually([&] { return !is_running(std::stoi(read_file(dir / "pid"))); }));
 }
 
+TEST_CASE("a monitor that adds up processes does not find the application's size in the keeper") {
+    scenario({}, [&](App& app) {
+        start_held_build(app);
+        const std::string status =
+            read_file("/proc/" + std::to_string(app.workers.latest_pid) + "/stat");
+        const std::string keeper =
+            "/proc/" + std::to_string(std::stoi(status.substr(status.rfind(')') + 3)));
+        CHECK(read_file(keeper + "/comm") == "zeshim-keeper\n");
+        CHECK(eventually([&] { return read_file(keeper + "/statm").starts_with("0 0 "); }));
+    });
+}
+
 TEST_CASE("a worker that fails at any call costs at most its candidate, and the log says why") {
     const Fault fault = GENERATE(
         take(SAMPLE_STRIDE == 1 ? 5 : 2,
