@@ -22,7 +22,7 @@ namespace {
 constexpr std::uint64_t block_bytes = 4096;
 constexpr std::string_view entry_suffix = ".entry";
 constexpr std::size_t key_digits = 32;
-constexpr std::size_t max_entry_bytes = 2 * max_module_bytes;
+
 // Never blocks on a planted pipe.
 constexpr int safe_flags = O_NOFOLLOW | O_NONBLOCK;
 
@@ -38,11 +38,6 @@ bool is_entry_name(std::string_view name) {
 // Follows the payload, and is of one length.
 std::string seal(const Hash& key, ByteView payload) {
     return fmt::format("\nzeshim cache {} {}", cache_version, Hash().add(key).add(payload).hex());
-}
-
-[[noreturn]] void distrust(const std::string& path, std::string_view cause) {
-    throw std::system_error(EPERM, std::generic_category(),
-                            fmt::format("{} is not trusted, as {}", path, cause));
 }
 
 // Empty if it does not exist.
@@ -104,16 +99,8 @@ void remove(const File& folder, const Entry& entry) {
     }
 }
 
-// What writers that were killed left behind.
-void remove_abandoned(const File& folder) {
-    constexpr time_t longest_write_seconds = 3600;
-    for (const Entry& entry : list_files(folder, is_temporary_name)) {
-        if (entry.used.tv_sec < std::time(nullptr) - longest_write_seconds) remove(folder, entry);
-    }
-}
-
 void sweep(const File& folder, std::uint64_t keep_bytes) {
-    remove_abandoned(folder);
+    remove_abandoned_files(folder);
     std::vector<Entry> entries = list_files(folder, is_entry_name);
     std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
         return std::tie(a.used.tv_sec, a.used.tv_nsec) < std::tie(b.used.tv_sec, b.used.tv_nsec);
@@ -198,6 +185,17 @@ std::optional<FileLock> DiskCache::try_lease(const Hash& key) const {
     return FileLock::try_lock(file, key, FileLock::Kind::exclusive);
 }
 
+std::vector<Hash> DiskCache::keys() const {
+    std::vector<Hash> found;
+    const File folder = open_folder(dir_);
+    if (!folder) return found;
+    for (const std::string& name : folder.list()) {
+        const auto key = Hash::from_hex(std::string_view(name).substr(0, key_digits));
+        if (key && is_entry_name(name)) found.push_back(*key);
+    }
+    return found;
+}
+
 DiskCache::Usage DiskCache::usage() const {
     const File folder = open_folder(dir_);
     return folder ? total(list_files(folder, is_entry_name)) : Usage{};
@@ -207,7 +205,7 @@ DiskCache::Usage DiskCache::usage() const {
 DiskCache::Usage DiskCache::clear() const {
     const File folder = open_folder(dir_);
     if (!folder) return {};
-    remove_abandoned(folder);
+    remove_abandoned_files(folder);
     const std::vector<Entry> entries = list_files(folder, is_entry_name);
     for (const Entry& entry : entries) remove(folder, entry);
     return total(entries);

@@ -11,7 +11,9 @@
 namespace zeshim {
 
 // Raise it when an entry's layout, its key or its meaning changes.
-inline constexpr std::uint32_t cache_version = 10;
+inline constexpr std::uint32_t cache_version = 11;
+
+inline constexpr std::size_t max_entry_bytes = 2 * max_module_bytes;
 
 // Checksummed blobs by key, shared between threads and processes. It holds no descriptor between
 // calls. The constructor touches no file; any other call throws
@@ -34,6 +36,7 @@ public:
     // The right to build what belongs under this key. Empty while another has it.
     std::optional<FileLock> try_lease(const Hash& key) const;
 
+    std::vector<Hash> keys() const;
     Usage usage() const;
     // Returns what it removed. Files that the cache did not write stay.
     Usage clear() const;

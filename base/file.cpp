@@ -60,6 +60,11 @@ void throw_errno(std::string_view action, const std::string& path) {
                             fmt::format("cannot {} {}", action, path));
 }
 
+void distrust(const std::string& path, std::string_view cause) {
+    throw std::system_error(EPERM, std::generic_category(),
+                            fmt::format("{} is not trusted, as {}", path, cause));
+}
+
 File::File(std::string path, int flags) : path_(std::move(path)) {
     descriptor_ = open_at(AT_FDCWD, path_, flags, path_);
 }
@@ -117,6 +122,18 @@ Bytes File::read_all(std::size_t max_bytes) const {
     }
     bytes.resize(size);
     return bytes;
+}
+
+void File::read_at(std::uint64_t offset, std::span<std::uint8_t> into) const {
+    while (!into.empty()) {
+        const ssize_t count =
+            ::pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+        if (count == 0) throw FormatError(path_ + " is cut short");
+        if (count < 0 && errno != EINTR) throw_errno("read", path_);
+        if (count < 0) continue;
+        into = into.subspan(static_cast<std::size_t>(count));
+        offset += static_cast<std::uint64_t>(count);
+    }
 }
 
 void File::write_all(ByteView bytes) const {
@@ -177,6 +194,17 @@ std::string temporary_name() {
 
 bool is_temporary_name(std::string_view name) {
     return name.starts_with(".zeshim-") && name.ends_with(".tmp");
+}
+
+void remove_abandoned_files(const File& folder) {
+    constexpr time_t longest_write_seconds = 3600;
+    for (const std::string& name : folder.list()) {
+        struct stat status {};
+        if (is_temporary_name(name) &&
+            ::fstatat(folder.descriptor(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            status.st_mtim.tv_sec < std::time(nullptr) - longest_write_seconds)
+            ::unlinkat(folder.descriptor(), name.c_str(), 0);
+    }
 }
 
 void make_private_dirs(const std::string& path) {

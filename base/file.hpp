@@ -15,6 +15,8 @@ namespace zeshim {
 
 // Throws for the current errno: "cannot <action> <path>: <cause>".
 [[noreturn]] void throw_errno(std::string_view action, const std::string& path);
+// Throws "<path> is not trusted, as <cause>".
+[[noreturn]] void distrust(const std::string& path, std::string_view cause);
 
 // Owns a descriptor. One that it opens is never 0, 1 or 2: the application may have closed those.
 class File {
@@ -39,6 +41,8 @@ public:
     struct stat status() const;
     // Throws FormatError if more than `max_bytes` remain.
     Bytes read_all(std::size_t max_bytes) const;
+    // Leaves the file's position alone. Throws FormatError if the file ends before `into` is full.
+    void read_at(std::uint64_t offset, std::span<std::uint8_t> into) const;
     // What would pass RLIMIT_FSIZE fails with EFBIG before any of it is written: no SIGXFSZ.
     void write_all(ByteView bytes) const;
 
@@ -62,6 +66,8 @@ void write_file_atomically(const std::string& path, ByteView bytes);
 // A hidden name that no other thread, process or host is using.
 std::string temporary_name();
 bool is_temporary_name(std::string_view name);
+// Removes the temporary files that killed writers have left in a folder.
+void remove_abandoned_files(const File& folder);
 
 // Like `mkdir -p`; the folders that it creates have mode 0700.
 void make_private_dirs(const std::string& path);

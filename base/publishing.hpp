@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/disk_cache.hpp"
+#include "base/pack.hpp"
+
+// The writing side of a shared cache. All of it throws std::system_error.
+namespace zeshim {
+
+// Makes the folder readable for all if it is new. Throws unless this user may publish in it.
+void create_shared_folder(const std::string& dir);
+
+// Adds the entries that `fill` writes, in a pack that appears whole or not at all. Any number of
+// processes may publish at once, on any nodes, while others read.
+void publish(const std::string& dir, const std::function<void(PackWriter&)>& fill);
+
+// Removes the packs of every version, and returns what those of this one held.
+DiskCache::Usage clear_shared(const std::string& dir);
+
+}  // namespace zeshim
