@@ -78,6 +78,10 @@ private:
         } else if (!record_.detail.empty()) {
             say(fmt::format("Not rebuilt: {}.", record_.detail));
         }
+        if (record_.miss && !record_.built_by) {
+            say("`zeshim prepare` builds its cures ahead of a run, and this rule in a run.");
+            set("rebuild.compile", "true");
+        }
     }
 
     void on_fallback() {

@@ -61,17 +61,46 @@ Builds::Builds(Module& module, Decision& decision, std::optional<Deadline> deadl
       decision_(decision),
       kernel_(decision.kernel),
       steps_(module, kernel_, deadline),
+      inputs_(inputs_of(module, module.toolchain())),
       key_(module.toolchain().hash) {
-    key_.add(module.source_key()).add(kernel_.name).add(decision.original_code.value_or(Hash()));
-    // The application's code shows what its variables did, unless it was compiled without them.
-    if (!module.came_as_binary()) return;
-    for (const std::string& variable : module.toolchain().variables) key_.add(variable);
+    inputs_.code = decision.original_code.value_or(Hash());
+    key_.add(inputs_.source).add(inputs_.options).add(kernel_.name).add(inputs_.code);
 }
 
 Hash Builds::key_of(Extent extent, const Recipe& recipe) const {
     Hash key = Hash(key_).add(extent == Extent::module).add(recipe.label());
     for (const Step& step : recipe.steps) key.add(step.amount).add(step.budget);
     return key;
+}
+
+Builds::Build Builds::take_build(const Hash& key, const std::function<Build()>& make,
+                                 const std::function<bool(Build&)>& is_whole) {
+    const auto note_miss = [&]() -> const Miss& {
+        decision_.has_missed = true;
+        if (decision_.miss) return *decision_.miss;
+        return decision_.miss.emplace(
+            explain_miss(module_.host.cache, kernel_.name, inputs_, steps_.shared_use().trouble));
+    };
+    if (kernel_.settings.rebuild.compile) {
+        return steps_.take<Build>(
+            key,
+            [&] {
+                note_miss();
+                decision_.has_compiled = true;
+                return make();
+            },
+            is_whole);
+    }
+    if (std::optional<Build> known = steps_.find(key, is_whole)) return std::move(*known);
+    return {
+        Failure{{ReasonCode::not_cached, "rebuild.compile is false, and " + note_miss().detail}}};
+}
+
+void Builds::finish() {
+    if (const auto& folder = steps_.shared_use().served_by) decision_.shared_cache = folder;
+    if (decision_.has_missed || (module_.host.prepares && decision_.basis))
+        catalog_kernel(module_, kernel_.name, inputs_, kernel_.settings.rebuild.compile,
+                       decision_.miss);
 }
 
 std::optional<Reason> Builds::study() {
@@ -210,7 +239,7 @@ Builds::Build Builds::make_candidate_build(const Basis& basis, const Recipe& rec
 Builds::Build Builds::make_control_and_candidate(const Basis& basis, const Recipe& recipe) {
     const Hash key = key_of(basis.extent, recipe);
     if (basis.site == Site::own_gpu || module_.host.settings.rebuild.max_workers == 1 ||
-        steps_.has<Build>(key))
+        steps_.find<Build>(key))
         return make_control(basis);
     Build candidate;
     Thread beside("zeshim-search", [&] { candidate = make_candidate_build(basis, recipe); });
@@ -222,6 +251,15 @@ Builds::Build Builds::make_control_and_candidate(const Basis& basis, const Recip
 }
 
 std::variant<Basis, Failure> Builds::prove(const Recipe& first_candidate) {
+    if (!decision_.original_code || !module_.original_record(kernel_.name)) {
+        return Failure{{ReasonCode::unreadable,
+                        "the driver's binary has no code of this kernel to compare with"}};
+    }
+    // The key covers the code too, but a shared cache is another's work.
+    const auto is_own_code = [&](const Build& control) {
+        return control.code == decision_.original_code ||
+               (control.is_of_other_release && module_.came_as_binary());
+    };
     std::vector<Build> failed;
     // It cannot for a kernel that was not cut, where the driver finds no device, or where a GPU
     // has changed nothing.
@@ -233,15 +271,8 @@ std::variant<Basis, Failure> Builds::prove(const Recipe& first_candidate) {
     for (const Basis& basis : bases) {
         if (basis.extent == Extent::module && !may_uncut_differ()) continue;
         const Hash key = key_of(basis.extent, {}).add(basis.site == Site::no_gpu);
-        Build control = steps_.take<Build>(key, [&]() -> Build {
-            if (!decision_.original_code || !module_.original_record(kernel_.name)) {
-                return {
-                    Failure{{ReasonCode::unreadable,
-                             "the driver's binary has no code of this kernel to compare with"}}};
-            }
-            decision_.has_compiled = true;
-            return make_control_and_candidate(basis, first_candidate);
-        });
+        Build control = take_build(
+            key, [&] { return make_control_and_candidate(basis, first_candidate); }, is_own_code);
         if (!control.failure) {
             decision_.kernel.is_of_other_release = control.is_of_other_release;
             return basis;
@@ -256,20 +287,18 @@ std::variant<Basis, Failure> Builds::prove(const Recipe& first_candidate) {
 
 Trial Builds::try_recipe(const Recipe& recipe) {
     const Basis& basis = decision_.basis.value();
-    const auto make = [&] {
-        decision_.has_compiled = true;
-        return make_candidate_build(basis, recipe);
-    };
+    const auto make = [&] { return make_candidate_build(basis, recipe); };
     const auto load_binary = [&](Build& known) {
-        known.binary = module_.load_binary(known.binary_hash);
-        return known.binary != nullptr;
+        known.binary = module_.load_binary(known.binary_hash, steps_.shared_use());
+        return known.binary && known.code;
     };
-    Build build = steps_.take<Build>(key_of(basis.extent, recipe), make, load_binary);
+    Build build = take_build(key_of(basis.extent, recipe), make, load_binary);
     Trial trial{.recipe = recipe, .cost_us = build.cost_us};
     if (build.failure) {
         trial.reason = std::move(build.failure->reason);
         trial.error_code = build.failure->error_code;
-        if (build.failed_step) trial.futile_step = recipe.steps.at(*build.failed_step);
+        if (build.failed_step && *build.failed_step < recipe.steps.size())
+            trial.futile_step = recipe.steps.at(*build.failed_step);
         return trial;
     }
     const DeviceInfo& device = module_.device;

@@ -22,11 +22,15 @@ public:
 
     // Returns the trial with its figures, or with the reason why it has none. It is not judged.
     Trial try_recipe(const Recipe& recipe);
+    // Comes last. Says where the builds came from, in the decision and in the catalog.
+    void finish();
 
 private:
     struct Build;
 
     Hash key_of(Extent extent, const Recipe& recipe) const;
+    Build take_build(const Hash& key, const std::function<Build()>& make,
+                     const std::function<bool(Build&)>& is_whole);
     Build make_control(const Basis& basis);
     Build make_control_and_candidate(const Basis& basis, const Recipe& recipe);
     Build make_candidate_build(const Basis& basis, const Recipe& recipe);
@@ -38,6 +42,7 @@ private:
     Decision& decision_;
     const KernelCase& kernel_;
     Steps steps_;
+    BuildInputs inputs_;
     Hash key_;
     // The candidate for a binary of another release can be the same job as its control.
     SharedBuilds cut_builds_;

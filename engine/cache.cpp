@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <mutex>
 #include <utility>
 
@@ -37,6 +38,57 @@ auto Cache::use(OnDisk on_disk, InMemory in_memory) {
     return in_memory();
 }
 
+std::shared_ptr<const Cache::SharedCaches> Cache::shared(const SharedCaches* stale) {
+    std::unique_lock guard(tables_lock);
+    if (shared_.get() != stale) return shared_;
+    guard.unlock();
+    auto opened = std::make_shared<SharedCaches>();
+    for (const std::string& dir : host_.settings.cache.shared) opened->emplace_back(dir);
+    guard.lock();
+    if (shared_.get() != stale) return shared_;
+    shared_ = opened;
+    guard.unlock();
+    if (stale) return opened;
+    for (const SharedCache& cache : *opened) {
+        for (const SharedCache::Trouble& trouble : cache.troubles())
+            host_.log_note({.reason = "shared_cache_unusable", .detail = trouble.detail});
+    }
+    return opened;
+}
+
+// The application may have closed a pack's descriptor, or another node may have replaced the pack.
+bool Cache::find_shared(const Hash& key, const SharedCache::Taker& take, SharedUse& use) {
+    std::shared_ptr<const SharedCaches> caches;
+    for (const bool is_last_try : {false, true}) {
+        caches = shared(caches.get());
+        try {
+            for (const SharedCache& cache : *caches) {
+                if (!cache.find(key, take, use.trouble)) continue;
+                use.served_by = cache.dir();
+                return true;
+            }
+            break;
+        } catch (const std::system_error& error) {
+            if (is_last_try) use.trouble = {SharedCache::Trouble::Kind::unusable, error.what()};
+        }
+    }
+    return false;
+}
+
+bool Cache::find(const Hash& key, const SharedCache::Taker& take, SharedUse& use) {
+    if (find_shared(key, take, use)) return true;
+    std::optional<Bytes> own = load(key);
+    return own && take(std::move(*own));
+}
+
+std::optional<SharedCache::Trouble> Cache::shared_trouble() {
+    const std::shared_ptr<const SharedCaches> caches = shared();
+    for (const SharedCache& cache : *caches) {
+        if (!cache.troubles().empty()) return cache.troubles().front();
+    }
+    return std::nullopt;
+}
+
 std::optional<Bytes> Cache::load(const Hash& key) {
     return use([&](const DiskCache& disk) { return disk.load(key); },
                [&] {
@@ -59,6 +111,8 @@ void Cache::store(const Hash& key, ByteView payload) {
 }
 
 bool Cache::touch(const Hash& key) {
+    if (std::ranges::any_of(*shared(), [&](const SharedCache& cache) { return cache.has(key); }))
+        return true;
     return use([&](const DiskCache& disk) { return disk.touch(key); },
                [&] { return entries_.contains(key.hex()); });
 }

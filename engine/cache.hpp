@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/disk_cache.hpp"
+#include "base/shared_cache.hpp"
 #include "formats/encoding.hpp"
 
 namespace zeshim::engine {
@@ -23,8 +24,15 @@ std::optional<Entry> decode_entry(const std::optional<Bytes>& bytes) {
 
 class Host;
 
+// What some lookups have met in shared caches.
+struct SharedUse {
+    std::optional<std::string> served_by;  // the folder
+    std::optional<SharedCache::Trouble> trouble;
+};
+
 // All that a process keeps of its searches. It is on disk, where ranks and later runs find it too.
-// A process that has no usable folder keeps it in memory.
+// A process that has no usable folder keeps it in memory. Shared caches are tried first, and are
+// never written.
 class Cache {
 public:
     // The right to make what belongs under a key.
@@ -34,6 +42,11 @@ public:
 
     bool is_on_disk() const;
 
+    // Offers the entries of that key until one is taken, and returns whether one was.
+    bool find(const Hash& key, const SharedCache::Taker& take, SharedUse& use);
+    // The first thing that keeps a shared cache, or a part of one, from being read.
+    std::optional<SharedCache::Trouble> shared_trouble();
+    // Leaves out the shared caches.
     std::optional<Bytes> load(const Hash& key);
     void store(const Hash& key, ByteView payload);
     // Counts as a use of the entry, which it does not read. Returns false if there is none.
@@ -52,6 +65,11 @@ public:
     }
 
 private:
+    using SharedCaches = std::list<SharedCache>;
+
+    // Opens them at the first call, and again if they are still the `stale` ones.
+    std::shared_ptr<const SharedCaches> shared(const SharedCaches* stale = nullptr);
+    bool find_shared(const Hash& key, const SharedCache::Taker& take, SharedUse& use);
     template <typename OnDisk, typename InMemory>
     auto use(OnDisk on_disk, InMemory in_memory);
 
@@ -59,6 +77,7 @@ private:
     std::atomic<bool> disk_is_unusable_ = false;
 
     // These are under tables_lock, so that a forked child finds them whole.
+    std::shared_ptr<const SharedCaches> shared_;
     std::map<std::string, Bytes> entries_;
     std::deque<std::string> oldest_first_;
     std::size_t bytes_ = 0;

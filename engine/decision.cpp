@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "policies/choice/judgement.hpp"
 #include "policies/choice/proposals.hpp"
 
 namespace zeshim::engine {
@@ -13,6 +14,20 @@ bool Decision::wants_trials() const {
 bool Decision::wants_reading() const {
     return kernel.settings.machine_code.enabled && !kernel.before.instructions &&
            (kernel.spill() > 0 || needs_attention(kernel) || kernel.settings.pressure.enabled);
+}
+
+bool Decision::needs_search_for(std::uint32_t group_items) const {
+    return awaits_group_size ||
+           (kernel.chosen() && !takes(kernel, *kernel.chosen(), {.group_items = group_items}));
+}
+
+Decision Decision::reopened_for(std::uint32_t group_items) const {
+    Decision opened = *this;
+    opened.kernel.launch_group_items = group_items;
+    opened.kernel.trials.clear();
+    opened.has_compiled = opened.has_missed = opened.awaits_group_size = false;
+    opened.cost_ms = 0;
+    return opened;
 }
 
 Verdict Decision::verdict() const {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/hash.hpp"
+#include "engine/catalog.hpp"
 #include "engine/job.hpp"
 #include "policies/candidate.hpp"
 
@@ -34,12 +35,20 @@ struct Decision {
     std::optional<Basis> basis;
     bool awaits_group_size = false;  // a cure could do more if it knew the launches' groups
     bool has_compiled = false;       // in this process
+    bool has_missed = false;         // no cache had one of its builds
+    std::optional<Miss> miss;        // the first of any of the kernel's searches
+    std::optional<std::string> shared_cache;  // that gave one of its steps
     double cost_ms = 0;
 
     // False for a kernel whose code is only to be read.
     bool wants_trials() const;
     // Whether the figures of the original's machine code are of interest, and are not known.
     bool wants_reading() const;
+    // Whether groups of this size need a further search, and the start of that search. It has no
+    // trial, and finds in the cache those that this one has made.
+    bool needs_search_for(std::uint32_t group_items) const;
+    Decision reopened_for(std::uint32_t group_items) const;
+
     Verdict verdict() const;
     // Returns the new build's recipe, or else the original's, which is empty.
     Recipe recipe() const;

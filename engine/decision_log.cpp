@@ -101,8 +101,13 @@ log::Kernel record_of(const Module& module, const Decision& decision) {
     if (module.binary_input) record.binary_hash = module.binary_input->short_hex();
     if (kernel.launch_group_items != 0) record.for_group_items = kernel.launch_group_items;
     record.shared_variables = state_names(kernel);
-    if (decision.basis || decision.has_compiled)
-        record.cache = decision.has_compiled ? "miss" : "hit";
+    if (decision.basis) record.cache = "hit";
+    if (decision.has_missed) record.cache = "miss";
+    if (decision.has_missed && decision.miss) {
+        record.miss = enum_name(decision.miss->cause);
+        record.miss_detail = decision.miss->detail;
+    }
+    record.shared_cache = decision.shared_cache;
     if (decision.has_compiled) record.built_by = "worker";
     if (decision.original_binary) record.before_binary = decision.original_binary->hex();
     if (decision.is_studied) describe_study(decision, record);

@@ -23,7 +23,9 @@ void dump_if_asked(const Module& module, const Settings& settings,
                         .device = device.family,
                         .device_name = device.name,
                         .driver_version = device.driver_version,
-                        .device_id = device.pci_id});
+                        .device_id = device.pci_id,
+                        .ip_version = device.ip_version,
+                        .app = module.host.script.empty() ? module.host.app : module.host.script});
         module.note({.level = "info", .reason = "dumped", .detail = path, .rules = rules});
     } catch (const std::runtime_error& error) {
         if (!module.host.dump_has_failed.exchange(true))

@@ -41,6 +41,7 @@ public:
     std::string dump_dir;
     std::string cache_dir;
     bool simulated = false;  // the driver is in its no-GPU mode
+    bool prepares = false;   // it fills a cache for runs to come, and launches nothing
     Cache cache{*this};
 
     // Each is found out once, and holds from then on.
@@ -51,11 +52,13 @@ public:
 // How to build for one device.
 struct Toolchain {
     Hash hash;                           // of the device's model, the driver and the compiler
+    std::string compiler;                // those two and zeshim, in words
     std::vector<std::string> variables;  // that steer the compiler, each NAME=VALUE
     std::unique_ptr<Worker> worker;
     std::vector<std::string> launcher;  // by which any process can start a worker as this one does
     std::string decoder;                // the path of the compiler's libiga, if it has one
 
+    std::atomic<bool> has_kept_decoder = false;
     // The log says each of these once.
     std::atomic<bool> has_lacked_worker = false;
     std::atomic<bool> reading_has_failed = false;

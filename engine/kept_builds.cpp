@@ -13,7 +13,9 @@ struct KnownBinary {
 };
 
 Hash source_entry_key(Hash binary) { return binary.add("source").add(cache_version); }
-Hash decoder_key(const Hash& original) { return Hash(original).add("decoder"); }
+Hash decoder_key(const std::string& driver_version) {
+    return Hash().add("decoder").add(driver_version);
+}
 
 }  // namespace
 
@@ -21,16 +23,21 @@ void keep_original(const Module& module) {
     Cache& cache = module.host.cache;
     const native::Binary& binary = module.original();
     if (!cache.is_on_disk() || binary.code.empty()) return;
-    const DecoderSetup setup{module.toolchain().launcher, module.toolchain().decoder};
-    if (cache.load_entry<DecoderSetup>(decoder_key(binary.hash)) != setup)
-        cache.store_entry(decoder_key(binary.hash), setup);
+    Toolchain& toolchain = module.toolchain();
+    // The paths of a machine that prepares a cache are of no use to those that read it.
+    if (!module.host.prepares && !toolchain.has_kept_decoder.exchange(true)) {
+        const DecoderSetup setup{toolchain.launcher, toolchain.decoder};
+        const Hash key = decoder_key(module.device.driver_version);
+        if (cache.load_entry<DecoderSetup>(key) != setup) cache.store_entry(key, setup);
+    }
     if (cache.touch(binary.hash)) return;
     // One rank's copy serves all.
     if (const auto lease = cache.try_lease(binary.hash)) cache.store(binary.hash, binary.code);
 }
 
-std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache, const Hash& original) {
-    return decode_entry<DecoderSetup>(cache.load(decoder_key(original)));
+std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache,
+                                               const std::string& driver_version) {
+    return decode_entry<DecoderSetup>(cache.load(decoder_key(driver_version)));
 }
 
 void remember_source(const Module& module, const ModuleSource& source, ByteView binary) {

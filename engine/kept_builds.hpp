@@ -21,7 +21,8 @@ struct DecoderSetup {
 void keep_original(const Module& module);
 
 // Empty if it is gone. Throws std::system_error.
-std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache, const Hash& original);
+std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache,
+                                               const std::string& driver_version);
 
 // An application that caches a module's binary loads that in later runs. It is still the same
 // module, even if the binary holds no SPIR-V. `source` is as the application gave it.

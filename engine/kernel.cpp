@@ -95,25 +95,18 @@ Kernel::Answer Kernel::build_for_launch(const LaunchShape& launch) {
     if (!answer.is_settled || !launch.group_items || (answer.build && answer.search != &first))
         return answer;
     const auto items = static_cast<std::uint32_t>(*launch.group_items);
-    const bool is_unserved =
-        first.decision().kernel.chosen() && !build_that_takes(first, {.group_items = items});
-    if (!is_unserved && !first.decision().awaits_group_size) return answer;
+    if (!first.decision().needs_search_for(items)) return answer;
     search_for(items);
     return build_for_query(launch);
 }
 
-// It starts from no trial, and finds in the cache those that the first search has made.
 void Kernel::search_for(std::uint32_t group_items) {
     const std::lock_guard guard(lock_);
     const auto is_for_them = [&](const auto& each) { return group_items_of(*each) == group_items; };
     if (count_ == searches_.size() || std::ranges::any_of(searches(), is_for_them)) return;
     if (!is_of_this_process()) return;
-    Decision opened = first_search().decision();
-    opened.kernel.launch_group_items = group_items;
-    opened.kernel.trials.clear();
-    opened.has_compiled = opened.awaits_group_size = false;
-    opened.cost_ms = 0;
-    auto search = std::make_shared<Search>(module_, std::move(opened), count_);
+    auto search = std::make_shared<Search>(
+        module_, first_search().decision().reopened_for(group_items), count_);
     search->is_launched = true;
     scheduler_->start(search);
     searches_.at(count_) = std::move(search);

@@ -76,7 +76,10 @@ log::Race KernelRace::blank_record() const {
 // Times belong to the whole device, where a build belongs only to its model.
 Hash KernelRace::cache_key() const {
     Hash key = Hash(module_->toolchain().hash).add(decision_->original_code.value_or(Hash()));
-    key.add(module_->device.hardware_threads).add(kernel().name).add(kernel().launch_group_items);
+    key.add(module_->device.pci_id)
+        .add(module_->device.hardware_threads)
+        .add(kernel().name)
+        .add(kernel().launch_group_items);
     for (const Trial* build : contenders_) key.add(build ? build->binary->hash : Hash());
     return key;
 }

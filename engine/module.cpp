@@ -14,6 +14,7 @@ Module::Module(Host& process, const DeviceInfo& target, ModuleRequest request)
       hash(request.input.short_hex()),
       source_(std::move(request.source)),
       source_key_(source_hash(source_, request.input)),
+      source_code_(request.input),
       obstacle_(std::move(request.obstacle)) {
     if (binary_input) aliases_.push_back(binary_input->short_hex());
     add_spirv_alias();
@@ -34,6 +35,7 @@ void Module::add_spirv_alias() {
 
 ModuleSource Module::replace_source(ModuleSource edited) {
     source_key_ = source_hash(edited);
+    source_code_ = code_hash(edited);
     return std::exchange(source_, std::move(edited));
 }
 
@@ -49,6 +51,7 @@ void Module::settle_source(ByteView own_binary) {
             if (!origin) return;
             code.assign(origin->spirv.begin(), origin->spirv.end());
             source_.opencl_c = false;
+            source_code_ = code_hash(source_);
         } else if (native::is_native(own_binary) && !native::is_archive(own_binary)) {
             code = native::narrow_archive(code, own_binary);
         }
@@ -73,6 +76,7 @@ void Module::examine(bool has_imports, const std::function<Bytes()>& own_binary)
 
 void Module::prepare(Toolchain& toolchain, Bytes original) {
     original_ = std::make_unique<const native::Binary>(std::move(original));
+
     toolchain_ = &toolchain;
 }
 
@@ -164,14 +168,16 @@ std::optional<Signature> Module::signature(const std::string& name) {
     return found == signatures_->end() ? std::nullopt : std::optional(found->second);
 }
 
-std::shared_ptr<const native::Binary> Module::load_binary(const Hash& content) {
+std::shared_ptr<const native::Binary> Module::load_binary(const Hash& content, SharedUse& use) {
     std::unique_lock guard(lock_);
     if (auto held = binaries_[content.hex()].lock()) return held;
     guard.unlock();
-    std::optional<Bytes> code = host.cache.load(content);
-    if (!code) return nullptr;
-    auto binary = std::make_shared<const native::Binary>(std::move(*code));
-    if (binary->hash != content) return nullptr;
+    std::shared_ptr<const native::Binary> binary;
+    const auto take = [&](Bytes code) {
+        binary = std::make_shared<const native::Binary>(std::move(code));
+        return binary->hash == content;
+    };
+    if (!host.cache.find(content, take, use)) return nullptr;
     guard.lock();
     binaries_[content.hex()] = binary;
     return binary;

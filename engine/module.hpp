@@ -55,7 +55,8 @@ public:
 
     const ModuleSource& source() const { return source_; }
     bool came_as_binary() const { return source_.native || binary_input; }
-    const Hash& source_key() const { return source_key_; }
+    // Of the code alone that builds start from.
+    const Hash& source_code() const { return source_code_; }
     std::optional<Reason> obstacle() const;
     const Sharing& sharing() const { return sharing_; }
     // Null, with an obstacle, if there is no SPIR-V to read. The index is as large as the input, so
@@ -73,7 +74,7 @@ public:
     std::optional<Signature> signature(const std::string& name);
 
     // Returns the binary that has this hash from the cache, unless another kernel holds it already.
-    std::shared_ptr<const native::Binary> load_binary(const Hash& content);
+    std::shared_ptr<const native::Binary> load_binary(const Hash& content, SharedUse& use);
 
     void note(log::Note record) const;
 
@@ -91,6 +92,7 @@ private:
 
     ModuleSource source_;
     Hash source_key_;
+    Hash source_code_;
     std::vector<std::string> aliases_;  // further hashes by which rules may know it
     Sharing sharing_;
     bool is_from_triton_ = false;

@@ -69,6 +69,15 @@ void take_steps(Module& module, Builds& builds, Decision& decision) {
     }
 }
 
+std::vector<std::uint32_t> likely_group_sizes(const KernelCase& kernel) {
+    if (kernel.required_group_items) return {*kernel.required_group_items};
+    std::uint32_t most = kernel.before.max_group_items.value_or(0);
+    if (kernel.settings.max_group_size != 0) most = std::min(most, kernel.settings.max_group_size);
+    std::vector<std::uint32_t> sizes;
+    for (std::uint64_t items = 16; items <= most; items *= 2) sizes.push_back(items);
+    return sizes;
+}
+
 Decision cut_short(Decision decision, ReasonCode why) {
     if (!decision.wants_trials()) return decision;
     const char* detail = "the search broke off; a note says why";
@@ -91,15 +100,16 @@ void ignoring_failure(Work work) noexcept {
 
 }  // namespace
 
-Decision Search::walk(std::optional<Deadline> deadline) const {
+Decision Search::walk(Decision decision, std::optional<Deadline> deadline) const {
     const double start_ms = milliseconds();
-    Decision decision = opened_;
+
     KernelCase& kernel = decision.kernel;
     try {
         Builds builds(*module_, decision, deadline);
         take_steps(*module_, builds, decision);
+        builds.finish();
     } catch (const NoWorker& error) {
-        decision.has_compiled = false;
+        decision.has_compiled = decision.has_missed = false;
         if (decision.wants_trials()) kernel.obstacle = Reason{ReasonCode::no_worker, error.what()};
     }
     for (Trial& trial : kernel.trials) {
@@ -110,6 +120,17 @@ Decision Search::walk(std::optional<Deadline> deadline) const {
     decision.awaits_group_size = decision.wants_trials() && awaits_group_size(kernel);
     decision.cost_ms += milliseconds_since(start_ms);
     return decision;
+}
+
+// No launch shows its groups while a cache is prepared, so the usual sizes are walked in advance.
+Decision Search::decide(std::optional<Deadline> deadline) const {
+    Decision found = walk(opened_, deadline);
+    if (!module_->host.prepares) return found;
+    for (const std::uint32_t items : likely_group_sizes(found.kernel)) {
+        if (found.needs_search_for(items) && walk(found.reopened_for(items), deadline).has_compiled)
+            found.has_compiled = found.has_missed = true;
+    }
+    return found;
 }
 
 // These are warnings, so that a run's summary shows them.
@@ -147,7 +168,7 @@ void Search::end(Decide decide) noexcept {
 
 void Search::begin() {
     try {
-        Decision cached = walk(std::nullopt);
+        Decision cached = decide(std::nullopt);
         end([&] { return std::move(cached); });
     } catch (const NotCached&) {
         if (log_pending(*module_, cut_short(opened_, ReasonCode::unfinished)))
@@ -158,7 +179,7 @@ void Search::begin() {
 void Search::run() noexcept {
     try {
         const double timeout_ms = opened_.kernel.settings.rebuild.timeout_seconds * 1e3;
-        Decision found = walk(Deadline{milliseconds() + timeout_ms, &has_ended_});
+        Decision found = decide(Deadline{milliseconds() + timeout_ms, &has_ended_});
         end([&] { return std::move(found); });
     } catch (const CalledOff&) {
         return;

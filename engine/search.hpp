@@ -43,7 +43,8 @@ public:
     std::atomic<bool> has_announced_wait = false;
 
 private:
-    Decision walk(std::optional<Deadline> deadline) const;
+    Decision walk(Decision decision, std::optional<Deadline> deadline) const;
+    Decision decide(std::optional<Deadline> deadline) const;
     void note_shortfalls(const Decision& decision) const;
     template <typename Decide>
     void end(Decide decide) noexcept;

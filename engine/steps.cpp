@@ -18,16 +18,26 @@ bool may_pass(ReasonCode code) {
 }  // namespace
 
 Steps::Steps(Module& module, const KernelCase& kernel, std::optional<Deadline> deadline)
-    : module_(module), kernel_(kernel), deadline_(deadline) {
-    circumstances_.add(kernel.settings.rebuild.timeout_seconds);
-    for (const std::string& variable : module.toolchain().variables) circumstances_.add(variable);
+    : module_(module),
+      kernel_(kernel),
+      deadline_(deadline),
+      this_try_{.count = 1,
+                .last_run = module.host.run,
+                .timeout_seconds = kernel.settings.rebuild.timeout_seconds,
+                .was_prepared = module.host.prepares} {
+    for (const std::string& variable : module.toolchain().variables)
+        this_try_.variables.add(variable);
 }
 
-// A job tries once for all of its ranks, so that they come to the same decision.
+// A job tries once for all of its ranks, so that they come to the same decision. What has failed
+// while a cache was prepared is left to the next preparation, so that no run pays for it.
 bool Steps::stands(const Failure& failure, const Tries& tries) const {
-    return tries.circumstances == circumstances_ &&
-           (!may_pass(failure.reason.code) || tries.count >= max_tries ||
-            tries.last_run == module_.host.run);
+    if (tries.variables != this_try_.variables) return false;
+    if (!may_pass(failure.reason.code)) return true;
+    if (this_try_.was_prepared) return tries.last_run == this_try_.last_run;
+    if (tries.was_prepared) return true;
+    return tries.is_like(this_try_) &&
+           (tries.count >= max_tries || tries.last_run == this_try_.last_run);
 }
 
 bool Steps::is_out_of_time() const {

@@ -21,18 +21,29 @@ public:
     const Deadline& deadline() const { return deadline_.value(); }
     bool is_called_off() const { return deadline().is_called_off && *deadline().is_called_off; }
 
-    // Returns the cached result if `is_whole` accepts it. Otherwise one process calls `make`, while
-    // the others wait for its result. Throws NotCached and CalledOff.
+    SharedUse& shared_use() { return shared_use_; }
+
+    // Returns a cached result that still stands, or that `is_whole` accepts.
+    template <typename Result>
+    std::optional<Result> find(const Hash& key, const std::function<bool(Result&)>& is_whole = {}) {
+        std::optional<Entry<Result>> known;
+        const auto take = [&](Bytes bytes) {
+            known = decode_entry<Entry<Result>>(std::move(bytes));
+            return known && (known->result.failure ? stands(*known->result.failure, known->tries)
+                                                   : !is_whole || is_whole(known->result));
+        };
+        if (!cache().find(key, take, shared_use_) || !known) return std::nullopt;
+        return std::move(known->result);
+    }
+
+    // Returns what `find` does. Otherwise one process calls `make`, while the others wait for its
+    // result. Throws NotCached and CalledOff.
     template <typename Result>
     Result take(const Hash& key, const std::function<Result()>& make,
                 const std::function<bool(Result&)>& is_whole = {}) {
         const double start_ms = milliseconds();
         for (Cache::Lease lease;;) {
-            auto known = cache().load_entry<Entry<Result>>(key);
-            if (known && (known->result.failure ? stands(*known->result.failure, known->tries)
-                                                : !is_whole || is_whole(known->result))) {
-                return std::move(known->result);
-            }
+            if (std::optional<Result> known = find(key, is_whole)) return std::move(*known);
             if (is_out_of_time())
                 return {
                     Failure{{ReasonCode::timed_out, "rebuild.timeout_seconds left it no time"}}};
@@ -50,15 +61,9 @@ public:
     template <typename Result>
     void keep(const Hash& key, const Result& result) {
         const auto known = result.failure ? cache().load_entry<Entry<Result>>(key) : std::nullopt;
-        const bool is_again = known && known->tries.circumstances == circumstances_;
-        const Tries tries{is_again ? known->tries.count + 1 : 1, module_.host.run, circumstances_};
+        Tries tries = this_try_;
+        if (known && known->tries.is_like(tries)) tries.count += known->tries.count;
         cache().store_entry(key, Entry<Result>{result, result.failure ? tries : Tries{}});
-    }
-
-    template <typename Result>
-    bool has(const Hash& key) {
-        const auto known = cache().load_entry<Entry<Result>>(key);
-        return known && (!known->result.failure || stands(*known->result.failure, known->tries));
     }
 
 private:
@@ -66,9 +71,15 @@ private:
     struct Tries {
         std::uint32_t count = 0;
         std::string last_run;
-        Hash circumstances;
+        // These can make a step fail, beside its key.
+        Hash variables;
+        std::uint32_t timeout_seconds = 0;
+        bool was_prepared = false;
 
-        ZESHIM_FIELDS(count, last_run, circumstances)
+        bool is_like(const Tries& other) const {
+            return variables == other.variables && timeout_seconds == other.timeout_seconds;
+        }
+        ZESHIM_FIELDS(count, last_run, variables, timeout_seconds, was_prepared)
     };
 
     template <typename Result>
@@ -87,7 +98,8 @@ private:
     Module& module_;
     const KernelCase& kernel_;
     const std::optional<Deadline> deadline_;
-    Hash circumstances_;  // what can make a step fail, beside its key
+    Tries this_try_;
+    SharedUse shared_use_;
 };
 
 }  // namespace zeshim::engine

@@ -42,7 +42,9 @@ bool may_all_go_large(const Module& module, const Program& program, const Toolch
 }  // namespace
 
 JobResult build_whole(Module& module, Toolchain& toolchain, ModuleSource source) {
-    const double timeout_ms = module.resolve({}).settings.rebuild.timeout_seconds * 1e3;
+    const auto settings = module.resolve({}).settings.rebuild;
+    if (!settings.compile) return {Failure{{ReasonCode::not_cached, "rebuild.compile is false"}}};
+    const double timeout_ms = settings.timeout_seconds * 1e3;
     try {
         return toolchain.worker->run({.source = std::move(source), .site = Site::own_gpu},
                                      {milliseconds() + timeout_ms});

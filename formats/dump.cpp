@@ -37,11 +37,12 @@ std::string manifest_of(const Dump& dump) {
                           {"flags", input.flags},
                           {"constants", std::move(constants)}});
     }
-    const Json manifest{{"zeshim_dump", dump_version},  {"module_hash", dump.module_hash},
-                        {"device", dump.device},        {"device_name", dump.device_name},
-                        {"device_id", dump.device_id},  {"driver_version", dump.driver_version},
-                        {"native", dump.source.native}, {"program", dump.source.program},
-                        {"flags", dump.source.flags},   {"inputs", std::move(inputs)}};
+    const Json manifest{{"zeshim_dump", dump_version},   {"module_hash", dump.module_hash},
+                        {"device", dump.device},         {"device_name", dump.device_name},
+                        {"device_id", dump.device_id},   {"driver_version", dump.driver_version},
+                        {"native", dump.source.native},  {"program", dump.source.program},
+                        {"flags", dump.source.flags},    {"inputs", std::move(inputs)},
+                        {"ip_version", dump.ip_version}, {"app", dump.app}};
     return manifest.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -129,6 +130,9 @@ Dump read_manifest(const Json& manifest, const std::string& folder) {
     manifest.at("device").get_to(dump.device);
     manifest.at("device_name").get_to(dump.device_name);
     dump.device_id = whole_number<std::uint32_t>(manifest, "device_id");
+    if (manifest.contains("ip_version"))
+        dump.ip_version = whole_number<std::uint32_t>(manifest, "ip_version");
+    dump.app = manifest.value("app", "");
     manifest.at("driver_version").get_to(dump.driver_version);
     manifest.at("native").get_to(dump.source.native);
     manifest.at("program").get_to(dump.source.program);

@@ -17,6 +17,8 @@ struct Dump {
     std::string device_name;
     std::string driver_version;
     std::uint32_t device_id = 0;
+    std::uint32_t ip_version = 0;  // 0 if unknown
+    std::string app;               // empty if unknown
 };
 
 // Returns the folder's path: `parent_dir`/`name`, made safe, with a suffix if something else has

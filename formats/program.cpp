@@ -74,11 +74,13 @@ std::string Program::all_flags() const {
     return all;
 }
 
-Hash source_hash(const ModuleSource& source) {
+Hash code_hash(const ModuleSource& source) {
     Hash code;
     for (const ModuleInput& input : source.inputs) code.add(input.code);
-    return source_hash(source, code);
+    return code;
 }
+
+Hash source_hash(const ModuleSource& source) { return source_hash(source, code_hash(source)); }
 
 Hash source_hash(const ModuleSource& source, Hash code) {
     code.add(source.flags).add(std::uint64_t{source.program});

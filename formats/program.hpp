@@ -43,6 +43,7 @@ struct Program {
     bool constants_known = true;
 };
 
+Hash code_hash(const ModuleSource& source);
 // All in the source that changes a build. The second form spares hashing the code again.
 Hash source_hash(const ModuleSource& source);
 Hash source_hash(const ModuleSource& source, Hash code);

@@ -34,6 +34,20 @@ bool has_option(std::string_view flags, std::initializer_list<std::string_view> 
     return std::ranges::any_of(atoms(flags), [&](auto word) { return is_one_of(word, stems); });
 }
 
+// An option keeps the words that follow it.
+std::string sorted_options(std::string_view flags) {
+    std::vector<std::string> options;
+    for (const std::string_view word : split(flags, blanks)) {
+        if (options.empty() || word.starts_with('-')) {
+            options.emplace_back(word);
+        } else {
+            options.back().append(" ").append(word);
+        }
+    }
+    std::ranges::sort(options);
+    return joined(options, " ");
+}
+
 bool pins_module(std::string_view word) {
     return stem(word).ends_with("-GRF-per-thread") ||
            is_one_of(word, {"large-register-file", "doubleGRF", "double-GRF"});
@@ -93,6 +107,24 @@ void add(ModuleSource& source, std::string_view option) {
     // With a program descriptor, older drivers read only the inputs' flags, and all of them join
     // flags with no space between.
     (source.program ? source.inputs.back().flags : source.flags) += fmt::format(" {} ", option);
+}
+
+std::string canonical(const ModuleSource& source) {
+    if (source.native) return {};
+    std::string text = sorted_options(source.flags);
+    std::string previous;
+    for (const ModuleInput& input : source.inputs) {
+        std::string own = sorted_options(input.flags);
+        std::vector<SpecConstant> constants = input.constants;
+        std::ranges::stable_sort(constants, {}, &SpecConstant::id);
+        for (const SpecConstant& constant : constants)
+            own += fmt::format("{}constant {}={}", own.empty() ? "" : " ", constant.id,
+                               constant.value);
+        if (source.program) text += "; " + (own == previous && !own.empty() ? "the same" : own);
+        if (!source.program && !own.empty()) text += (text.empty() ? "" : " ") + own;
+        previous = std::move(own);
+    }
+    return text;
 }
 
 std::string without_auto_size(std::string_view flags) {

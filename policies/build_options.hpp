@@ -24,6 +24,10 @@ std::optional<std::string> first_not_in(std::string_view flags, std::string_view
 
 void add(ModuleSource& source, std::string_view option);
 
+// The options and constants that a source is built with, in a form that leaves out their order and
+// spacing, in which runtimes differ. A native binary records its own, and so has none.
+std::string canonical(const ModuleSource& source);
+
 // The driver refuses the auto option beside a size.
 std::string without_auto_size(std::string_view flags);
 std::string size_option(std::uint32_t registers, bool vector_backend);

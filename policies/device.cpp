@@ -7,6 +7,7 @@
 #include <charconv>
 #include <string_view>
 
+#include "base/text.hpp"
 #include "policies/config/spelling.hpp"
 
 namespace zeshim {
@@ -47,6 +48,7 @@ std::string family_in(const std::array<Range, N>& ranges, std::uint32_t value) {
 }
 
 std::uint32_t architecture(std::uint32_t ip_version) { return ip_version >> 22; }
+std::uint32_t release(std::uint32_t ip_version) { return (ip_version >> 14) & 0xff; }
 
 // Up to Xe3 the threads of an EU share this many. Later families have no fewer.
 constexpr std::uint32_t registers_per_eu = 1024;
@@ -81,8 +83,29 @@ std::optional<std::uint32_t> parse_pci_id(std::string_view typed) {
 
 std::string device_family(std::uint32_t ip_version, std::uint32_t pci_id) {
     if (ip_version == 0) return family_in(pci_families, pci_id);
-    const std::uint32_t release = (ip_version >> 14) & 0xff;
-    return family_in(ip_families, architecture(ip_version) * 100 + release);
+
+    return family_in(ip_families, architecture(ip_version) * 100 + release(ip_version));
+}
+
+std::string model_name(std::uint32_t ip_version, std::uint32_t pci_id) {
+    if (ip_version == 0) return fmt::format("{:#06x}", pci_id);
+    return fmt::format("{}.{}.{}", architecture(ip_version), release(ip_version),
+                       ip_version & 0x3fff);
+}
+
+std::optional<DeviceInfo> device_of_model(std::string_view name) {
+    if (const auto id = parse_pci_id(name))
+        return DeviceInfo{.family = device_family(0, *id), .pci_id = *id};
+    const std::vector<std::string_view> parts = split(name, ".");
+    if (parts.size() != 3) return std::nullopt;
+    std::uint32_t version = 0;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        std::uint32_t number = 0;
+        std::from_chars(parts[i].begin(), parts[i].end(), number);
+        version |= number << std::array{22, 14, 0}.at(i);
+    }
+    if (model_name(version, 0) != name) return std::nullopt;
+    return DeviceInfo{.family = device_family(version, 0), .ip_version = version};
 }
 
 bool is_xe_lp(const std::string& family) {

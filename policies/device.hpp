@@ -31,6 +31,12 @@ struct DeviceInfo {
 // "tgllp", "dg1", "dg2", "pvc", "mtl", "arl", "bmg", "lnl", "ptl" and so on, or "unknown".
 std::string device_family(std::uint32_t ip_version, std::uint32_t pci_id);
 
+// What the compiler builds for: the IP version, such as "20.1.0", or else the PCI id, such as
+// "0x0bd5". Cards of one chip have one IP version, and so share their builds.
+std::string model_name(std::uint32_t ip_version, std::uint32_t pci_id);
+// The device that such a name stands for. Empty for other text.
+std::optional<DeviceInfo> device_of_model(std::string_view name);
+
 bool is_xe_lp(const std::string& family);
 
 // For drivers that cannot be asked. Empty for an unknown family.

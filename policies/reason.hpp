@@ -22,7 +22,7 @@ ZESHIM_NAMED_ENUM(ReasonCode,
                   unknown_constants, inline_assembly, edited_binary, unreadable, unknown_extension,
                   module_too_large, imports, library, function_pointers, shared_state,
                   group_size_unknown, not_reproduced, no_worker, not_launched, unfinished,
-                  internal_error,
+                  not_cached, internal_error,
                   // A race has overruled the figures.
                   measured_faster, measured_slower)
 

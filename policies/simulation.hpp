@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,5 +19,11 @@ inline std::string simulated_family(std::string_view name) {
 
 // Returns the variables that turn the mode on, each NAME=VALUE.
 std::vector<std::string> simulation_variables(const std::string& family);
+// Those that pick one chip of the family. A 0 leaves that part to the driver.
+std::vector<std::string> model_variables(std::uint32_t ip_version, std::uint32_t pci_id);
+// Those that have the processor copy to and from the device, which the mode itself leaves undone.
+std::vector<std::string> copying_variables();
+// Whether it is the name of any of these.
+bool is_simulation_variable(std::string_view name);
 
 }  // namespace zeshim

@@ -45,6 +45,7 @@ std::unique_ptr<Runtime> make_runtime() {
                    made->config.may_change("rebuild.select");
     made->run = environment::run_id();
     made->simulated = process.simulated;
+    made->prepares = environment::variable(environment::prepare_variable).has_value();
     made->dump_dir = environment::dump_dir();
     made->cache_dir = environment::cache_dir();
 

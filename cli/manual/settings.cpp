@@ -19,6 +19,7 @@ std::string values_in_words(const Option& option) {
         {Type::number, fmt::format("{} to {}", option.min, option.max)},
         {Type::fraction, "0.0 to 1.0"},
         {Type::path, "a path"},
+        {Type::paths, "a list of paths"},
         {Type::recipe, "a recipe"},
         {Type::register_size, "a multiple of 32 up to 512"},
         {Type::register_sizes, "a list of multiples of 32, from 32 to 512"},
@@ -34,7 +35,8 @@ std::string values_in_words(const Option& option) {
 constexpr std::array scope_names{"app", "driver", "module", "kernel"};
 
 Argument value_argument(const Option& option) {
-    if (option.type == Type::path) return {.completion = Completion::files};
+    if (option.type == Type::path || option.type == Type::paths)
+        return {.completion = Completion::files};
     Words words(option.choices.begin(), option.choices.end());
     if (option.type == Type::flag) words = {"true", "false"};
     if (words.empty()) return {};

@@ -36,7 +36,8 @@ constexpr std::string_view csv_columns =
     "after_binary,simd_required,lockstep_sign,untried,array_bytes,smallest_array_bytes,"
     "short_name,peak_live_registers,pressure,width_lost,active_lanes,spill_matters,rule,"
     "source_changes,raced_launches,original_timed_launches,original_device_time_ns,"
-    "rebuilt_timed_launches,rebuilt_device_time_ns,race_outcome,from_triton,answers_queries";
+    "rebuilt_timed_launches,rebuilt_device_time_ns,race_outcome,from_triton,answers_queries,"
+    "miss,miss_detail,shared_cache";
 
 Json share_of(const std::optional<Occupancy>& occupancy) {
     return occupancy ? Json(occupancy->share) : Json();

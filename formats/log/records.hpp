@@ -134,7 +134,10 @@ struct Kernel {
     std::optional<std::uint32_t> smallest_array_bytes;
     bool races = false;  // its builds race
     bool from_triton = false;
-    bool answers_queries = false;  // the rebuild does, by `rebuild.queries`
+    bool answers_queries = false;     // the rebuild does, by `rebuild.queries`
+    std::optional<std::string> miss;  // a stable code for why `cache` is "miss"
+    std::optional<std::string> miss_detail;
+    std::optional<std::string> shared_cache;  // the folder, if one gave any of its builds
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -144,7 +147,8 @@ struct Kernel {
                     error_code, cost_ms, spill_rounded, required_group_items, simd_fixed, races,
                     built_by, added_memory_bytes, shared_variables, binary_hash, for_group_items,
                     before_binary, after_binary, simd_required, lockstep_sign, untried, array_bytes,
-                    smallest_array_bytes, from_triton, answers_queries)
+                    smallest_array_bytes, from_triton, answers_queries, miss, miss_detail,
+                    shared_cache)
 #define ZESHIM_BOTH(name) \
     field("before_" #name, self.before.name), field("after_" #name, self.after.name);
         ZESHIM_EACH(ZESHIM_BOTH, ZESHIM_FIGURES)

@@ -99,6 +99,7 @@ Recipe held_to_its_width(const KernelCase& kernel, const Recipe& recipe) {
 bool is_settled(const KernelCase& kernel, const Recipe& recipe) {
     return std::ranges::any_of(kernel.trials, [&](const Trial& trial) {
         return trial.recipe == recipe || trial.reason.code == ReasonCode::timed_out ||
+               trial.reason.code == ReasonCode::not_cached ||
                (trial.futile_step && std::ranges::count(recipe.steps, *trial.futile_step) != 0);
     });
 }

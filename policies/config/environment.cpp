@@ -105,6 +105,11 @@ std::string cache_dir() {
     return xdg_path("XDG_CACHE_HOME", ".cache", "zeshim");
 }
 
+std::string stacks_dir() {
+    if (const auto dir = variable("ZESHIM_STACKS")) return resolved(*dir);
+    return xdg_path("XDG_CACHE_HOME", ".cache", "zeshim-stacks");
+}
+
 std::string site_config() {
     return variable("ZESHIM_SITE_CONFIG").value_or("/etc/zeshim/zeshim.toml");
 }

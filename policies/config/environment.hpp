@@ -7,6 +7,12 @@
 // What the shim and the command both take from the environment, through secure_getenv.
 namespace zeshim::environment {
 
+// `zeshim prepare` sets this one for the library in its own children.
+inline constexpr const char* prepare_variable = "ZESHIM_PREPARING";
+// `zeshim run` sets this one for a driver that has a C library of its own. It holds the dynamic
+// linker and then the folders of the libraries, with colons between.
+inline constexpr const char* linker_variable = "ZESHIM_LINKER";
+
 // Empty counts as unset.
 std::optional<std::string> variable(const char* name);
 
@@ -20,6 +26,8 @@ bool is_default_log_dir(const std::string& dir);
 std::string dump_dir();
 // Absolute. ZESHIM_CACHE_DIR, else $XDG_CACHE_HOME/zeshim. Empty if there is no home either.
 std::string cache_dir();
+// Where scripts/setup unpacks drivers: ZESHIM_STACKS, else $XDG_CACHE_HOME/zeshim-stacks.
+std::string stacks_dir();
 
 // ZESHIM_SITE_CONFIG, else /etc/zeshim/zeshim.toml.
 std::string site_config();

@@ -39,6 +39,8 @@ constexpr std::array general_options{
            .description = "Whether a launch waits for its rebuild, or runs the original meanwhile"},
     Option{KEY(rebuild.queries), .type = Type::choice, .choices = queried_builds,
            .description = "The build whose figures and limits a kernel reports to the application"},
+    Option{KEY(rebuild.compile),
+           .description = "Make the builds that no cache holds; false uses only what one does"},
     Option{
         KEY(rebuild.finish_unlaunched),
         .description = "Finish the search for a kernel that is never launched, at exit if need be"},
@@ -83,6 +85,8 @@ constexpr std::array general_options{
            .description = "Keep the results of searches on disk"},
     Option{KEY(cache.max_size_mb), .scope = Scope::process, .type = Type::number, .min = 1,
            .max = mebi, .description = "The most that the cache holds, in MiB"},
+    Option{KEY(cache.shared), .scope = Scope::process, .type = Type::paths,
+           .description = "Read-only caches from zeshim prepare, tried before your own"},
     Option{KEY(log.enabled), .scope = Scope::process, .description = "Write a log"},
     Option{KEY(log.max_size_mb), .scope = Scope::process, .type = Type::number, .min = 1,
            .max = mebi, .description = "The most that one process logs, in MiB"},

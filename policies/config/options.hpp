@@ -27,6 +27,7 @@ enum class Type : std::uint8_t {
     fraction,  // from 0 to 1
     choice,
     path,
+    paths,
     recipe,
     register_size,  // or 0
     register_sizes,

@@ -136,6 +136,13 @@ Value read_value(const Option& option, const toml::node& node, const Place& plac
             return read_choice(option, node, place);
         case Type::path:
             return read_path(node, place, base);
+        case Type::paths: {
+            Strings paths;
+            for (const toml::node* item : items_of(node))
+                paths.push_back(read_path(*item, place, base));
+            std::erase(paths, "");
+            return paths;
+        }
         case Type::recipe:
             return read_recipe(node, place);
         case Type::register_size:
@@ -375,10 +382,14 @@ Assignment parse_assignment(std::string_view line) {
     const toml::value<std::string> as_typed{std::string(chars)};
     const toml::node* node = parsed.get("value");
     // A folder may well be called 2024.
-    if (node == nullptr || (option.type == Type::path && !node->is_string())) node = &as_typed;
+    const bool is_path =
+        option.type == Type::path || (option.type == Type::paths && !chars.starts_with('['));
+    if (node == nullptr || (is_path && !node->is_string())) node = &as_typed;
     if (node == &as_typed && chars.starts_with('[') && option.type == Type::build_options) {
         place.fail(R"(expected a list with each option in quotes, such as ["-g", "-O0"])");
     }
+    if (node == &as_typed && chars.starts_with('[') && option.type == Type::paths)
+        place.fail(R"(expected one path, or a list with each in quotes, such as ["/a", "/b"])");
     Assignment assignment{&option, read_value(option, *node, place, {}), place.origin};
     check_scope(assignment, {});
     return assignment;

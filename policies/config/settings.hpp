@@ -24,6 +24,7 @@ struct Settings {
         Select select = Select::by_cost;
         Wait wait = Wait::launch;
         Queries queries = Queries::original;
+        bool compile = true;
         bool finish_unlaunched = false;
         std::uint32_t timeout_seconds = 120;
         double min_occupancy = 0.25;
@@ -81,6 +82,7 @@ struct Settings {
     struct {
         bool enabled = true;
         std::uint32_t max_size_mb = 1024;
+        std::vector<std::string> shared;  // absolute
     } cache;
 
     struct {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/type_name.hpp"
+#include "engine/catalog.hpp"
 #include "engine/host.hpp"
 #include "engine/kept_builds.hpp"
 #include "engine/module_rules.hpp"
@@ -64,6 +65,7 @@ public:
             if (!is_dumped_) engine::ModuleRules(module_).dump();
         }
         if (!origin_.rescued_from) examine(built);
+        if (runtime().prepares) engine::catalog_module(module_, toolchain_for(api_, device_));
         auto made =
             std::make_shared<ModuleHandle>(api_, context_, device_, handle, std::move(origin_));
         modules.insert(handle, std::make_unique<std::shared_ptr<ModuleHandle>>(made));

@@ -56,7 +56,7 @@ bool reads_debug_keys(const Variables& variables) {
 }
 
 bool is_simulation_key(std::string_view name) {
-    return std::ranges::count(simulation_variables({}), without_driver_prefix(name), name_of) != 0;
+    return is_simulation_variable(without_driver_prefix(name));
 }
 
 bool may_steer_compiler(std::string_view name, bool debug_keys_count) {
@@ -125,9 +125,8 @@ std::vector<std::string> Surroundings::for_worker(const engine::Job& job, const 
     const bool has_no_gpu = job.site == engine::Site::no_gpu;
     if (has_no_gpu) {
         if (job.is_bindless) own.emplace_back("UseBindlessMode=1");
-        if (device.pci_id != 0) own.push_back(fmt::format("ForceDeviceId={:x}", device.pci_id));
-        if (device.ip_version != 0)
-            own.push_back(fmt::format("OverrideHwIpVersion={}", device.ip_version));
+        std::ranges::move(model_variables(device.ip_version, device.pci_id),
+                          std::back_inserter(own));
         std::ranges::move(simulation_variables(device.family), std::back_inserter(own));
     } else if (root_index) {
         own.push_back(

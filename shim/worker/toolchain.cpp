@@ -124,7 +124,10 @@ std::unique_ptr<engine::Toolchain> make_toolchain(const Api& api, const Device& 
     const DriverFiles files(api);
     const Surroundings surroundings = build_surroundings();
     auto toolchain = std::make_unique<engine::Toolchain>();
-    toolchain->hash.add(ZESHIM_VERSION).add(model_of(device.info)).add(files.hash());
+    const DeviceInfo& info = device.info;
+    toolchain->compiler = fmt::format("driver {} (files {}) with zeshim " ZESHIM_VERSION,
+                                      info.driver_version, files.hash().short_hex());
+    toolchain->hash.add(toolchain->compiler).add(model_name(info.ip_version, info.pci_id));
     toolchain->variables = surroundings.compiler_variables();
     toolchain->decoder = real_path(files.decoder_file());
     std::vector<std::string> arguments = toolchain->launcher = files.launcher();

@@ -21,7 +21,7 @@ Settings settings_of(const Config& config, const std::string& app = "app") {
 const char* const everything = R"(
 mode = "observe"
 max_group_size = 64
-rebuild = { select = "measure", wait = "never", queries = "rebuilt", timeout_seconds = 3, min_occupancy = 0.5, max_memory_percent = 50, max_workers = 4 }
+rebuild = { select = "measure", wait = "never", queries = "rebuilt", timeout_seconds = 3, min_occupancy = 0.5, max_memory_percent = 50, max_workers = 4, compile = false }
 large_grf = { enabled = false, spill_threshold = 1_000, narrow_simd = true, other_spill_cost = false, schedule_for_pressure = false }
 registers = { force = 256, forbid = [192, 512] }
 private_to_slm = { enabled = true, budget_bytes = 4096 }
@@ -30,7 +30,7 @@ timing.enabled = true
 trace = { launches = true, max_size_mb = 2 }
 build = { add_options = ["-g", "-DX=1"], remove_options = "-O0" }
 dump = { enabled = true, dir = "dumps" }
-cache = { enabled = false, max_size_mb = 7 }
+cache = { enabled = false, max_size_mb = 7, shared = ["/site", "team"] }
 log = { enabled = false, max_size_mb = 9, flush_seconds = 11 }
 )";
 
@@ -73,6 +73,9 @@ TEST_CASE("each key reaches its own setting") {
     CHECK(settings.dump.dir == "/site/dumps");
     CHECK_FALSE(settings.cache.enabled);
     CHECK(settings.cache.max_size_mb == 7);
+    CHECK(
+        (settings.cache.shared.at(0) == "/site" && settings.cache.shared.at(1).ends_with("/team")));
+    CHECK_FALSE(settings.rebuild.compile);
     CHECK_FALSE(settings.log.enabled);
     CHECK(settings.log.max_size_mb == 9);
     CHECK(settings.log.flush_seconds == 11);

@@ -61,7 +61,7 @@ TEST_CASE_METHOD(Cached, "whatever changes the output misses the cache") {
         setup.prepare = [](Script& script) { ++script.driver_build; };
     }
     SECTION("device") {
-        setup.prepare = [](Script& script) { ++script.pci_id; };
+        setup.prepare = [](Script& script) { ++script.ip_version; };
     }
     SECTION("added options") { setup.settings = "build.add_options=[\"-DX\"]"; }
     SECTION("a cause that shows only in the application's own code") {
@@ -77,6 +77,7 @@ TEST_CASE_METHOD(Cached, "what differs between ranks and jobs does not miss the 
                                    {"NEO_CACHE_DIR", "/job/7"},
                                    {"IGC_ChangesNothing", "1"},
                                    {"PWD", "/job"}});
+    setup.prepare = [](Script& script) { ++script.pci_id; };  // another card of the same chip
     launch(0);
 }
 

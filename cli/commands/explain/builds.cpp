@@ -25,9 +25,9 @@ struct Wanted {
 };
 
 // Kernels that one worker reads together.
-class Batch {
+class ReadingBatch {
 public:
-    explicit Batch(Text text)
+    explicit ReadingBatch(Text text)
         : job_{.depth = text == Text::included ? engine::Depth::text : engine::Depth::profile} {}
 
     void add(const engine::DecoderSetup& setup, native::MachineCode code, Wanted wanted) {
@@ -82,16 +82,14 @@ private:
 
 std::optional<engine::DecoderSetup> setup_of(const log::Kernel& record,
                                              const std::string& cache_dir) {
-    // A rescued kernel's only build is the one that the application got.
-    const auto own =
-        Hash::from_hex(record.before_binary.value_or(record.after_binary.value_or("")));
-    return own && !cache_dir.empty() ? engine::load_decoder_setup(open_for_reading(cache_dir), *own)
-                                     : std::nullopt;
+    if (cache_dir.empty()) return std::nullopt;
+    return engine::load_decoder_setup(open_for_reading(cache_dir), record.driver_version);
 }
 
 void add_binary(const std::string& hash, std::vector<Wanted>& kernels, const std::string& cache_dir,
-                Batch& batch) {
-    const std::optional<Bytes> binary = load_kept_binary(cache_dir, hash);
+                ReadingBatch& batch) {
+    const std::optional<Bytes> binary =
+        load_kept_binary(cache_dir, kernels.front().row->record, hash);
     const offline::DebugReader debug(binary ? ByteView(*binary) : ByteView());
     for (Wanted& wanted : kernels) {
         const log::Kernel& record = wanted.row->record;
@@ -113,10 +111,18 @@ void add_binary(const std::string& hash, std::vector<Wanted>& kernels, const std
 
 }  // namespace
 
-std::optional<Bytes> load_kept_binary(const std::string& cache_dir,
+std::optional<Bytes> load_kept_binary(const std::string& cache_dir, const log::Kernel& record,
                                       const std::optional<std::string>& hash) {
     const std::optional<Hash> key = Hash::from_hex(hash.value_or(""));
-    return key && !cache_dir.empty() ? open_for_reading(cache_dir).load(*key) : std::nullopt;
+    if (!key) return std::nullopt;
+    std::optional<Bytes> binary =
+        cache_dir.empty() ? std::nullopt : open_for_reading(cache_dir).load(*key);
+    if (binary || !record.shared_cache) return binary;
+    std::optional<SharedCache::Trouble> ignored;
+    SharedCache(*record.shared_cache)
+        .find(
+            *key, [&](Bytes found) { return (binary = std::move(found)).has_value(); }, ignored);
+    return binary;
 }
 
 std::vector<Builds> load_builds(std::span<const KernelRow> rows, const std::string& cache_dir,
@@ -134,7 +140,7 @@ std::vector<Builds> load_builds(std::span<const KernelRow> rows, const std::stri
             "The log does not name its code. For a healthy kernel it does so only on "
             "request: zeshim run --pressure -- APP";
     }
-    Batch batch(text);
+    ReadingBatch batch(text);
     for (auto& [hash, kernels] : by_binary) {
         try {
             add_binary(hash, kernels, cache_dir, batch);

@@ -21,7 +21,7 @@ std::vector<Builds> load_builds(std::span<const KernelRow> rows, const std::stri
                                 Text text);
 
 // Empty if the cache no longer has it.
-std::optional<Bytes> load_kept_binary(const std::string& cache_dir,
+std::optional<Bytes> load_kept_binary(const std::string& cache_dir, const log::Kernel& record,
                                       const std::optional<std::string>& hash);
 
 }  // namespace zeshim::cli

@@ -49,7 +49,8 @@ void add_functions(const KernelRow& row, const std::string& cache_dir, Builds& b
     if (!lacks_functions(builds.before)) return;
     ModuleSource original{.native = true};
     original.inputs.push_back(
-        {.code = load_kept_binary(cache_dir, row.record.before_binary).value_or(Bytes())});
+        {.code =
+             load_kept_binary(cache_dir, row.record, row.record.before_binary).value_or(Bytes())});
     try {
         const std::optional<Program> program = Program::read(original);
         if (!program) return;

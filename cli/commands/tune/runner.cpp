@@ -62,7 +62,8 @@ void Runner::prepare_child(const Policy& policy, const std::string& run) const {
     set_variable("ZESHIM_CONFIG", folder_ + "/config.toml");
     set_variable("ZESHIM_SET",
                  "mode=enforce\ntiming.enabled=true\nlog.enabled=true\ndump.enabled=false"
-                 "\ntrace.launches=false\nrebuild.wait=launch\nrebuild.select=static\n" +
+                 "\ntrace.launches=false\nrebuild.wait=launch\nrebuild.select=static\nrebuild."
+                 "compile=true\n" +
                      joined(policy.assignments, "\n"));
     set_variable("ZESHIM_LOG_DIR", fmt::format("{}/{}", folder_, run));
     set_variable("ZESHIM_RUN_ID", run);
