@@ -10,6 +10,8 @@
 #include <map>
 #include <tuple>
 
+#include "base/hash.hpp"
+
 namespace zeshim {
 namespace {
 
@@ -20,30 +22,17 @@ std::int64_t spill_of(const KernelRow* row) {
     return row == nullptr ? 0 : row->launched().spill_bytes.value_or(0);
 }
 
-// Most spill first.
-Rows worst_of_each_kernel(const Job& job) {
-    Rows rows;
-    for (const KernelRow& row : job.kernels) rows.push_back(&row);
-    std::ranges::stable_sort(rows, std::greater{}, spill_of);
-    std::set<std::string_view> seen;
-    std::erase_if(rows,
-                  [&](const KernelRow* row) { return !seen.insert(row->record.kernel_id).second; });
-    return rows;
+constexpr std::string_view region_prefix = "__omp_offloading_";
+
+std::string abbreviated(const std::string& name) {
+    constexpr std::size_t longest = 40;
+    return name.size() <= longest ? name : Hash().add(name).short_hex();
 }
 
-// OpenMP names a region __omp_offloading_<disk>_<inode>_<function>_l<line>. The first two change
-// with every checkout, and the last with edits above it.
-std::string without_file(const std::string& name) {
-    constexpr std::string_view prefix = "__omp_offloading_";
-    if (!name.starts_with(prefix)) return name;
-    const std::size_t second = name.find('_', prefix.size());
-    const std::size_t rest = second == std::string::npos ? second : name.find('_', second + 1);
-    return rest == std::string::npos ? name : std::string(prefix) + name.substr(rest);
-}
-
+// A region's line changes with edits above it.
 std::string without_line(const std::string& name) {
-    const std::string rest = without_file(name);
-    return rest == name ? name : rest.substr(0, rest.rfind("_l"));
+    const std::string symbol = pairing_symbol(name);
+    return symbol.starts_with(region_prefix) ? symbol.substr(0, symbol.rfind("_l")) : symbol;
 }
 
 // From the surest sign of being the same kernel to the weakest.
@@ -52,7 +41,7 @@ constexpr std::array<KeyOf, 5> pairing_keys{
     [](const KernelRow& row) {
         return fmt::format("{} {} {}", row.record.device, row.record.module_hash, row.record.name);
     },
-    [](const KernelRow& row) { return row.record.device + ' ' + without_file(row.record.name); },
+    [](const KernelRow& row) { return row.record.device + ' ' + pairing_symbol(row.record.name); },
     [](const KernelRow& row) { return row.record.device + ' ' + without_line(row.record.name); },
     [](const KernelRow& row) { return without_line(row.record.name); },
 };
@@ -95,13 +84,39 @@ void pair_by(const auto& key_of, Rows& before, Rows& after, std::vector<KernelPa
 
 }  // namespace
 
+Rows worst_of_each_kernel(const Job& job) {
+    Rows rows;
+    for (const KernelRow& row : job.kernels) rows.push_back(&row);
+    std::ranges::stable_sort(rows, std::greater{}, spill_of);
+    std::set<std::string_view> seen;
+    std::erase_if(rows,
+                  [&](const KernelRow* row) { return !seen.insert(row->record.kernel_id).second; });
+    return rows;
+}
+
+// OpenMP names a region __omp_offloading_<disk>_<inode>_<function>_l<line>, of which the first two
+// change with every checkout.
+std::string pairing_symbol(const std::string& name) {
+    const std::size_t inode = name.find('_', region_prefix.size());
+    const std::size_t function = inode == name.npos ? inode : name.find('_', inode + 1);
+    const std::size_t line = name.rfind("_l");
+    if (!name.starts_with(region_prefix) || line == name.npos || function >= line)
+        return abbreviated(name);
+    return fmt::format("{}0_0_{}{}", region_prefix,
+                       abbreviated(name.substr(function + 1, line - function - 1)),
+                       name.substr(line));
+}
+
 std::string_view name_of(Change change) {
     return std::array{"hurt", "helped", "gained", "lost", "unchanged", "unknown"}.at(
         std::size_t(change));
 }
 
 bool KernelPair::decision_changed() const {
-    return before != nullptr && after != nullptr && before->outcome() != after->outcome();
+    const auto has_decision = [](const KernelRow* row) {
+        return row && !row->record.decision.empty();
+    };
+    return has_decision(before) && has_decision(after) && before->outcome() != after->outcome();
 }
 
 std::vector<std::string> KernelPair::costs() const {

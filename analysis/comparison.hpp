@@ -33,8 +33,16 @@ struct KernelPair {
     std::vector<std::string> costs() const;
 };
 
+// A row for each kernel, most spill first. Where its ranks disagree, the worst outcome stands for
+// it.
+std::vector<const KernelRow*> worst_of_each_kernel(const Job& job);
+
+// As much of a kernel's name as pairing needs: a short name itself, and else a hash of it. It stays
+// the same in another checkout, and is its own symbol.
+std::string pairing_symbol(const std::string& name);
+
 // Pairs kernels across a recompile, a driver update or another device; the greatest change of each
-// kind comes first. Where a kernel's ranks disagree, the worst outcome stands for it.
+// kind comes first.
 std::vector<KernelPair> compare(const Job& before, const Job& after);
 
 struct ComparisonTotals {

@@ -16,6 +16,7 @@
 #include "cli/commands/doctor.hpp"
 #include "cli/commands/explain.hpp"
 #include "cli/commands/inspect.hpp"
+#include "cli/commands/prepare.hpp"
 #include "cli/commands/report.hpp"
 #include "cli/commands/run.hpp"
 #include "cli/commands/tune.hpp"
@@ -100,6 +101,11 @@ void add_observe_flag(CLI::App& command, ConfigFlags& flags) {
     command.add_flag("--observe", flags.observe, "Decide and log, but change no launch");
 }
 
+void add_driver_flag(CLI::App& command, std::string& dir) {
+    add_value(command, "--driver", dir, "DIR", "Use the driver that is unpacked in this folder")
+        ->check(remark("It may have a C library of its own"));
+}
+
 void add_simulate_flag(CLI::App& command, std::string& device, const char* help) {
     add_value(command, "--simulate", device, "DEVICE", help)
         ->check(suggests(simulated_families()))
@@ -151,6 +157,22 @@ void add_report_style(CLI::App& command, ReportStyle& style, const Words& format
     add_value(command, "-o,--output", style.output, "FILE", "Write to this file");
 }
 
+void add_build_flags(CLI::App& command, FileInput& input) {
+    add_value(command, "--build-options", input.build_options, "OPTIONS",
+              "The application's compiler options");
+    add_driver_flag(command, input.driver);
+    add_config_flags(command, input.config);
+}
+
+// For a command that compares or judges, whatever its input is.
+void add_findings_flags(CLI::App& command, FindingsRequest& request) {
+    add_kernel_filter(command, request.filter);
+    add_device_filter(command, request.filter);
+    command.add_flag("--as-built", request.as_built,
+                     "Judge the program's own builds, and not zeshim's");
+    add_build_flags(command, request.files);
+}
+
 void add_run(CLI::App& app, Action& action, const Words& tail) {
     CLI::App& command = *app.add_subcommand("run", "Run a program under zeshim: run -- APP...");
     RunOptions& options = bind_launcher(command, action, tail, run_application);
@@ -161,6 +183,7 @@ void add_run(CLI::App& app, Action& action, const Words& tail) {
     add_value(command, "--log-dir", options.log_dir, "DIR", "The folder for the logs");
     add_simulate_flag(command, options.simulate,
                       "Use the driver's no-GPU mode, such as bmg; kernels do not execute");
+    add_driver_flag(command, options.driver);
     command.add_flag("-q,--quiet", options.quiet, "Print no summary");
 }
 
@@ -177,21 +200,20 @@ void add_report(CLI::App& app, Action& action) {
 }
 
 void add_diff(CLI::App& app, Action& action) {
-    CLI::App& command = *app.add_subcommand("diff", "Compare the kernels of two runs");
+    CLI::App& command = *app.add_subcommand("diff", "Compare the kernels of two runs or programs");
     DiffOptions& options = bind_command(command, action, run_diff);
     add_value(command, "BEFORE", options.before, "",
-              "A log file, folder or run (default: previous)")
+              "Logs, a run, a JSON report, a baseline or a program (default: previous)")
         ->check(files());
     add_value(command, "AFTER", options.after, "", "The same (default: latest)")->check(files());
-    add_kernel_filter(command, options.filter);
-    add_device_filter(command, options.filter);
+    add_findings_flags(command, options.request);
     limit_to({"table", "json"},
              command.add_option("--format", options.format, "The format (default: table)"));
     command.add_flag("--wide", options.wide, "Unchanged kernels too, and whole names");
 }
 
 void add_check(CLI::App& app, Action& action) {
-    CLI::App& command = *app.add_subcommand("check", "Fail if launched kernels spill too much");
+    CLI::App& command = *app.add_subcommand("check", "Fail if kernels spill too much");
     command.footer("Exit status: 0 pass, 1 violation, 2 error.");
     CheckOptions& options = bind_command(command, action, run_check);
     add_value(command, "--max-spill", options.max_spill, "BYTES",
@@ -201,7 +223,11 @@ void add_check(CLI::App& app, Action& action) {
     add_value(command, "--max-traffic", options.max_traffic, "BYTES",
               "The most spill traffic for one work-item");
     add_value(command, "--baseline", options.baseline, "PATH",
-              "No more than in this log, folder or run");
+              "No more than in this baseline, or in whatever else check takes");
+    command
+        .add_flag("--update-baseline", options.updates_baseline,
+                  "Write the present figures to the baseline")
+        ->needs("--baseline");
     add_value(command, "--tolerance", options.tolerance, "BYTES",
               "Growth over the baseline that passes")
         ->needs("--baseline");
@@ -217,32 +243,43 @@ void add_check(CLI::App& app, Action& action) {
                      "Fail if the program did, or left kernels of its modules unseen");
     add_value(command, "--max-unseen", options.max_unseen, "N", "Unseen kernels that still pass")
         ->needs("--require-complete");
-    add_log_input(command, options.input);
-    add_kernel_filter(command, options.filter);
-    add_device_filter(command, options.filter);
+    add_log_input(command, options.input,
+                  "Logs, JSON reports, or whatever inspect takes (default: the newest run)");
+    add_findings_flags(command, options.request);
 }
 
-void add_build_flags(CLI::App& command, FileInput& input) {
-    add_value(command, "--build-options", input.build_options, "OPTIONS",
-              "The application's compiler options");
-    add_config_flags(command, input.config);
+void add_files_and_devices(CLI::App& command, FileInput& input, Words& devices, std::string& app) {
+    add_value(command, "FILE", input.files, "",
+              "Programs, libraries, SPIR-V, OpenCL C, native binaries, caches or dumps")
+        ->check(files())
+        ->required();
+    add_repeatable(command, "--device", devices, "LIST",
+                   "Such as pvc,bmg (default: the input's own, or this machine's GPU)")
+        ->delimiter(',')
+        ->check(suggests(simulated_families()))
+        ->check(remark("These devices are simulated; of this machine's GPUs, the first counts"));
+    add_value(command, "--app", app, "NAME", "The program's name, for rules that match on it");
+}
+
+void add_prepare(CLI::App& app, Action& action) {
+    CLI::App& command = *app.add_subcommand(
+        "prepare", "Fill a cache with the cures for files, with no GPU and no run");
+    PrepareOptions& options = bind_command(command, action, run_prepare);
+    add_files_and_devices(command, options.input, options.devices, options.app);
+    add_repeatable(command, "--kernel", options.kernels, "GLOB", "Only kernels of this name");
+    add_value(command, "--cache", options.cache, "DIR", "Fill this shared cache, and not your own");
+    add_value(command, "--shard", options.shard, "I/N",
+              "Only this one of N equal parts of the work")
+        ->check(remark("Count from 0 or from 1"));
+    add_value(command, "-j,--jobs", options.jobs, "N", "The cores to use (default: all)");
+    add_build_flags(command, options.input);
 }
 
 void add_inspect(CLI::App& app, Action& action) {
     CLI::App& command =
         *app.add_subcommand("inspect", "Report on the kernels in files, with no GPU and no run");
     InspectOptions& options = bind_command(command, action, run_inspect);
-    add_value(command, "FILE", options.input.files, "",
-              "Programs, libraries, SPIR-V, OpenCL C, native binaries, caches or dumps")
-        ->check(files())
-        ->required();
-    add_repeatable(command, "--device", options.devices, "LIST",
-                   "Such as pvc,bmg (default: the input's own, or this machine's GPU)")
-        ->delimiter(',')
-        ->check(suggests(simulated_families()))
-        ->check(remark("These devices are simulated; of this machine's GPUs, the first counts"));
-    add_value(command, "--app", options.app, "NAME",
-              "The program's name, for rules that match on it");
+    add_files_and_devices(command, options.input, options.devices, options.app);
     command.add_flag("--as-built", options.as_built,
                      "Only list the spills: try no cure, and read no machine code");
     add_build_flags(command, options.input);
@@ -295,6 +332,7 @@ void add_doctor(CLI::App& app, Action& action) {
     DoctorOptions& options = bind_command(command, action, run_doctor);
     add_config_flags(command, options.config);
     add_simulate_flag(command, options.simulate, "Examine the driver's no-GPU mode, such as bmg");
+    add_driver_flag(command, options.driver);
     command.add_flag("--self-test", options.self_test,
                      "Run built-in kernels without and with each cure");
     add_value(command, "--timeout", options.timeout_seconds, "SECONDS",
@@ -334,9 +372,11 @@ void add_config(CLI::App& app, Action& action) {
 
 void add_cache(CLI::App& app, Action& action) {
     CLI::App& command = *app.add_subcommand("cache", "Show or clear the cache of rebuilt kernels");
+    CacheOptions& options = bind_command(command, action, run_cache);
     limit_to({"show", "clear"},
-             command.add_option("ACTION", bind_command(command, action, run_cache).action,
-                                "What to do (default: show)"));
+             command.add_option("ACTION", options.action, "What to do (default: show)"));
+    add_value(command, "--cache", options.cache, "DIR", "This shared cache, and not your own");
+    add_config_flags(command, options.config);
 }
 
 // An empty value is an unset shell variable, and CLI11 would read 0100 as octal.
@@ -422,6 +462,7 @@ void add_commands(CLI::App& app, Action& action, const Words& tail) {
     add_diff(app, action);
     add_check(app, action);
     add_inspect(app, action);
+    add_prepare(app, action);
     add_tune(app, action, tail);
     add_doctor(app, action);
     add_config(app, action);

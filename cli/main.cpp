@@ -4,13 +4,19 @@
 #include "cli/grammar.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/process/child.hpp"
+#include "cli/process/driver_stack.hpp"
 #include "cli/process/witness.hpp"
 
 int main(int argc, char** argv) {
     using namespace zeshim::cli;
     try {
         note_command_line({argv, static_cast<std::size_t>(argc)});
-        return parse_and_run({argv + std::min(argc, 1), argv + argc});
+        const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
+        try {
+            return parse_and_run(arguments);
+        } catch (const MoveToStack& move) {
+            restart_on(move, arguments);
+        }
     } catch (const DeathBySignal& death) {
         die_by(death.signal);
     } catch (const StartError& error) {

@@ -22,8 +22,6 @@ std::string_view file_name_of(std::string_view path) {
     return path.substr(path.rfind('/') + 1);
 }
 
-bool is_python(std::string_view path) { return file_name_of(path).starts_with("python"); }
-
 std::string process_file(long process, const char* name) {
     constexpr std::size_t longest_command = 8 << 20;
     return std::string(
@@ -68,8 +66,10 @@ std::string find_script() {
         const std::string command = process_file(process, "cmdline");
         const std::vector<std::string_view> words = split(command, {"\0", 1});
         // The dynamic linker and its options may come first.
-        const auto python = std::ranges::find_if(words, is_python);
+        auto python = std::ranges::find_if(words, is_python);
         if (python == words.end()) continue;
+        if (python != words.begin() && python[-1] == "--argv0" && python + 1 != words.end())
+            ++python;
         const Target target = target_of({std::next(python), words.end()});
         if (!target.code.starts_with("from multiprocessing.")) return std::string(target.name);
     }
@@ -85,6 +85,8 @@ constinit const std::string* found_script = nullptr;
 }
 
 }  // namespace
+
+bool is_python(std::string_view path) { return file_name_of(path).starts_with("python"); }
 
 std::string python_script() { return found_script ? *found_script : std::string(); }
 

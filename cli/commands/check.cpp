@@ -4,10 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "analysis/comparison.hpp"
 #include "analysis/completeness.hpp"
+#include "analysis/saved_findings.hpp"
+#include "base/file.hpp"
 #include "cli/command.hpp"
+#include "cli/commands/driver_choice.hpp"
 #include "cli/output/terminal.hpp"
 
 namespace zeshim::cli {
@@ -45,15 +49,16 @@ struct Violation {
 };
 
 // A process that died before its first flush leaves kernels but no launches, and must not pass.
-void keep_judged(Job& job, const CheckOptions& options) {
-    if (job.kernels.empty()) throw CommandError("the log holds no kernel: nothing was checked");
-    if (std::ranges::any_of(job.kernels, &KernelRow::launches_unknown)) {
+void keep_judged(Job& job, const KernelFilter& filter, const CheckOptions& options) {
+    if (job.kernels.empty() && !job.runs.empty())
+        throw CommandError("the log holds no kernel: nothing was checked");
+    if (!job.runs.empty() && std::ranges::any_of(job.kernels, &KernelRow::launches_unknown)) {
         say("a process logged no launch, so every kernel that it created is checked");
     }
     std::erase_if(job.kernels, [&](const KernelRow& row) {
         return row.launches.launches == 0 && !row.launches_unknown && !options.include_unlaunched;
     });
-    keep_matching(job, options.filter);
+    keep_matching(job, filter);
     if (job.kernels.empty())
         throw CommandError("no kernel matches the filters: nothing was checked");
     sort_kernels(job, "spill");
@@ -74,10 +79,12 @@ void check_limit(const Job& job, const Gauge& gauge, std::uint32_t limit,
 
 void check_baseline(const Job& job, const Gauge& gauge, const CheckOptions& options,
                     std::vector<Violation>& violations) {
-    Job baseline = load_path_or_run(*options.baseline);
+    auto [baseline, filter, is_baseline] =
+        load_findings(path_or_run(options.baseline.value()), options.request);
     say_gaps(baseline, "the baseline");
     if (baseline.kernels.empty()) throw CommandError("the baseline holds no kernel");
-    keep_matching(baseline, options.filter);
+    // A baseline's file lacks the long names that a filter may match.
+    if (!is_baseline) keep_matching(baseline, filter);
     for (const KernelPair& pair : compare(baseline, job)) {
         if (pair.after == nullptr || !gauge.of(*pair.after)) continue;
         const KernelRow& row = *pair.after;
@@ -108,6 +115,18 @@ std::string violation_table(const std::vector<Violation>& violations, const Job&
     return table.render();
 }
 
+// A program can be a baseline too, and must not be written over.
+void require_replaceable(const CheckOptions& options) {
+    const std::string& path = options.baseline.value();
+    const auto is_it = [&](const std::string& input) {
+        return real_path(input) == real_path(path);
+    };
+    if (std::filesystem::is_directory(path) || holds_gpu_code(path) ||
+        std::ranges::any_of(options.input.paths, is_it))
+        throw CommandError(
+            fmt::format("--update-baseline would replace {}, which is no baseline", path));
+}
+
 void require_known(const Job& job, const Gauge& gauge) {
     for (const KernelRow& row : job.kernels) {
         if (gauge.of(row)) continue;
@@ -124,16 +143,19 @@ int run_check(const CheckOptions& options) {
         std::ranges::none_of(gauges, [&](const Gauge& gauge) { return gauge.is_used(options); })) {
         throw CommandError("check needs --max-spill BYTES, another limit, or --baseline PATH");
     }
-    Job job = load_job(options.input);
+    use_named_driver(options.request.files.driver, true);
+    if (options.updates_baseline) require_replaceable(options);
+    Findings findings = load_findings(options.input, options.request);
+    Job& job = findings.job;
     say_gaps(job, "the log");
     const std::string extent = fmt::format("{} {}", ending_text(job), unseen_text(job));
-    say(extent);
-    keep_judged(job, options);
+    if (!job.runs.empty()) say(extent);
+    keep_judged(job, findings.filter, options);
 
     std::vector<Violation> violations;
     for (const Gauge& gauge : gauges) {
         if (const auto limit = options.*gauge.limit) check_limit(job, gauge, *limit, violations);
-        if (options.baseline && options.by == gauge.key)
+        if (options.baseline && options.by == gauge.key && !options.updates_baseline)
             check_baseline(job, gauge, options, violations);
     }
 
@@ -152,7 +174,10 @@ int run_check(const CheckOptions& options) {
         if (gauge.is_used(options)) require_known(job, gauge);
     }
     if (job.gaps.may_hide_kernels()) throw CommandError("cannot pass on an incomplete log");
-    print(fmt::format("PASS: {} checked\n", kernels));
+    if (options.updates_baseline) save(*options.baseline, baseline_of(job));
+    print(options.updates_baseline
+              ? fmt::format("Wrote {} to {}\n", kernels, printable(*options.baseline))
+              : fmt::format("PASS: {} checked\n", kernels));
     return exit_success;
 }
 

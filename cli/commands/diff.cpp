@@ -5,6 +5,7 @@
 
 #include "analysis/comparison.hpp"
 #include "cli/command.hpp"
+#include "cli/commands/driver_choice.hpp"
 #include "cli/commands/input.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/data.hpp"
@@ -15,7 +16,10 @@ namespace {
 
 std::string both(const KernelPair& pair, std::string (*describe)(const KernelRow&)) {
     if (pair.before == nullptr || pair.after == nullptr) return describe(pair.either());
-    return change_text(describe(*pair.before), describe(*pair.after));
+    const std::string was = describe(*pair.before);
+    const std::string is = describe(*pair.after);
+    // A baseline has no decision.
+    return was.empty() || is.empty() ? was + is : change_text(was, is);
 }
 
 std::string percent_change(double before, double after) {
@@ -120,12 +124,15 @@ std::string totals_lines(const ComparisonTotals& totals) {
 }  // namespace
 
 int run_diff(const DiffOptions& options) {
-    Job before = load_path_or_run(options.before);
-    Job after = load_path_or_run(options.after);
-    say_gaps(before, "BEFORE");
-    say_gaps(after, "AFTER");
-    keep_matching(before, options.filter);
-    keep_matching(after, options.filter);
+    use_named_driver(options.request.files.driver, true);
+    const auto load = [&](const std::string& name, std::string_view subject) {
+        Findings findings = load_findings(path_or_run(name), options.request);
+        say_gaps(findings.job, subject);
+        keep_matching(findings.job, findings.filter);
+        return std::move(findings.job);
+    };
+    const Job before = load(options.before, "BEFORE");
+    const Job after = load(options.after, "AFTER");
     const std::vector<KernelPair> pairs = compare(before, after);
     if (options.format == "json") {
         print(render_json(pairs));

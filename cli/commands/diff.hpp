@@ -3,13 +3,14 @@
 #include <string>
 
 #include "analysis/selection.hpp"
+#include "cli/commands/findings.hpp"
 
 namespace zeshim::cli {
 
 struct DiffOptions {
     std::string before = "previous";
     std::string after = "latest";
-    KernelFilter filter;
+    FindingsRequest request;
     std::string format = "table";
     bool wide = false;
 };

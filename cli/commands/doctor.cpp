@@ -10,10 +10,12 @@
 #include "analysis/merge.hpp"
 #include "analysis/races.hpp"
 #include "base/disk_cache.hpp"
+#include "base/shared_cache.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/config.hpp"
 #include "cli/commands/doctor/self_test.hpp"
 #include "cli/commands/doctor/test_kernels.hpp"
+#include "cli/commands/driver_choice.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/process/installation.hpp"
@@ -25,7 +27,7 @@ namespace zeshim::cli {
 namespace {
 
 // Prints as it goes, so that a driver that hangs leaves the earlier lines to read.
-class Findings {
+class Diagnosis {
 public:
     static void fact(std::string_view topic, const std::string& line) {
         print(fmt::format("{:<11}{}\n", topic, printable(line)));
@@ -49,15 +51,15 @@ private:
     std::uint64_t problems_ = 0;
 };
 
-bool examine_library(Findings& findings) {
+bool examine_library(Diagnosis& diagnosis) {
     try {
-        Findings::fact("zeshim", fmt::format("{}, {}", ZESHIM_VERSION, find_library()));
+        Diagnosis::fact("zeshim", fmt::format("{}, {}", ZESHIM_VERSION, find_library()));
     } catch (const CommandError& error) {
-        findings.problem("zeshim", {error.what()}, "Install bin/ and lib/ together.");
+        diagnosis.problem("zeshim", {error.what()}, "Install bin/ and lib/ together.");
         return false;
     }
     if (environment::disabled()) {
-        findings.problem("", {"ZESHIM_DISABLE is set, so the library does nothing"}, "Unset it.");
+        diagnosis.problem("", {"ZESHIM_DISABLE is set, so the library does nothing"}, "Unset it.");
     }
     return true;
 }
@@ -68,26 +70,27 @@ void describe_config(const Config& config, const ConfigSources& sources) {
                   [](const std::string& file) { return file.empty() || file == "/dev/null"; });
     const Explanation explanation = config.explain({});
     const std::size_t rules = explanation.rules.size();
-    Findings::fact("Config", (files.empty() ? "no file" : joined(files, ", ")) +
-                                 (rules == 0 ? "" : "; " + counted(rules, "rule")));
+    Diagnosis::fact("Config", (files.empty() ? "no file" : joined(files, ", ")) +
+                                  (rules == 0 ? "" : "; " + counted(rules, "rule")));
     const Explanation defaults = Config().explain({});
     for (std::size_t i = 0; i < explanation.settings.size(); ++i) {
         const Explanation::Setting& setting = explanation.settings[i];
         if (setting.value == defaults.settings[i].value) continue;
-        Findings::fact("", fmt::format("{} = {} ({})", setting.key, setting.value, setting.origin));
+        Diagnosis::fact("",
+                        fmt::format("{} = {} ({})", setting.key, setting.value, setting.origin));
     }
 }
 
 // Leaves a valid configuration in the environment: the user's, or else the defaults.
-Settings examine_config(Findings& findings, const ConfigFlags& flags) {
+Settings examine_config(Diagnosis& diagnosis, const ConfigFlags& flags) {
     try {
         const Config config = apply(flags);
         require_replacements(config);
         describe_config(config, sources_for(flags));
         return config.resolve({}).settings;
     } catch (const ConfigError& error) {
-        findings.problem("Config", {error.what()},
-                         "Correct it. What follows holds for the default configuration.");
+        diagnosis.problem("Config", {error.what()},
+                          "Correct it. What follows holds for the default configuration.");
     }
     ::unsetenv("ZESHIM_SET");
     for (const char* name : {"ZESHIM_SITE_CONFIG", "XDG_CONFIG_HOME", "ZESHIM_CONFIG"}) {
@@ -96,26 +99,42 @@ Settings examine_config(Findings& findings, const ConfigFlags& flags) {
     return {};
 }
 
-void examine_logs(Findings& findings, const Settings& settings) {
+void examine_logs(Diagnosis& diagnosis, const Settings& settings) {
     const std::string folder = environment::log_dir();
-    if (!settings.log.enabled) return Findings::fact("Logs", "off");
+    if (!settings.log.enabled) return Diagnosis::fact("Logs", "off");
     const auto why = why_not_writable(folder);
-    if (!why) return Findings::fact("Logs", folder);
-    findings.problem("Logs", {*why}, "Set ZESHIM_LOG_DIR to a folder that you can write to.");
+    if (!why) return Diagnosis::fact("Logs", folder);
+    diagnosis.problem("Logs", {*why}, "Set ZESHIM_LOG_DIR to a folder that you can write to.");
 }
 
-void examine_cache(Findings& findings, const Settings& settings) {
+void examine_cache(Diagnosis& diagnosis, const Settings& settings) {
     const std::string folder = environment::cache_dir();
-    if (!settings.cache.enabled) return Findings::fact("Cache", "off");
+    if (!settings.cache.enabled) return Diagnosis::fact("Cache", "off");
     std::optional<std::string> why = why_not_writable(folder);
     try {
         if (!why) DiskCache(folder, 0).usage();
     } catch (const std::system_error& error) {
         why = error.what();
     }
-    if (!why) return Findings::fact("Cache", folder);
-    findings.problem("Cache", {*why},
-                     "Set ZESHIM_CACHE_DIR to a folder that only you can write to.");
+    if (!why) return Diagnosis::fact("Cache", folder);
+    diagnosis.problem("Cache", {*why},
+                      "Set ZESHIM_CACHE_DIR to a folder that only you can write to.");
+}
+
+void examine_shared_caches(Diagnosis& diagnosis, const Settings& settings) {
+    for (const std::string& dir : settings.cache.shared) {
+        const SharedCache cache(dir);
+        std::vector<std::string> causes;
+        for (const SharedCache::Trouble& trouble : cache.troubles())
+            causes.push_back(trouble.detail);
+        if (causes.empty()) {
+            Diagnosis::fact("Shared", dir);
+        } else {
+            diagnosis.problem(
+                "Shared", causes,
+                "Its owner can mend it with chmod go-w, or with zeshim prepare --cache.");
+        }
+    }
 }
 
 std::vector<std::string> render_nodes() {
@@ -144,36 +163,37 @@ std::string remedy_for_no_gpu() {
     return "The driver knows none of this machine's GPUs: update it, and the kernel.";
 }
 
-void describe_large_grf(Findings& findings, const log::Device& device, const log::Kernel& kernel) {
+void describe_large_grf(Diagnosis& diagnosis, const log::Device& device,
+                        const log::Kernel& kernel) {
     if (kernel.after.registers == large_registers) {
-        Findings::fact(
+        Diagnosis::fact(
             "Large GRF",
             fmt::format("works: a test kernel was built with {} registers{}", large_registers,
                         kernel.spill_rounded ? "; this driver rounds spills up" : ""));
     } else if (kernel.reason == "size_unsupported" || device.register_sizes.empty()) {
-        Findings::fact("Large GRF", "not on this device; the other cures still apply");
+        Diagnosis::fact("Large GRF", "not on this device; the other cures still apply");
     } else {
-        findings.problem("Large GRF", {kernel.detail},
-                         "Unset any IGC_ variable that fixes the size, or update the compiler.");
+        diagnosis.problem("Large GRF", {kernel.detail},
+                          "Unset any IGC_ variable that fixes the size, or update the compiler.");
     }
 }
 
 void describe_launch_path(const log::LaunchPath& path) {
-    Findings::fact("Launches", fmt::format("with arguments: {} ({})", path.path, path.detail));
+    Diagnosis::fact("Launches", fmt::format("with arguments: {} ({})", path.path, path.detail));
 }
 
-void describe_worker(Findings& findings, const Job& job) {
+void describe_worker(Diagnosis& diagnosis, const Job& job) {
     for (const CountedNote& counted_note : job.notes) {
         if (counted_note.note.reason != "no_worker") continue;
-        return findings.problem(
+        return diagnosis.problem(
             "Builds", {counted_note.note.detail},
             "Unset ZESHIM_WORKER, and see that the dynamic linker can run libzeshim.so.");
     }
     const bool has_built = std::ranges::any_of(
         job.kernels, [](const KernelRow& row) { return row.record.built_by.has_value(); });
-    Findings::fact("Builds",
-                   fmt::format("in a worker process, {}{}", engine::worker_path(find_library()),
-                               has_built ? "" : " (not tried)"));
+    Diagnosis::fact("Builds",
+                    fmt::format("in a worker process, {}{}", engine::worker_path(find_library()),
+                                has_built ? "" : " (not tried)"));
 }
 
 void describe_reading(const Job& job) {
@@ -181,26 +201,26 @@ void describe_reading(const Job& job) {
         return row.record.before.instructions.has_value();
     };
     if (std::ranges::all_of(job.kernels, is_read)) {
-        return Findings::fact("Code", "read through the compiler's libiga; spill traffic decides");
+        return Diagnosis::fact("Code", "read through the compiler's libiga; spill traffic decides");
     }
     for (const auto& [note, count] : job.notes) {
-        if (note.reason == "code_unread") return Findings::fact("Code", note.detail);
+        if (note.reason == "code_unread") return Diagnosis::fact("Code", note.detail);
     }
-    Findings::fact(
+    Diagnosis::fact(
         "Code",
         "not read, for want of a worker or of libiga64 beside the compiler; bytes spilled decide");
 }
 
-void describe_devices(Findings& findings, const Job& job, std::uint32_t gpus) {
+void describe_devices(Diagnosis& diagnosis, const Job& job, std::uint32_t gpus) {
     for (const log::Device& device : job.devices) {
-        Findings::fact("Device", device_text(device) + (job.simulated ? ", simulated" : ""));
+        Diagnosis::fact("Device", device_text(device) + (job.simulated ? ", simulated" : ""));
         for (const KernelRow& row : job.kernels) {
-            if (job.device_of(row) == &device) describe_large_grf(findings, device, row.record);
+            if (job.device_of(row) == &device) describe_large_grf(diagnosis, device, row.record);
         }
     }
-    if (gpus > job.devices.size()) Findings::fact("GPUs", fmt::format("{} in all", gpus));
+    if (gpus > job.devices.size()) Diagnosis::fact("GPUs", fmt::format("{} in all", gpus));
     if (!job.kernels.empty()) {
-        describe_worker(findings, job);
+        describe_worker(diagnosis, job);
         describe_reading(job);
     }
     std::ranges::for_each(job.launch_paths, describe_launch_path);
@@ -216,36 +236,63 @@ void exercise(LevelZero& level_zero) {
 }
 
 // Returns whether it works.
-bool examine_driver(Findings& findings, const Probe::Plan& plan) {
+bool examine_driver(Diagnosis& diagnosis, const Probe::Plan& plan) {
     const Probe probe(plan, exercise);
     const Trace& trace = probe.trace();
     const std::vector<std::string> failure = probe.failure();
     if (trace.loader.get().empty()) {
-        findings.problem("Loader", failure,
-                         "Install the Level Zero loader (libze1 or level-zero), or add its "
-                         "folder to LD_LIBRARY_PATH.");
+        diagnosis.problem("Loader", failure,
+                          fmt::format("Install the Level Zero loader (libze1 or level-zero), or "
+                                      "add its folder to LD_LIBRARY_PATH; {}.",
+                                      way_to_a_driver));
         return false;
     }
-    Findings::fact("Loader", trace.loader.get());
+    Diagnosis::fact("Loader", trace.loader.get());
     const std::string driver =
         environment::variable("ZE_ENABLE_ALT_DRIVERS").value_or(trace.driver.get());
-    if (!driver.empty()) Findings::fact("Driver", driver);
-    describe_devices(findings, merge_logs(probe.logs()), trace.gpus);
+    if (!driver.empty()) Diagnosis::fact("Driver", driver);
+    describe_devices(diagnosis, merge_logs(probe.logs()), trace.gpus);
 
-    if (failure.empty()) return true;
+    if (failure.empty()) {
+        if (const auto cause = why_outdated(plan)) {
+            diagnosis.problem("Compiler", {*cause},
+                              "Update Intel's compute runtime and its compiler together.");
+        }
+        return true;
+    }
     if (probe.lacks_device()) {
-        findings.problem("Device", failure, "Update the driver, or name an older device.");
+        diagnosis.problem(
+            "Device", failure,
+            fmt::format("Update the driver, or name an older device; {}.", way_to_a_driver));
     } else if (trace.gpus > 0 || probe.crashed()) {
-        findings.problem("Driver", failure,
-                         "Install the loader, driver and compiler of one release; if it stays, "
-                         "look for GPU errors in dmesg.");
+        diagnosis.problem("Driver", failure,
+                          "Install the loader, driver and compiler of one release; if it stays, "
+                          "look for GPU errors in dmesg.");
     } else if (driver.empty()) {
-        findings.problem("Driver", {"libze_intel_gpu.so.1 cannot be loaded"},
-                         "Install Intel's compute runtime (libze-intel-gpu1 or intel-opencl-icd).");
+        diagnosis.problem(
+            "Driver", {"libze_intel_gpu.so.1 cannot be loaded"},
+            fmt::format(
+                "Install Intel's compute runtime (libze-intel-gpu1 or intel-opencl-icd); {}.",
+                way_to_a_driver));
     } else {
-        findings.problem("Device", failure, remedy_for_no_gpu());
+        diagnosis.problem("Device", failure, remedy_for_no_gpu());
     }
     return false;
+}
+
+// Comes before the first line of output, since the command may start anew.
+void move_to_spare_driver(const Probe::Plan& plan) {
+    const std::optional<DriverStack> spare = spare_driver();
+    if (!spare) return;
+    std::optional<std::string> cause;
+    try {
+        cause = why_cannot_simulate(Probe(plan, exercise));
+    } catch (const CommandError&) {
+        return;  // the library is missing, which is reported in its turn
+    }
+    if (!cause) return;
+    say_driver_change(*cause, *spare);
+    throw MoveToStack{*spare};
 }
 
 std::string self_test_table(const std::vector<SelfTestRun>& runs) {
@@ -274,10 +321,10 @@ std::string self_test_table(const std::vector<SelfTestRun>& runs) {
     return table.render("  ");
 }
 
-void self_test(Findings& findings, const Probe::Plan& plan) {
+void self_test(Diagnosis& diagnosis, const Probe::Plan& plan) {
     const std::vector<SelfTestRun> runs = run_self_test(plan);
     if (const SelfTestRun& first = runs.front(); first.row) {
-        Findings::fact(
+        Diagnosis::fact(
             "Self-test",
             first.results == 0
                 ? "simulated: the builds are real, but no kernel executed, so this says "
@@ -293,14 +340,14 @@ void self_test(Findings& findings, const Probe::Plan& plan) {
             std::vector<std::string> lines = run.failure;
             if (lines.empty()) lines.emplace_back("the log has no kernel");
             lines.front().insert(0, topic);
-            findings.problem("Self-test", lines, remedy);
+            diagnosis.problem("Self-test", lines, remedy);
         } else if (run.wrong_results > 0) {
-            findings.problem("Self-test", {topic + counted(run.wrong_results, "wrong result")},
-                             remedy);
+            diagnosis.problem("Self-test", {topic + counted(run.wrong_results, "wrong result")},
+                              remedy);
         } else if (!run.not_applied.empty()) {
-            Findings::fact("", fmt::format("{}not tested, as {}", topic, run.not_applied));
+            Diagnosis::fact("", fmt::format("{}not tested, as {}", topic, run.not_applied));
         } else if (run.results > 0 && run.times_ns.empty()) {
-            findings.problem("Self-test", {topic + "the driver gave no device time"}, remedy);
+            diagnosis.problem("Self-test", {topic + "the driver gave no device time"}, remedy);
         }
     }
 }
@@ -313,19 +360,22 @@ int run_doctor(const DoctorOptions& options) {
                         "build.add_options=[]", "dump.enabled=false"},
         .timeout_seconds = options.timeout_seconds};
     if (!options.simulate.empty()) plan.device = simulated_device(options.simulate);
+    use_named_driver(options.driver, plan.device.has_value());
+    if (plan.device) move_to_spare_driver(plan);
 
-    Findings findings;
-    const bool has_library = examine_library(findings);
-    const Settings settings = examine_config(findings, options.config);
-    examine_logs(findings, settings);
-    examine_cache(findings, settings);
-    const bool has_gpu = has_library && examine_driver(findings, plan);
+    Diagnosis diagnosis;
+    const bool has_library = examine_library(diagnosis);
+    const Settings settings = examine_config(diagnosis, options.config);
+    examine_logs(diagnosis, settings);
+    examine_cache(diagnosis, settings);
+    examine_shared_caches(diagnosis, settings);
+    const bool has_gpu = has_library && examine_driver(diagnosis, plan);
     if (options.self_test && has_gpu) {
-        self_test(findings, plan);
+        self_test(diagnosis, plan);
     } else if (options.self_test) {
-        Findings::fact("Self-test", "not run, for want of a working GPU; nothing has been shown");
+        Diagnosis::fact("Self-test", "not run, for want of a working GPU; nothing has been shown");
     }
-    return findings.conclude();
+    return diagnosis.conclude();
 }
 
 }  // namespace zeshim::cli

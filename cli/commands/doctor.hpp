@@ -9,6 +9,7 @@ namespace zeshim::cli {
 struct DoctorOptions {
     ConfigFlags config;
     std::string simulate;
+    std::string driver;
     bool self_test = false;
     unsigned timeout_seconds = 60;
 };

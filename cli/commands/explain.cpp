@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "cli/command.hpp"
+#include "cli/commands/driver_choice.hpp"
 #include "cli/commands/explain/functions.hpp"
 #include "cli/output/explanation.hpp"
 #include "cli/output/terminal.hpp"
@@ -14,13 +15,6 @@
 
 namespace zeshim::cli {
 namespace {
-
-// A pipe is taken for a log.
-bool holds_logs(const std::string& path) {
-    if (std::filesystem::is_directory(path)) return !logged_processes(files_in(path), {}).empty();
-    return !std::filesystem::is_regular_file(path) || path.ends_with(".jsonl") ||
-           !logged_processes({path}, {}).empty();
-}
 
 std::string some_names(const std::vector<KernelRow>& rows) {
     constexpr std::size_t most = 12;
@@ -84,6 +78,7 @@ int explain(Job job, const std::string& cache_dir, const ExplainOptions& options
 }  // namespace
 
 int run_explain(const ExplainOptions& options) {
+    use_named_driver(options.files.driver, true);
     const std::vector<std::string>& paths = options.logs.paths;
     require_apart(options.output, paths);
     if (format_of(options.format, options.output) == "csv")

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "analysis/merge.hpp"
 #include "base/file.hpp"
@@ -89,6 +90,12 @@ std::string why_empty(const LogInput& input) {
 
 }  // namespace
 
+bool holds_logs(const std::string& path) {
+    if (std::filesystem::is_directory(path)) return !logged_processes(files_in(path), {}).empty();
+    return !std::filesystem::is_regular_file(path) || path.ends_with(".jsonl") ||
+           !logged_processes({path}, {}).empty();
+}
+
 Job load_job(const LogInput& input) {
     std::vector<std::string> files = files_under(input.paths);
     ProcessFilter filter{.app = input.app, .with_timelines = input.with_timelines};
@@ -102,14 +109,14 @@ Job load_job(const LogInput& input) {
         fmt::format("no log records in {}: {}", place_of(input.paths), job.gaps.described()));
 }
 
-Job load_path_or_run(const std::string& name) {
+LogInput path_or_run(const std::string& name) {
     const auto is_of_run = [&](const std::string& path) {
         return path.substr(path.rfind('/') + 1).starts_with(name + '.');
     };
     const bool is_run = ::access(name.c_str(), F_OK) != 0 &&
                         (name == "latest" || name == "previous" ||
                          std::ranges::any_of(files_in(environment::log_dir()), is_of_run));
-    return load_job(is_run ? LogInput{{}, name} : LogInput{{name}});
+    return is_run ? LogInput{{}, name} : LogInput{{name}};
 }
 
 std::vector<Run> list_runs(const std::vector<std::string>& paths) {

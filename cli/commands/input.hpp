@@ -17,11 +17,14 @@ struct LogInput {
     bool with_timelines = false;
 };
 
+// A pipe is taken for a log.
+bool holds_logs(const std::string& path);
+
 // Says on stderr what it skipped. Throws if a path is missing or nothing could be read.
 Job load_job(const LogInput& input);
 
 // A file or folder or, if there is none of that name, a run in the log folder.
-Job load_path_or_run(const std::string& name);
+LogInput path_or_run(const std::string& name);
 
 std::vector<Run> list_runs(const std::vector<std::string>& paths);
 

@@ -5,6 +5,7 @@
 #include "analysis/names.hpp"
 #include "base/short_name.hpp"
 #include "cli/command.hpp"
+#include "cli/commands/driver_choice.hpp"
 #include "cli/output/terminal.hpp"
 #include "policies/build_options.hpp"
 #include "policies/config/environment.hpp"
@@ -30,7 +31,7 @@ void resolve_tags(const std::vector<InputModule>& modules, std::vector<std::stri
 
 }  // namespace
 
-std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequest request) {
+std::vector<InputModule> read_files(const FileInput& input) {
     apply(input.config);
     // Dumps go to the log folder by default, and a probe's is removed.
     set_variable("ZESHIM_DUMP_DIR", environment::dump_dir());
@@ -43,6 +44,11 @@ std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequ
         std::ranges::all_of(modules, [](auto& each) { return each.source.native; })) {
         throw CommandError("a native binary takes no --build-options");
     }
+    return modules;
+}
+
+std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequest request) {
+    std::vector<InputModule> modules = read_files(input);
     for (InputModule& module : modules) {
         // They leave the code as it is.
         if (module.source.opencl_c) build_options::add(module.source, "-gline-tables-only");
@@ -53,6 +59,7 @@ std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequ
 }
 
 int run_inspect(const InspectOptions& options) {
+    use_named_driver(options.input.driver, true);
     require_apart(options.style.output, options.input.files);
     InspectionRequest request{
         .devices = options.devices, .kernels = options.style.filter.kernels, .app = options.app};

@@ -10,14 +10,18 @@
 
 namespace zeshim::cli {
 
-// What to build, for `inspect` and `explain` alike.
+// What to build, for every command that takes programs and modules.
 struct FileInput {
     std::vector<std::string> files;
     std::string build_options;
     ConfigFlags config;
+    std::string driver;
 };
 
-// Applies the configuration, reads the files and builds them.
+// Applies the configuration and reads the files, of which one must hold a kernel.
+std::vector<InputModule> read_files(const FileInput& input);
+
+// The same, and builds them. The caller has called `use_named_driver`.
 std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequest request);
 
 struct InspectOptions {

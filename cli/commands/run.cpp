@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <map>
 
 #include "analysis/merge.hpp"
 #include "analysis/selection.hpp"
 #include "base/clock.hpp"
 #include "base/file.hpp"
+#include "cli/commands/driver_choice.hpp"
 #include "cli/commands/input.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/prose.hpp"
@@ -109,6 +111,22 @@ std::string summary_of(Job job, const std::string& who) {
     return summary;
 }
 
+// Without a shared cache a miss is what every first run has.
+std::string shared_misses(const Job& job) {
+    std::map<std::string, std::pair<std::uint64_t, std::string>> by_cause;
+    for (const KernelRow& row : job.kernels) {
+        if (!row.record.miss) continue;
+        auto& [count, detail] = by_cause[*row.record.miss];
+        if (count++ == 0) detail = row.record.miss_detail.value_or("");
+    }
+    std::string lines;
+    for (const auto& [cause, misses] : by_cause) {
+        lines += fmt::format("zeshim: {} missed the shared cache: {}\n",
+                             counted(misses.first, "kernel"), printable(misses.second));
+    }
+    return lines;
+}
+
 // A driver that does not know a device simulates another, without a word.
 void warn_of_other_device(const Job& job, const SimulatedDevice& wanted) {
     for (const log::Device& device : job.devices) {
@@ -134,9 +152,11 @@ void summarise(const NewLogs& logs, const Config& config, const RunOptions& opti
     if (!options.simulate.empty()) warn_of_other_device(job, simulated_device(options.simulate));
 
     const std::string folder = options.log_dir.empty() ? "" : shell_word(options.log_dir) + ' ';
-    print_to_stderr(fmt::format("{}zeshim: {}: zeshim report {}--run {}\n",
-                                summary_of(std::move(job), who), is_rank ? "all ranks" : "details",
-                                printable(folder), logs.run()));
+    const std::string misses =
+        config.resolve({}).settings.cache.shared.empty() ? "" : shared_misses(job);
+    print_to_stderr(fmt::format("{}{}zeshim: {}: zeshim report {}--run {}\n",
+                                summary_of(std::move(job), who), misses,
+                                is_rank ? "all ranks" : "details", printable(folder), logs.run()));
 }
 
 // Only this process can tell of a signal. A log that breaks off must go on showing that.
@@ -170,14 +190,25 @@ int run_application(const RunOptions& options) {
     anchor_folders(options);
     // A thousand ranks would each say the same.
     const bool speaks = own_rank().value_or(0) == 0;
+    std::optional<DriverStack> stack = named_driver(options.driver, !options.simulate.empty());
     if (!options.simulate.empty()) {
         const SimulatedDevice device = simulated_device(options.simulate);
+        if (!stack) stack = driver_for_program(options.application.front(), device, speaks);
         simulate(device);
         if (speaks) {
             say(fmt::format("simulating {}: kernels do not execute, so results are not valid",
                             device.name));
         }
     }
+    if (stack) {
+        stack->pass_on();
+        // SYCL would load the system's OpenCL driver too, and two releases in one process abort.
+        if (!stack->is_systems() && !environment::variable("ONEAPI_DEVICE_SELECTOR"))
+            set_variable("ONEAPI_DEVICE_SELECTOR", "level_zero:*");
+    }
+    const auto enter_stack = [&] {
+        if (stack) stack->enter(options.application);
+    };
     const std::string run = environment::run_id();
     set_variable("ZESHIM_RUN_ID", run);
     std::optional<NewLogs> logs;
@@ -185,12 +216,13 @@ int run_application(const RunOptions& options) {
     const Preload preload;
     if (!logs && !preload.needs_cleanup()) {
         if (speaks) set_variable(run_leader_variable, std::to_string(::getpid()));
+        enter_stack();
         become_program(options.application);
     }
 
     // A script's steps come and go, and between them its run is still going.
     const RunningMark running(environment::log_dir(), run);
-    const Ending ending = run_program(options.application, Descriptors::handed_over);
+    const Ending ending = run_program(options.application, Descriptors::handed_over, enter_stack);
 
     // Nothing that goes wrong from here on may change the application's status.
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));

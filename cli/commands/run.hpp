@@ -11,6 +11,7 @@ struct RunOptions {
     ConfigFlags config;
     std::string log_dir;
     std::string simulate;
+    std::string driver;
     bool quiet = false;
     std::vector<std::string> application;
 };

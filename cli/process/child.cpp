@@ -11,6 +11,7 @@
 #include <limits>
 
 #include "base/file.hpp"
+#include "base/process/hidden_process.hpp"
 #include "cli/command.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/process/descriptors.hpp"
@@ -27,40 +28,43 @@ using Words = std::vector<std::string>;
 
 // Returns only if it fails, with the error.
 int execute(const Words& argv) {
-    std::vector<char*> pointers;
-    for (const std::string& word : argv) pointers.push_back(const_cast<char*>(word.c_str()));
-    pointers.push_back(nullptr);
-    ::execvp(pointers.front(), pointers.data());
+    ::execvp(argv.front().c_str(), pointers_to(argv).data());
     return errno;
 }
 
 Ending supervise(const std::function<int()>& body, std::size_t child_words,
                  Descriptors descriptors) {
     const HeldSignals signals;
+    const pid_t child = start_child([&] {
+        signals.release();
+        return body();
+    });
+    if (descriptors == Descriptors::handed_over) close_inherited_descriptors(STDERR_FILENO);
+    const auto [status, interrupted] = relay_signals(child, child_words, signals);
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : 0, WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+            interrupted};
+}
+
+}  // namespace
+
+pid_t start_child(const std::function<int()>& body) {
     const pid_t parent = ::getpid();
     const pid_t child = ::fork();
     if (child < 0) throw_errno("start", "a process");
-    if (child > 0) {
-        if (descriptors == Descriptors::handed_over) close_inherited_descriptors(STDERR_FILENO);
-        const auto [status, interrupted] = relay_signals(child, child_words, signals);
-        return {WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                WIFSIGNALED(status) ? WTERMSIG(status) : 0, interrupted};
-    }
-
+    if (child > 0) return child;
     // SIGKILL cannot be passed on.
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (::getppid() != parent) ::_exit(exit_error);
-    signals.release();
     // The child must never unwind into its parent's frames, which own temporary folders.
     try {
         std::exit(body());
+    } catch (const DeathBySignal& death) {
+        die_by(death.signal);
     } catch (const std::exception& error) {
         say(error.what());
     }
     ::_exit(exit_error);
 }
-
-}  // namespace
 
 StartError::StartError(const std::string& program, int error)
     : std::runtime_error(fmt::format("cannot run {}: {}", program, std::strerror(error))),

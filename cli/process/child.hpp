@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <csignal>
 #include <functional>
 #include <stdexcept>
@@ -34,8 +36,10 @@ struct DeathBySignal {
     int signal = 0;
 };
 
-// Runs `body` in a forked child and waits. Signals sent to this process meanwhile go to the child,
-// which does not outlive it. `body` returns the exit code.
+// Runs `body` in a forked child, which does not outlive this process. `body` returns the exit code.
+pid_t start_child(const std::function<int()>& body);
+
+// The same, and waits. Signals sent to this process meanwhile go to the child.
 Ending run_child(const std::function<int()>& body);
 
 // Once they are handed over, this process holds only its stderr.

@@ -1,22 +1,18 @@
 #include "cli/process/installation.hpp"
 
 #include <fmt/core.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "base/file.hpp"
+#include "base/process/dynamic_linker.hpp"
 #include "cli/command.hpp"
 
 namespace zeshim::cli {
 namespace {
 
-std::string own_folder() {
-    // Under `ld-linux PROGRAM` the kernel knows of no interpreter, and /proc/self/exe is ld-linux.
-    const char* const self = ::getauxval(AT_BASE) == 0 ? program_invocation_name : "/proc/self/exe";
-    return parent_path(real_path(self));
-}
+std::string own_folder() { return parent_path(own_program()); }
 
 // The two folders are where an installation and a build tree have the file.
 std::optional<std::string> find_own_file(const char* installed, const char* built,
@@ -29,6 +25,11 @@ std::optional<std::string> find_own_file(const char* installed, const char* buil
 }
 
 }  // namespace
+
+// Under `ld-linux PROGRAM`, /proc/self/exe is ld-linux.
+std::string own_program() {
+    return real_path(was_started_through_linker() ? program_invocation_name : "/proc/self/exe");
+}
 
 std::string find_library() {
     if (auto path = find_own_file(ZESHIM_LIBDIR_FROM_BINDIR, "../lib", library_name)) return *path;

@@ -8,6 +8,7 @@ namespace zeshim::cli {
 
 inline constexpr const char* library_name = "libzeshim.so";
 
+std::string own_program();
 // Throws if there is none.
 std::string find_library();
 

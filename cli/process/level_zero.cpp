@@ -13,6 +13,7 @@
 #include "cli/command.hpp"
 #include "formats/native/binary.hpp"
 #include "policies/device.hpp"
+#include "shim/driver/level_zero.hpp"
 #include "shim/driver/module_descriptor.hpp"
 
 #define ZE(name) function<decltype(name)>(#name)
@@ -79,7 +80,8 @@ void LevelZero::check(ze_result_t result, const std::string& detail) const {
                                    detail.empty() ? "" : ": ", detail));
 }
 
-LevelZero::LevelZero(const std::string& shim_path, Trace& trace) : trace_(trace) {
+LevelZero::LevelZero(const std::string& shim_path, std::string simulated_family, Trace& trace)
+    : trace_(trace), simulated_family_(std::move(simulated_family)) {
     trace_.call.set("dlopen");
     loader_ = load("libze_loader.so.1");
     trace_.loader.set(file_of(loader_));
@@ -97,20 +99,27 @@ std::vector<LevelZero::Gpu> LevelZero::gpus() {
              [&](auto*count, auto items) { check(ZE(zeDriverGet)(count, items)); })) {
         for (ze_device_handle_t device : list_of<ze_device_handle_t>(
                  [&](auto*count, auto items) { check(ZE(zeDeviceGet)(driver, count, items)); })) {
-            ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+            NumberExtension ip_version{.stype = stype_device_ip_version};
+            ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+                                              .pNext = &ip_version};
             check(ZE(zeDeviceGetProperties)(device, &properties));
             if (properties.type != ZE_DEVICE_TYPE_GPU) continue;
             const ze_context_desc_t descriptor{.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
             ze_context_handle_t context = nullptr;
             check(ZE(zeContextCreate)(driver, &descriptor, &context));
             found.push_back({device, own(context, "zeContextDestroy"),
-                             device_family(0, properties.deviceId),
+                             device_family(ip_version.number, properties.deviceId),
                              properties.numSlices * properties.numSubslicesPerSlice *
                                  properties.numEUsPerSubslice * properties.numThreadsPerEU});
             ++trace_.gpus;
         }
     }
     if (found.empty()) throw CommandError("no driver lists a GPU");
+    // An old driver takes a name that it does not know for its default device.
+    trace_.lacks_device = !simulated_family_.empty() && !trace_.driver.get().empty() &&
+                          found.front().family != simulated_family_;
+    if (trace_.lacks_device)
+        throw CommandError(trace_.driver.get() + " is too old to simulate this device");
     return found;
 }
 

@@ -24,13 +24,14 @@ public:
     struct Gpu {
         ze_device_handle_t device = nullptr;
         Owned<ze_context_handle_t> context;
-        std::string family;  // as far as its PCI id tells
+        std::string family;
         std::uint32_t hardware_threads = 0;
     };
 
-    LevelZero(const std::string& shim_path, Trace& trace);
+    // The family is empty for the machine's own GPUs.
+    LevelZero(const std::string& shim_path, std::string simulated_family, Trace& trace);
 
-    // At least one.
+    // At least one, and of the simulated family.
     std::vector<Gpu> gpus();
     Trace& trace() { return trace_; }
 
@@ -64,6 +65,7 @@ private:
     std::string text_of(ze_module_build_log_handle_t log);
 
     Trace& trace_;
+    std::string simulated_family_;
     void* loader_ = nullptr;
     void* shim_ = nullptr;
 };

@@ -7,14 +7,15 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 
-#include "analysis/merge.hpp"
 #include "analysis/runs.hpp"
 #include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/config_flags.hpp"
 #include "cli/process/descriptors.hpp"
 #include "cli/process/installation.hpp"
+#include "policies/config/environment.hpp"
 #include "policies/config/spelling.hpp"
 
 namespace zeshim::cli {
@@ -36,10 +37,12 @@ void prepare_child(const Probe::Plan& plan, const std::string& folder) {
     ::prctl(PR_SET_DUMPABLE, 0);
     ::alarm(plan.timeout_seconds);
     ::unsetenv("ZESHIM_DISABLE");
+    ::unsetenv(environment::linker_variable);
     set_variable("ZESHIM_LOG_DIR", folder + "/logs");
     if (!plan.cache_dir.empty()) set_variable("ZESHIM_CACHE_DIR", plan.cache_dir);
     ConfigFlags flags{.assignments = {"log.enabled=true", "log.max_size_mb=1024",
-                                      "cache.enabled=false", "timing.enabled=false",
+                                      "cache.enabled=false", "cache.shared=[]",
+                                      "rebuild.compile=true", "timing.enabled=false",
                                       "trace.launches=false", "rebuild.wait=launch",
                                       "rebuild.finish_unlaunched=true"}};
     for (const std::string& line : plan.assignments) flags.assignments.push_back(line);
@@ -51,12 +54,24 @@ void prepare_child(const Probe::Plan& plan, const std::string& folder) {
 }  // namespace
 
 Probe::Probe(const Plan& plan, const std::function<void(LevelZero&)>& work) {
+    // Any driver reports the model that it is told to, so it is first asked for the family alone.
+    if (plan.device && (plan.device->ip_version != 0 || plan.device->pci_id != 0)) {
+        run({.device = SimulatedDevice{plan.device->name, plan.device->family},
+             .timeout_seconds = plan.timeout_seconds},
+            [](LevelZero& level_zero) { level_zero.gpus(); });
+        if (!ending_.succeeded()) return;
+        std::filesystem::remove_all(folder_.path() + "/logs");
+    }
+    run(plan, work);
+}
+
+void Probe::run(const Plan& plan, const std::function<void(LevelZero&)>& work) {
     const std::string shim = find_library();
     const auto trace = shared_trace();
     ending_ = run_child([&] {
         try {
             prepare_child(plan, folder_.path());
-            LevelZero level_zero(shim, *trace);
+            LevelZero level_zero(shim, plan.device ? plan.device->family : "", *trace);
             work(level_zero);
             trace->call.set("exit");
             return exit_success;
@@ -67,16 +82,9 @@ Probe::Probe(const Plan& plan, const std::function<void(LevelZero&)>& work) {
     });
     if (ending_.interrupted) throw DeathBySignal{ending_.signal != 0 ? ending_.signal : SIGINT};
     trace_ = *trace;
-    if (!plan.device || trace_.driver.get().empty()) return;
-    // An old driver takes a name that it does not know for its default device.
-    for (const log::Device& device : merge_logs(logs()).devices) {
-        lacks_device_ = device.device != plan.device->family;
-    }
 }
 
 std::vector<std::string> Probe::failure() const {
-    if (lacks_device_)
-        return {fmt::format("{} is too old to simulate this device", trace_.driver.get())};
     if (ending_.succeeded()) return {};
     std::vector<std::string> lines = config::lines_of(trace_.error.get());
     if (ending_.signal == SIGALRM) {
@@ -91,8 +99,6 @@ std::vector<std::string> Probe::failure() const {
     return lines;
 }
 
-std::vector<std::string> Probe::logs() const {
-    return lacks_device_ ? std::vector<std::string>{} : files_in(folder_.path() + "/logs");
-}
+std::vector<std::string> Probe::logs() const { return files_in(folder_.path() + "/logs"); }
 
 }  // namespace zeshim::cli

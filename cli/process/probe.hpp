@@ -27,19 +27,19 @@ public:
     Probe(const Plan& plan, const std::function<void(LevelZero&)>& work);
 
     const Trace& trace() const { return trace_; }
-    // Whether a driver that was asked to simulate a device gave another one.
-    bool lacks_device() const { return lacks_device_; }
+    bool lacks_device() const { return trace_.lacks_device; }
     bool crashed() const { return ending_.signal != 0; }
     // The cause, then the driver's last words. Empty if all went well.
     std::vector<std::string> failure() const;
-    // What the shim wrote. They last as long as this does. None if the driver lacks the device.
+    // What the shim wrote.  They last as long as this does.
     std::vector<std::string> logs() const;
 
 private:
+    void run(const Plan& plan, const std::function<void(LevelZero&)>& work);
+
     TempFolder folder_;
     Trace trace_;
     Ending ending_;
-    bool lacks_device_ = false;
 };
 
 }  // namespace zeshim::cli

@@ -23,8 +23,9 @@ struct Trace {
     Text loader;  // its file; empty if it did not load
     Text driver;  // the file of Intel's; empty if there is none
     std::uint32_t gpus = 0;
-    std::size_t step = 0;  // as the work counts them
-    Text call;             // the last one begun
+    bool lacks_device = false;  // the driver was asked to simulate a device, and gave another one
+    std::size_t step = 0;       // as the work counts them
+    Text call;                  // the last one begun
     Text error;
 };
 

@@ -48,6 +48,8 @@ TEST_CASE("no flag with an empty value swallows the next word") {
                                                            {"diff"},
                                                            {"check"},
                                                            {"inspect", "m.spv"},
+                                                           {"prepare", "m.spv"},
+
                                                            {"tune"},
                                                            {"doctor"},
                                                            {"config", "show"},
@@ -56,7 +58,8 @@ TEST_CASE("no flag with an empty value swallows the next word") {
             const std::size_t start = line.find("--");
             const std::size_t end = line.find(' ', start);
             const bool takes_value = line.starts_with("  -") && end != line.npos &&
-                                     line[end + 1] != ' ' && !contains(line, "Excludes");
+                                     line[end + 1] != ' ' && !contains(line, "Excludes") &&
+                                     !line.substr(end).starts_with(" Needs:");
             const std::string flag = takes_value ? line.substr(start, end - start) : "";
             if (!takes_value || flag == "--build-options") continue;
             CAPTURE(command, flag);

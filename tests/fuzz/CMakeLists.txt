@@ -10,11 +10,13 @@ if(NOT ZESHIM_FUZZ)
 endif()
 
 set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
-file(MAKE_DIRECTORY ${seeds}/spirv ${seeds}/native ${seeds}/log ${seeds}/config ${seeds}/offline)
+file(MAKE_DIRECTORY ${seeds}/spirv ${seeds}/native ${seeds}/log ${seeds}/config ${seeds}/offline
+  ${seeds}/pack ${seeds}/findings)
 
 add_executable(make_text_seeds make_text_seeds.cpp)
 target_link_libraries(make_text_seeds PRIVATE zeshim_formats)
-set(seed_files ${seeds}/log/seed ${seeds}/config/seed ${seeds}/native/ze_info)
+set(seed_files ${seeds}/log/seed ${seeds}/config/seed ${seeds}/native/ze_info ${seeds}/pack/pack
+  ${seeds}/pack/catalog ${seeds}/findings/report ${seeds}/findings/baseline)
 file(GLOB presets ${PROJECT_SOURCE_DIR}/conf/*.toml)
 add_custom_command(OUTPUT ${seed_files} DEPENDS ${presets} VERBATIM
   COMMAND make_text_seeds ${seed_files}
@@ -81,3 +83,5 @@ fuzz_target(native zeshim_formats)
 fuzz_target(offline zeshim_offline)
 fuzz_target(config zeshim_policies)
 fuzz_target(log zeshim_log_reader)
+fuzz_target(pack zeshim_engine)
+fuzz_target(findings zeshim_analysis)

@@ -1,5 +1,9 @@
-// make_text_seeds LOG CONFIG ZE_INFO: writes one seed of each kind.
+// make_text_seeds LOG CONFIG ZE_INFO PACK CATALOG REPORT BASELINE: writes one seed of each kind.
+#include <fcntl.h>
+
 #include "base/file.hpp"
+#include "base/pack.hpp"
+#include "engine/catalog.hpp"
 #include "formats/log/writer.hpp"
 
 namespace {
@@ -47,12 +51,39 @@ kernels_misc_info:
 ...
 )";
 
+constexpr std::string_view report_seed = R"({"version": 1, "runs": ["r"], "processes": 1,
+"incomplete": [{"reason": "no_exit"}], "failures": [{"exit_code": 3}], "unseen_kernels": null,
+"devices": [{"device": "bmg", "threads_per_eu": 8, "eus_per_subslice": 8, "simd_widths": [16]}],
+"kernels": [{"kernel_id": "1", "name": "_Z1fILi3EEvv", "device": "bmg", "decision": "unused",
+"applied": true, "before_spill_bytes": 64, "before_simd": 16, "before_threads_per_eu": 8,
+"cost_ms": 1.5, "launches": 2, "groups": [{"x": 64}]}]})";
+
+constexpr std::string_view baseline_seed = R"({"zeshim_baseline": 1, "kernels": [
+{"kernel": "main:3", "device": "bmg", "spill": 64, "loops": 2, "traffic": 9, "rounded": true,
+"symbol": "__omp_offloading_0_0_main_l3"}]})";
+
+std::string catalog_seed() {
+    using namespace zeshim::engine;
+    return zeshim::fields::encode(CatalogEntry{{{.program = "app", .miss = Miss{}}}});
+}
+
+void write_pack_seed(const char* path) {
+    const zeshim::File file(path, O_WRONLY | O_CREAT | O_TRUNC);
+    zeshim::PackWriter writer(file);
+    writer.add({}, zeshim::as_bytes(catalog_seed()));
+    writer.finish();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-    if (argc != 4) return 2;
+    if (argc != 8) return 2;
     zeshim::write_file_atomically(argv[1], zeshim::as_bytes(log_seed()));
     zeshim::write_file_atomically(argv[2], zeshim::as_bytes(config_seed));
     zeshim::write_file_atomically(argv[3], zeshim::as_bytes(ze_info_seed));
+    write_pack_seed(argv[4]);
+    zeshim::write_file_atomically(argv[5], zeshim::as_bytes(catalog_seed()));
+    zeshim::write_file_atomically(argv[6], zeshim::as_bytes(report_seed));
+    zeshim::write_file_atomically(argv[7], zeshim::as_bytes(baseline_seed));
     return 0;
 }

@@ -87,9 +87,9 @@ TEST_CASE("a wrong command is answered with the right ones") {
 }
 
 TEST_CASE("the docs name every command and flag") {
-    const std::string docs = read_file(source_path("docs/commands.md")) +
-                             read_file(source_path("docs/reports.md")) +
-                             read_file(source_path("docs/explain.md"));
+    const std::string docs =
+        read_file(source_path("docs/commands.md")) + read_file(source_path("docs/reports.md")) +
+        read_file(source_path("docs/sharing.md")) + read_file(source_path("docs/explain.md"));
     const Flags named = flags_in(docs);
     const manual::Command top = cli::command_syntax();
     for (const manual::Command* command : manual::all_commands(top)) {
@@ -113,9 +113,9 @@ TEST_CASE("the man page shows usage, flags and keys") {
     for (const char* part :
          {"zeshim run [OPTION]... -- APP [ARGUMENT]...\n",
           "zeshim diff [OPTION]... [BEFORE [AFTER]]\n", "zeshim inspect [OPTION]... FILE...\n",
-          "zeshim config check [FILE]...\n", "zeshim cache [show|clear]\n", "-o, --output FILE\n",
-          "--format table|json\n", "Repeatable.", "From 5 to 50.", "Needs --baseline.",
-          "log.flush_seconds = 30\n", "Values: 1 to 86400."}) {
+          "zeshim config check [FILE]...\n", "zeshim cache [OPTION]... [show|clear]\n",
+          "-o, --output FILE\n", "--format table|json\n", "Repeatable.", "From 5 to 50.",
+          "Needs --baseline.", "log.flush_seconds = 30\n", "Values: 1 to 86400."}) {
         CAPTURE(part);
         CHECK(contains(page, part));
     }
@@ -225,7 +225,7 @@ TEST_CASE("both shells complete every key of the configuration, and every device
     }
     const std::string refusal = User().zeshim({"doctor", "--simulate", "?"}).err;
     CAPTURE(devices, refusal);
-    CHECK(contains(refusal, fmt::format("choose from {}\n", devices)));
+    CHECK(contains(refusal, fmt::format("choose from {}, or", devices)));
 }
 
 TEST_CASE("shellcheck passes the bash completion") {

@@ -22,8 +22,9 @@ public:
     Id compute(spv::Op op, Id type, const Ids& operands) { return add(code_, op, type, operands); }
     void emit(spv::Op op, const Ids& operands) { append(code_, op, operands); }
 
-    Id global_id_variable(Id pointer_type) {
-        global_id_ = declare(spv::OpVariable, pointer_type, {spv::StorageClassInput});
+    Id global_id_variable(Id type, spv::StorageClass storage) {
+        global_id_ =
+            declare(spv::OpVariable, declare(spv::OpTypePointer, 0, {storage, type}), {storage});
         return global_id_;
     }
 
@@ -225,13 +226,25 @@ ModuleSource empty_kernel() {
     return writer.finish(empty_kernel_name);
 }
 
+ModuleSource kernel_as_dpcpp_writes() {
+    KernelWriter writer;
+    const Id index_type = writer.declare(spv::OpTypeInt, 0, {64, 0});
+    const Id pointer_type =
+        writer.declare(spv::OpTypePointer, 0, {spv::StorageClassCrossWorkgroup, index_type});
+    const Id ids = writer.global_id_variable(writer.declare(spv::OpTypeVector, 0, {index_type, 3}),
+                                             spv::StorageClassCrossWorkgroup);
+    const Id result = writer.begin({pointer_type}).front();
+    const Id first_id = writer.compute(spv::OpBitcast, pointer_type, {ids});
+    writer.emit(spv::OpStore, {result, writer.compute(spv::OpLoad, index_type, {first_id})});
+    return writer.finish("own_index");
+}
+
 ModuleSource stirring_kernel(const std::string& name) {
     KernelWriter writer;
     SpirvMachine machine(writer);
     const Id index_type = writer.declare(spv::OpTypeInt, 0, {64, 0});
     const Id ids_type = writer.declare(spv::OpTypeVector, 0, {index_type, 3});
-    const Id ids = writer.global_id_variable(
-        writer.declare(spv::OpTypePointer, 0, {spv::StorageClassInput, ids_type}));
+    const Id ids = writer.global_id_variable(ids_type, spv::StorageClassInput);
     const Id data_type = writer.declare(spv::OpTypePointer, 0,
                                         {spv::StorageClassCrossWorkgroup, machine.word_type()});
     const Ids parameters = writer.begin({data_type, machine.word_type()});

@@ -12,6 +12,7 @@
 #include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/inspect/compilers.hpp"
+#include "cli/commands/inspect/openmp_runtime.hpp"
 #include "cli/output/terminal.hpp"
 #include "formats/dump.hpp"
 #include "formats/native/binary.hpp"
@@ -51,9 +52,17 @@ std::string triton_options(fs::path path) {
     return flags != metadata.end() && flags->is_string() ? flags->get<std::string>() : "";
 }
 
+// A trial's folder is HASH-RECIPE, where a second dump of the module itself is HASH-HASH.
+bool names_trial(const std::string& folder, const std::string& module_hash) {
+    return folder.starts_with(module_hash + '-') &&
+           folder.find_first_not_of("0123456789abcdef", module_hash.size() + 1) != folder.npos;
+}
+
 class Gatherer {
 public:
     void add_path(const std::string& path) {
+        const fs::path named = fs::path(path).lexically_normal();
+        program_ = (named.has_filename() ? named : named.parent_path()).filename();
         struct stat status {};
         if (::stat(path.c_str(), &status) != 0) throw_errno("read", path);
         if (S_ISDIR(status.st_mode) && !fs::exists(path + "/manifest.json"))
@@ -103,7 +112,14 @@ private:
 
     void add_dump(const std::string& path) {
         Dump dump = read_dump(path);
-        InputModule module{.file = path, .source = std::move(dump.source), .is_dump = true};
+        const fs::path folder = fs::canonical(fs::is_directory(path) ? path : parent_path(path));
+        InputModule module{.file = path,
+                           .source = std::move(dump.source),
+                           .program = dump.app,
+                           .is_dump = true,
+                           .is_trial = names_trial(folder.filename(), dump.module_hash),
+                           .ip_version = dump.ip_version,
+                           .pci_id = dump.device_id};
         if (!dump.device.empty()) module.families = {dump.device};
         add(std::move(module));
     }
@@ -139,6 +155,7 @@ private:
             InputModule module{.file = path, .source = {.native = native::is_native(image.code)}};
             module.source.inputs.push_back({.code = std::exchange(image.code, {})});
             module.image = std::move(image);
+            add_openmp_runtime(module);
             add(std::move(module));
         }
         return kind != FileKind::other;
@@ -159,16 +176,32 @@ private:
             module.kernels = Program::read(source)->kernel_names();
         }
         ++found_;
-        const std::string key =
-            source_hash(source).add(module.image.options).add(joined(module.families, " ")).hex();
+        if (module.program.empty()) module.program = program_;
+        const std::string key = source_hash(source)
+                                    .add(module.image.options)
+                                    .add(joined(module.families, " "))
+                                    .add(module.ip_version)
+                                    .hex();
         if (seen_.insert(key).second) modules.push_back(std::move(module));
     }
 
     std::size_t found_ = 0;  // with those that repeat another
     std::set<std::string> seen_;
+    std::string program_;
 };
 
 }  // namespace
+
+bool holds_gpu_code(const std::string& path) {
+    const auto is_code = [](const fs::path& file) {
+        return file.filename() == "manifest.json" ||
+               (::access(file.c_str(), R_OK) == 0 && kind_at(file) != FileKind::other);
+    };
+    if (!fs::is_directory(path)) return is_opencl_c(path) || is_code(path);
+    const fs::recursive_directory_iterator files(path,
+                                                 fs::directory_options::skip_permission_denied);
+    return std::any_of(begin(files), end(files), is_code);
+}
 
 std::vector<InputModule> read_inputs(const std::vector<std::string>& paths) {
     Gatherer gatherer;

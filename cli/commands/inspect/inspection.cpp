@@ -2,134 +2,89 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
+#include <algorithm>
+#include <map>
 
 #include "analysis/merge.hpp"
-#include "analysis/names.hpp"
-#include "base/file.hpp"
-#include "cli/command.hpp"
-#include "cli/commands/inspect/compilers.hpp"
-#include "cli/commands/inspect/progress.hpp"
+#include "analysis/runs.hpp"
+#include "cli/commands/driver_choice.hpp"
+#include "cli/commands/inspect/batch.hpp"
 #include "cli/output/terminal.hpp"
-#include "cli/process/descriptors.hpp"
-#include "cli/process/probe.hpp"
-#include "formats/offline/stand_ins.hpp"
-#include "formats/program.hpp"
+#include "cli/process/tasks.hpp"
 
 namespace zeshim::cli {
 namespace {
 
-// Null if the module needs none.
-Owned<ze_module_handle_t> link_to_stand_ins(LevelZero& level_zero, const LevelZero::Gpu& gpu,
-                                            ze_module_handle_t module,
-                                            const ModuleSource& importer) {
-    if (!level_zero.has_imports(module)) return nullptr;
-    ModuleSource built{.native = true};
-    if (importer.opencl_c) built.inputs.push_back({.code = level_zero.native_binary(module)});
-    const std::optional<Program> program = Program::read(importer.opencl_c ? built : importer);
-    if (!program) return nullptr;
-    ModuleSource source{.flags = "-library-compilation -ze-take-global-address"};
-    source.inputs.push_back(
-        {.code = offline::stand_ins_for(spirv::linkage_of(program->parts.at(0).module))});
-    Owned<ze_module_handle_t> stand_ins = level_zero.create_module(gpu, source);
-    level_zero.link(module, stand_ins.get());
-    return stand_ins;
-}
-
-void create_kernels(LevelZero& level_zero, const LevelZero::Gpu& gpu, ModuleSource source,
-                    const std::vector<std::string>& globs, Progress& progress) {
-    Owned<ze_module_handle_t> stand_ins;
-    auto module = level_zero.create_module(gpu, source);
-    if (!module) {
-        source = compile_opencl_c(source, gpu.family);
-        module = level_zero.create_module(gpu, source);
-    }
-    stand_ins = link_to_stand_ins(level_zero, gpu, module.get(), source);
-    std::vector<std::string> created;
-    std::vector<std::string> errors;
-    for (const std::string& name : level_zero.kernel_names(module.get())) {
-        if (!globs.empty() && !may_be_named(name, globs)) continue;
-        try {
-            level_zero.create_kernel(module.get(), name);
-            created.push_back(name);
-        } catch (const CommandError& error) {
-            errors.emplace_back(error.what());
+// Each batch starts a driver, so they are few. Several for each core keep all cores busy to the
+// end.
+std::vector<Batch> batches_of(const std::vector<DevicePlan>& plans,
+                              const InspectionRequest& request) {
+    constexpr std::size_t batches_for_a_core = 8;
+    const bool names_programs = request.app.empty() && !request.cache_dir.empty();
+    std::vector<Batch> batches;
+    for (const DevicePlan& plan : plans) {
+        const std::size_t most =
+            request.cores == 1 ? plan.builds.size()
+                               : plan.builds.size() / (batches_for_a_core * request.cores) + 1;
+        for (std::size_t i = 0; i < plan.builds.size(); ++i) {
+            const std::string& app = names_programs ? plan.builds[i].module->program : request.app;
+            if (i == 0 || batches.back().app != app || i - batches.back().first == most)
+                batches.push_back({&plan, i, i, app});
+            ++batches.back().end;
         }
     }
-    // Only now, so that their searches have run side by side.
-    for (std::size_t i = 0; i < created.size(); ++i) {
-        level_zero.wait_for_decision(level_zero.create_kernel(module.get(), created[i]).get());
-        progress.finish_kernels(i + 1, created.size());
-    }
-    if (!errors.empty()) throw CommandError(joined(errors, "\n"));
+    return batches;
 }
 
-std::vector<std::string> why_failed(const Probe& probe, const DevicePlan& plan) {
-    std::vector<std::string> lines = probe.failure();
-    const Trace& trace = probe.trace();
-    if (lines.empty() || trace.gpus > 0) return lines;
-    lines.emplace_back(plan.device || trace.driver.get().empty()
-                           ? "this needs Intel's Level Zero driver; `zeshim doctor` examines it"
-                           : "without a GPU, name one to simulate, as in --device pvc,bmg");
-    return lines;
+// A search counts as two workers, though it mostly runs one. The last batch is left alone, so each
+// may run two searches at least.
+std::size_t workers_for_each(std::size_t batches, std::size_t cores) {
+    constexpr std::size_t most_workers = 64;
+    const std::size_t searches = (cores + batches - 1) / std::max<std::size_t>(batches, 1);
+    return std::clamp<std::size_t>(2 * searches, 4, most_workers);
 }
 
 }  // namespace
 
 Inspection::Inspection(const std::vector<InputModule>& modules, InspectionRequest request)
     : request_(std::move(request)) {
-    request_.assignments.insert(
-        request_.assignments.end(),
-        {"pressure.enabled=true", "cache.enabled=true", "cache.max_size_mb=65536"});
-    for (const DevicePlan& plan : plan_builds(modules, request_.devices, request_.kernels)) {
-        build(plan, 0, plan.builds.size());
+    std::vector<DevicePlan> plans = plan_builds(modules, request_.devices, request_.kernels);
+    narrow_to_shard(plans, request_.shard);
+    const std::vector<Batch> batches = batches_of(plans, request_);
+    std::vector<std::string>& assignments = request_.assignments;
+    assignments.emplace_back("cache.enabled=true");
+    if (request_.cache_dir.empty()) {
+        request_.cache_dir = folder_.path() + "/cache";
+        assignments.insert(assignments.end(), {"pressure.enabled=true", "cache.max_size_mb=65536"});
+    } else {
+        assignments.push_back(fmt::format(
+            "rebuild.max_workers={}",
+            request_.cores == 1 ? 1 : workers_for_each(batches.size(), request_.cores)));
     }
-}
 
-// One process takes module after module, and the next one goes on where that has failed.
-void Inspection::build(const DevicePlan& plan, std::size_t first, std::size_t end) {
-    const std::string device = plan.device ? plan.device->family : "the GPU";
-    Progress progress(device, plan.builds.size(), request_.is_silent);
-    const auto work = [&](LevelZero& level_zero) {
-        const LevelZero::Gpu gpu = std::move(level_zero.gpus().front());
-        for (std::size_t i = first; i < end; ++i) {
-            level_zero.trace().step = i;
-            const PlannedBuild& next = plan.builds[i];
-            progress.start_module(i, next.label);
-            create_kernels(level_zero, gpu, next.source(gpu.family, request_.build_options),
-                           request_.kernels, progress);
-        }
-    };
-    while (first < end) {
-        const Probe probe({.device = plan.device,
-                           .assignments = request_.assignments,
-                           .app = request_.app,
-                           .cache_dir = cache_dir()},
-                          work);
-        const std::size_t reached = std::max(probe.trace().step, first);
-        const std::vector<std::string> lines = why_failed(probe, plan);
-        const bool has_device = probe.trace().gpus > 0 && !probe.lacks_device();
-        if (!lines.empty() && !request_.is_silent) {
-            say_lines(has_device || !plan.device
-                          ? fmt::format("{} on {}", plan.builds[reached].label, device)
-                          : device,
-                      lines);
-        }
-        failed_ = failed_ || !lines.empty();
-        if (probe.crashed() && reached > first) {
-            build(plan, first, reached);  // their code was still being read
-        } else {
-            for (const std::string& log : probe.logs()) {
-                std::filesystem::rename(log, logs_.emplace_back(fmt::format(
-                                                 "{}/{}.jsonl", folder_.path(), logs_.size())));
-            }
-        }
-        first = lines.empty() || !has_device ? end : reached + 1;
+    std::map<const DevicePlan*, Progress> progress;
+    for (const DevicePlan& plan : plans) {
+        progress.try_emplace(&plan, plan.device ? plan.device->family : "the GPU",
+                             plan.builds.size(), request_.is_silent);
     }
+    const auto build = [&](std::size_t i) {
+        const Batch& batch = batches[i];
+        return static_cast<int>(build_batch(batch, request_, progress.at(batch.plan),
+                                            fmt::format("{}/{:09}", folder_.path(), i)));
+    };
+    const auto result = static_cast<BatchResult>(
+        run_tasks({.count = batches.size(),
+                   .at_once = request_.cores,
+                   .temporary_dir = folder_.path(),
+                   .final_status = static_cast<int>(BatchResult::needs_spare_driver),
+                   .run = build}));
+    if (result == BatchResult::needs_spare_driver) throw MoveToStack{spare_driver().value(), true};
+    if (result == BatchResult::lacks_driver) say(way_to_a_driver);
+    failed_ = result != BatchResult::built;
 }
 
 Job Inspection::job() const {
-    Job job = merge_logs(logs_);
+    Job job = merge_logs(files_in(folder_.path()));
     job.runs.clear();
     job.failures.clear();
     job.unseen_kernels.reset();

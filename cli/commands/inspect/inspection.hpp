@@ -12,25 +12,28 @@ struct InspectionRequest {
     std::string build_options;
     std::string app;                       // as rules see it
     std::vector<std::string> assignments;  // over the configuration in force
-    bool is_silent = false;                // about progress and failures
+    bool is_silent = false;  // about progress and failures, and it keeps to this driver
+    // The rest is for filling a cache. Each module then has its own program's name, unless `app`
+    // gives one.
+    std::string cache_dir;
+    Shard shard;
+    std::size_t cores = 1;
 };
 
-// Builds modules and creates their kernels through the shim, as an application would.
+// Builds modules and creates their kernels through the shim, as an application would. Throws
+// MoveToStack if the system's driver will not do, and there is another.
 class Inspection {
 public:
     Inspection(const std::vector<InputModule>& modules, InspectionRequest request);
 
     Job job() const;
     bool failed() const { return failed_; }
-    // A cache of its own, which holds the builds for as long as this lives.
-    std::string cache_dir() const { return folder_.path() + "/cache"; }
+    // Without one in the request it has a cache of its own, for as long as this lives.
+    const std::string& cache_dir() const { return request_.cache_dir; }
 
 private:
-    void build(const DevicePlan& plan, std::size_t first, std::size_t end);
-
     InspectionRequest request_;
     TempFolder folder_;
-    std::vector<std::string> logs_;
     bool failed_ = false;
 };
 

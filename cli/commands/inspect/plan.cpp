@@ -68,28 +68,31 @@ Modules images_for(const Modules& of_file, const std::string& family) {
     return chosen.empty() ? of_file : chosen;
 }
 
-// An empty name is the machine's GPU.
-std::vector<std::string> own_families(const Modules& of_file) {
+// None is the machine's GPU.
+using Target = std::optional<SimulatedDevice>;
+
+std::vector<Target> own_devices(const Modules& of_file) {
     const std::vector<std::string> simulated = simulated_families();
-    std::vector<std::string> families;
+    std::vector<Target> devices;
     for (const InputModule* module : of_file) {
         for (const std::string& family : module->families) {
             const bool is_known = std::ranges::count(simulated, family) != 0;
             if (!is_known && module->is_dump)
                 throw CommandError(
                     fmt::format("this dump needs --device: {} cannot be simulated", family));
-            if (is_known) families.push_back(family);
+            if (!is_known) continue;
+            SimulatedDevice device = simulated_device(family);
+            device.ip_version = module->ip_version;
+            device.pci_id = module->pci_id;
+            devices.emplace_back(std::move(device));
         }
     }
-    return families.empty() ? std::vector<std::string>{""} : families;
+    if (devices.empty()) devices.emplace_back();
+    return devices;
 }
 
-DevicePlan& plan_for(const std::string& name, std::vector<DevicePlan>& plans) {
-    const auto device = name.empty() ? std::nullopt : std::optional(simulated_device(name));
-    const auto found = std::ranges::find_if(plans, [&](const DevicePlan& plan) {
-        return plan.device.value_or(SimulatedDevice{}).name ==
-               device.value_or(SimulatedDevice{}).name;
-    });
+DevicePlan& plan_for(const Target& device, std::vector<DevicePlan>& plans) {
+    const auto found = std::ranges::find(plans, device, &DevicePlan::device);
     return found != plans.end() ? *found : plans.emplace_back(DevicePlan{device});
 }
 
@@ -108,7 +111,9 @@ ModuleSource PlannedBuild::source(const std::string& family, const std::string& 
     for (const std::string& more : {offline::runtime_options(module->image, family), options}) {
         if (!more.empty()) build_options::add(whole, more);
     }
-    if (libraries.empty()) return whole;
+    if (libraries.empty() && module->runtime_libraries.empty()) return whole;
+    for (const Bytes& library : module->runtime_libraries)
+        whole.inputs.push_back({library, whole.flags});
     for (const InputModule* library : libraries)
         whole.inputs.push_back(library->source.inputs.at(0));
     whole.program = true;
@@ -123,14 +128,17 @@ std::vector<DevicePlan> plan_builds(const std::vector<InputModule>& modules,
     for (const InputModule& module : modules) {
         if (is_wanted(module, kernels)) by_file[module.file].push_back(&module);
     }
+    std::vector<Target> named;
+    for (const std::string& name : devices) named.emplace_back(simulated_device(name));
     Linker linker(modules);
     std::vector<DevicePlan> plans;
     for (const auto& [file, of_file] : by_file) {
-        std::set<std::string> done;
-        for (const std::string& name : devices.empty() ? own_families(of_file) : devices) {
-            DevicePlan& plan = plan_for(name, plans);
-            const std::string family = plan.device ? plan.device->family : "";
-            if (!done.insert(family).second) continue;
+        std::vector<Target> done;
+        for (const Target& device : named.empty() ? own_devices(of_file) : named) {
+            if (std::ranges::count(done, device) != 0) continue;
+            done.push_back(device);
+            DevicePlan& plan = plan_for(device, plans);
+            const std::string family = device ? device->family : "";
             const Modules images = images_for(of_file, family);
             for (std::size_t i = 0; i < images.size(); ++i) {
                 plan.builds.push_back(
@@ -140,6 +148,35 @@ std::vector<DevicePlan> plan_builds(const std::vector<InputModule>& modules,
         }
     }
     return plans;
+}
+
+bool PlannedBuild::covers(std::size_t kernel, std::size_t kernels) const {
+    const double place = (static_cast<double>(kernel) + 0.5) / static_cast<double>(kernels);
+    return from <= place && place < to;
+}
+
+// Two neighbouring shards compute their border alike, so no kernel is left out or built twice.
+void narrow_to_shard(std::vector<DevicePlan>& plans, const Shard& shard) {
+    const auto size_of = [](const PlannedBuild& build) {
+        return static_cast<double>(build.module->source.inputs.at(0).code.size() + 1);
+    };
+    double total = 0;
+    for (const DevicePlan& plan : plans) {
+        for (const PlannedBuild& build : plan.builds) total += size_of(build);
+    }
+    double start = 0;
+    for (DevicePlan& plan : plans) {
+        for (PlannedBuild& build : plan.builds) {
+            const auto border = [&](std::uint32_t index) {
+                return (total * index / shard.count - start) / size_of(build);
+            };
+            build.from = border(shard.index);
+            build.to = border(shard.index + 1);
+            start += size_of(build);
+        }
+        std::erase_if(plan.builds,
+                      [](const PlannedBuild& build) { return build.to <= 0 || build.from >= 1; });
+    }
 }
 
 }  // namespace zeshim::cli
