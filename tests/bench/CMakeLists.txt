@@ -25,6 +25,11 @@ target_link_libraries(bench_explain PRIVATE zeshim_test_support zeshim_base Catc
 target_compile_options(bench_explain PRIVATE $<$<CONFIG:Release>:-O0>)
 add_dependencies(bench_explain zeshim_cli client_linked)
 
+add_executable(bench_shared_cache shared_cache.cpp)
+target_link_libraries(bench_shared_cache PRIVATE zeshim_test_support zeshim_base Catch2::Catch2WithMain)
+target_compile_options(bench_shared_cache PRIVATE $<$<CONFIG:Release>:-O0>)
+add_dependencies(bench_shared_cache zeshim_cli client_linked test_kernels)
+
 add_executable(bench_race race.cpp)
 target_link_libraries(bench_race PRIVATE zeshim_policies)
 

@@ -1,6 +1,7 @@
 // A client's command line: [--tables] [--driver=N] STEP[=VALUE]...
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cfenv>
 #include <csignal>
@@ -40,6 +41,11 @@ const std::map<std::string, Step>& module_steps() {
         {"traps", [](Session&, Value) { feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW); }},
         // NAME=VALUE
         {"setenv", [](Session&, Value v) { putenv(strdup(v.c_str())); }},
+        {"ballast",
+         [](Session&, Value megabytes) {
+             static const std::string held(std::size_t{number(megabytes)} << 20, 'x');
+         }},
+        {"pause", [](Session&, Value) { std::fflush(stdout), pause(); }},
         {"thread-state", [](Session&, Value) { print_thread_state(); }},
         {"device", [](Session& s, Value) { s.print_device(); }},
         {"flags", [](Session& s, Value v) { s.flags = v; }},
