@@ -1,6 +1,8 @@
 #include "base/thread.hpp"
 
 #include <link.h>
+#include <pthread.h>
+#include <sys/prctl.h>
 
 #include <atomic>
 #include <span>
@@ -9,9 +11,9 @@
 #include <utility>
 
 #include "base/floating_point.hpp"
+#include "base/futex.hpp"
 #include "base/race_detector.hpp"
 #include "base/signal_mask.hpp"
-#include "base/stream_plugs.hpp"
 
 namespace zeshim {
 namespace {
@@ -49,47 +51,55 @@ struct Thread::Task {
 
     static void run(std::unique_ptr<std::shared_ptr<Task>> share) {
         Task& task = **share;
+        prctl(PR_SET_NAME, task.name);
         const DefaultFloatingPoint floating_point;
         try {
             task.work();
         } catch (const std::exception&) {
             task.error = std::current_exception();
         }
+        change_and_wake(task.is_over, 1U);
     }
 
+    void wait() const {
+        while (is_over == 0) wait_for_change(is_over, 0U);
+    }
+
+    const char* name = nullptr;
     std::function<void()> work;
     std::exception_ptr error;
+    std::atomic<std::uint32_t> is_over = 0;
 };
 
-Thread::Thread(const char* name, std::function<void()> work)
-    : task_(std::make_shared<Task>(Task{std::move(work)})) {
+Thread::Thread(const char* name, std::function<void()> work) : task_(std::make_shared<Task>()) {
+    task_->name = name;
+    task_->work = std::move(work);
     auto share = std::make_unique<std::shared_ptr<Task>>(task_);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
+    // The application may exit between a thread's end and its join, which ThreadSanitizer would
+    // report as a leak.
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, own_stack_bytes + thread_local_bytes());
     const auto blocked = SignalMask::block_all();
-    const int error = pthread_create(&thread_, &attributes, Task::start, share.get());
+    pthread_t thread{};
+    const int error = pthread_create(&thread, &attributes, Task::start, share.get());
     pthread_attr_destroy(&attributes);
     if (error != 0)
         throw std::system_error(error, std::generic_category(), "cannot start a thread");
     std::ignore = share.release();
-    const StreamPlugs plugs;  // naming a thread opens a file
-    pthread_setname_np(thread_, name);
 }
 
 Thread::~Thread() {
-    if (task_) pthread_join(thread_, nullptr);
+    if (task_) task_->wait();
 }
 
 void Thread::join() {
-    pthread_join(thread_, nullptr);
+    task_->wait();
     const std::shared_ptr<Task> task = std::move(task_);
     if (task->error) std::rethrow_exception(task->error);
 }
 
-void Thread::detach() noexcept {
-    pthread_detach(thread_);
-    task_.reset();
-}
+void Thread::detach() noexcept { task_.reset(); }
 
 }  // namespace zeshim

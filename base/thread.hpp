@@ -1,7 +1,5 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <functional>
 #include <memory>
 
@@ -10,7 +8,7 @@ namespace zeshim {
 // It has the default floating-point state, and takes none of the application's signals.
 class Thread {
 public:
-    // `name` has at most 15 characters. Throws std::system_error.
+    // `name` is a literal of at most 15 characters. Throws std::system_error.
     Thread(const char* name, std::function<void()> work);
     Thread(const Thread&) = delete;
     Thread& operator=(const Thread&) = delete;
@@ -23,7 +21,6 @@ public:
 private:
     struct Task;
 
-    pthread_t thread_{};
     std::shared_ptr<Task> task_;  // null once joined or detached
 };
 
