@@ -29,7 +29,7 @@ void add_race(KernelRow& row, const log::Race& race) {
     // A verdict from the cache may be this very one's.
     if (is_complete(race)) std::erase_if(row.races, is_cached);
     row.races.push_back(race);
-    std::ranges::stable_partition(row.races, is_complete);
+    std::stable_partition(row.races.begin(), row.races.end(), is_complete);
     row.races.resize(std::min(row.races.size(), max_races));
 }
 

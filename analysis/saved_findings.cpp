@@ -8,6 +8,7 @@
 
 #include "analysis/comparison.hpp"
 #include "analysis/names.hpp"
+#include "base/bytes.hpp"
 #include "base/text.hpp"
 
 namespace zeshim {
@@ -93,9 +94,10 @@ struct SavedReport {
 
 struct SavedBaseline {
     std::uint32_t zeshim_baseline = 0;
+    std::string driver;
     std::vector<BaselineLine> kernels;
 
-    ZESHIM_FIELDS(zeshim_baseline, kernels)
+    ZESHIM_FIELDS(zeshim_baseline, driver, kernels)
 };
 
 void require_version(std::uint32_t version, std::uint32_t newest) {
@@ -141,6 +143,7 @@ void add_baseline(const SavedJson& json, Job& job) {
             {.record = {.kernel_id = fmt::format("baseline {}", job.kernels.size()),
                         .name = line.symbol.value_or(line.kernel),
                         .device = line.device,
+                        .driver_version = baseline.driver,
                         .spill_rounded = line.rounded.value_or(false),
                         .before = figures,
                         .after = figures},
@@ -164,6 +167,10 @@ BaselineLine line_of(const KernelRow& row) {
     return line;
 }
 
+std::string json_text(const SavedJson& value) {
+    return value.dump(-1, ' ', true, SavedJson::error_handler_t::replace);
+}
+
 std::string text_of(const BaselineLine& line) {
     std::vector<std::string> members;
     BaselineLine::fields(line, [&](const char* key, const auto& field) {
@@ -174,8 +181,7 @@ std::string text_of(const BaselineLine& line) {
         } else {
             value = field;
         }
-        members.push_back(fmt::format(
-            R"("{}": {})", key, value.dump(-1, ' ', true, SavedJson::error_handler_t::replace)));
+        members.push_back(fmt::format(R"("{}": {})", key, json_text(value)));
     });
     return fmt::format("  {{{}}}", joined(members, ", "));
 }
@@ -209,8 +215,15 @@ std::string baseline_of(const Job& job) {
     std::sort(lines.begin(), lines.end());
     std::vector<std::string> texts;
     for (const BaselineLine& line : lines) texts.push_back(text_of(line));
-    return fmt::format("{{\"zeshim_baseline\": {}, \"kernels\": [\n{}\n]}}\n", baseline_version,
-                       joined(texts, ",\n"));
+    return fmt::format("{{\"zeshim_baseline\": {}, \"driver\": {}, \"kernels\": [\n{}\n]}}\n",
+                       baseline_version, json_text(drivers_of(job)), joined(texts, ",\n"));
+}
+
+std::string drivers_of(const Job& job) {
+    std::set<std::string> versions;
+    for (const KernelRow& row : job.kernels) versions.insert(row.record.driver_version);
+    versions.erase("");
+    return joined({versions.begin(), versions.end()}, " and ");
 }
 
 }  // namespace zeshim

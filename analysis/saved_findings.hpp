@@ -22,4 +22,7 @@ SavedKind add_saved_findings(std::string_view json, Job& job);
 // Equal figures give equal text, on any machine and day.
 std::string baseline_of(const Job& job);
 
+// The versions that built its kernels, as text.
+std::string drivers_of(const Job& job);
+
 }  // namespace zeshim

@@ -48,7 +48,8 @@ File open_shared_folder(const std::string& dir) {
 }
 
 SharedCache::SharedCache(std::string dir) : dir_(std::move(dir)) {
-    constexpr int most_tries = 3;
+    // Each further try follows a writer's merge, and the shards of a job may all end at once.
+    constexpr int most_tries = 100;
     try {
         for (int tries = 1; !open_packs() && tries < most_tries; ++tries) {
             packs_.clear();

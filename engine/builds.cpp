@@ -79,7 +79,7 @@ Builds::Build Builds::take_build(const Hash& key, const std::function<Build()>& 
         decision_.has_missed = true;
         if (decision_.miss) return *decision_.miss;
         return decision_.miss.emplace(
-            explain_miss(module_.host.cache, kernel_.name, inputs_, steps_.shared_use().trouble));
+            explain_miss(module_, kernel_.name, inputs_, steps_.shared_use().trouble));
     };
     if (kernel_.settings.rebuild.compile) {
         return steps_.take<Build>(

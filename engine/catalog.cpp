@@ -125,14 +125,20 @@ BuildInputs inputs_of(const Module& module, const Toolchain& toolchain) {
 
 bool is_catalog_key(const Hash& key) { return key.hex().ends_with(catalog_mark); }
 
-Miss explain_miss(Cache& cache, const std::string& kernel, const BuildInputs& wanted,
+Miss explain_miss(const Module& module, const std::string& kernel, const BuildInputs& wanted,
                   std::optional<SharedCache::Trouble> trouble) {
+    Cache& cache = module.host.cache;
+    const std::string& family = module.device.family;
     std::optional<CatalogItem> nearest;
     const auto consider = [&](Bytes bytes) {
         CatalogEntry entry = decode_entry<CatalogEntry>(std::move(bytes)).value_or(CatalogEntry{});
         for (CatalogItem& item : entry.items) {
             if (item.inputs.code == Hash()) item.inputs.code = wanted.code;  // a module has none
 
+            // An old driver names the same chip by its PCI id.
+            if (item.family == family &&
+                item.inputs.model.starts_with("0x") != wanted.model.starts_with("0x"))
+                item.inputs.model = wanted.model;
             if (item.is_held && (!nearest || differences(item.inputs, wanted) <=
                                                  differences(nearest->inputs, wanted)))
                 nearest = std::move(item);
@@ -142,7 +148,10 @@ Miss explain_miss(Cache& cache, const std::string& kernel, const BuildInputs& wa
     SharedUse use{.trouble = std::move(trouble)};
     cache.find(module_key(wanted), consider, use);
     cache.find(catalog_key(kernel), consider, use);
-    if (!use.trouble) use.trouble = cache.shared_trouble();
+    // A folder that cannot be read has a note of its own, and tells less than a cache that knows
+    // the module.
+    if (!use.trouble && (!nearest || nearest->inputs.source != wanted.source))
+        use.trouble = cache.shared_trouble();
     if (use.trouble) return miss_by(*use.trouble);
     return nearest ? miss_beside(*nearest, wanted)
                    : Miss{MissCause::not_held, "no cache has a kernel of this name"};

@@ -65,7 +65,7 @@ BuildInputs inputs_of(const Module& module, const Toolchain& toolchain);
 bool is_catalog_key(const Hash& key);
 
 // `trouble` is what the lookups that missed have met.
-Miss explain_miss(Cache& cache, const std::string& kernel, const BuildInputs& wanted,
+Miss explain_miss(const Module& module, const std::string& kernel, const BuildInputs& wanted,
                   std::optional<SharedCache::Trouble> trouble);
 
 void catalog_kernel(const Module& module, const std::string& kernel, const BuildInputs& inputs,

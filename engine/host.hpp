@@ -16,6 +16,9 @@
 // What a front end gives the engine. Both outlive every search.
 namespace zeshim::engine {
 
+// The reason of the note for a step that a preparation could not take.
+inline constexpr const char* unprepared_note = "unprepared";
+
 // Whether a record is left out if the log has had the same lately.
 enum class Repeat : bool { left_out, written };
 

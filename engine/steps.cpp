@@ -9,12 +9,6 @@ namespace {
 
 constexpr std::uint32_t max_tries = 3;
 
-// The compiler reports no address space, a trap and a signal as it does an error in the source.
-bool may_pass(ReasonCode code) {
-    return code == ReasonCode::build_failed || code == ReasonCode::worker_died ||
-           code == ReasonCode::timed_out || code == ReasonCode::no_worker;
-}
-
 }  // namespace
 
 Steps::Steps(Module& module, const KernelCase& kernel, std::optional<Deadline> deadline)
@@ -29,13 +23,30 @@ Steps::Steps(Module& module, const KernelCase& kernel, std::optional<Deadline> d
         this_try_.variables.add(variable);
 }
 
-// A job tries once for all of its ranks, so that they come to the same decision. What has failed
-// while a cache was prepared is left to the next preparation, so that no run pays for it.
+// The compiler reports no address space, a trap and a signal as it does an error in the source.
+bool Steps::may_pass(const Failure& failure) {
+    const ReasonCode code = failure.reason.code;
+    return code == ReasonCode::build_failed || code == ReasonCode::worker_died ||
+           code == ReasonCode::timed_out || code == ReasonCode::no_worker;
+}
+
+void Steps::note_if_unprepared(const Failure& failure) const {
+    if (!module_.host.prepares || !may_pass(failure) ||
+        failure.reason.code == ReasonCode::build_failed)
+        return;
+    module_.note({.reason = unprepared_note,
+                  .detail = "a step is left for a run to take, since " + failure.reason.detail,
+                  .name = kernel_.name});
+}
+
+// A job tries once for all of its ranks, so that they come to the same decision. What the compiler
+// has refused while a cache was prepared is left to the next preparation, so that no run pays for
+// it.
 bool Steps::stands(const Failure& failure, const Tries& tries) const {
     if (tries.variables != this_try_.variables) return false;
-    if (!may_pass(failure.reason.code)) return true;
+    if (!may_pass(failure)) return true;
     if (this_try_.was_prepared) return tries.last_run == this_try_.last_run;
-    if (tries.was_prepared) return true;
+    if (tries.was_prepared) return failure.reason.code == ReasonCode::build_failed;
     return tries.is_like(this_try_) &&
            (tries.count >= max_tries || tries.last_run == this_try_.last_run);
 }

@@ -23,17 +23,22 @@ public:
 
     SharedUse& shared_use() { return shared_use_; }
 
-    // Returns a cached result that still stands, or that `is_whole` accepts.
+    // Returns a cached result that `is_whole` accepts, or else a failure that still stands.
     template <typename Result>
     std::optional<Result> find(const Hash& key, const std::function<bool(Result&)>& is_whole = {}) {
-        std::optional<Entry<Result>> known;
+        std::optional<Result> found;
         const auto take = [&](Bytes bytes) {
-            known = decode_entry<Entry<Result>>(std::move(bytes));
-            return known && (known->result.failure ? stands(*known->result.failure, known->tries)
-                                                   : !is_whole || is_whole(known->result));
+            auto known = decode_entry<Entry<Result>>(std::move(bytes));
+            if (!known) return false;
+            const std::optional<Failure> failure = known->result.failure;
+            if (failure ? !stands(*failure, known->tries) : is_whole && !is_whole(known->result))
+                return false;
+            found = std::move(known->result);
+            // A later cache may have the build that failed here by chance.
+            return !failure || !may_pass(*failure);
         };
-        if (!cache().find(key, take, shared_use_) || !known) return std::nullopt;
-        return std::move(known->result);
+        cache().find(key, take, shared_use_);
+        return found;
     }
 
     // Returns what `find` does. Otherwise one process calls `make`, while the others wait for its
@@ -63,6 +68,7 @@ public:
         const auto known = result.failure ? cache().load_entry<Entry<Result>>(key) : std::nullopt;
         Tries tries = this_try_;
         if (known && known->tries.is_like(tries)) tries.count += known->tries.count;
+        if (result.failure) note_if_unprepared(*result.failure);
         cache().store_entry(key, Entry<Result>{result, result.failure ? tries : Tries{}});
     }
 
@@ -91,6 +97,8 @@ private:
     };
 
     Cache& cache() const { return module_.host.cache; }
+    static bool may_pass(const Failure& failure);
+    void note_if_unprepared(const Failure& failure) const;
     bool stands(const Failure& failure, const Tries& tries) const;
     bool is_out_of_time() const;
     Cache::Lease lease_or_pause(const Hash& key, double waited_ms);

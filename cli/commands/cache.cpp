@@ -39,8 +39,8 @@ void show_own(const std::string& dir, const Settings& settings) {
     print(content.render());
 }
 
-// Returns whether all of it can be used.
-bool show_shared(const std::string& dir) {
+// Returns whether it has found no problem.
+bool show_shared(const std::string& dir, bool reads_all) {
     const SharedCache cache(dir);
     const DiskCache::Usage usage = cache.usage();
     print(fmt::format("Shared   {}\nEntries  {}\nSize     {}\n", printable(dir),
@@ -54,7 +54,11 @@ bool show_shared(const std::string& dir) {
             problems.insert(pack.path() + " has a damaged index");
         for (const PackRecord& record : records) {
             try {
-                if (engine::is_catalog_key(record.key)) content.add(record.key, pack.read(record));
+                if (engine::is_catalog_key(record.key)) {
+                    content.add(record.key, pack.read(record));
+                } else if (reads_all) {
+                    pack.read(record);
+                }
             } catch (const FormatError& error) {
                 problems.insert(error.what());
             }
@@ -89,12 +93,12 @@ int run_cache(const CacheOptions& options) {
                           printable(dir)));
         return exit_success;
     }
-    if (is_shared) return show_shared(dir) ? exit_success : exit_violation;
+    if (is_shared) return show_shared(dir, true) ? exit_success : exit_violation;
     const Settings settings = Config::load(sources_for(options.config)).resolve({}).settings;
     show_own(dir, settings);
     for (const std::string& shared : settings.cache.shared) {
         print("\n");
-        show_shared(shared);
+        show_shared(shared, false);
     }
     return exit_success;
 }

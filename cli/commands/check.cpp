@@ -13,6 +13,7 @@
 #include "cli/command.hpp"
 #include "cli/commands/driver_choice.hpp"
 #include "cli/output/terminal.hpp"
+#include "policies/config/environment.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -83,6 +84,10 @@ void check_baseline(const Job& job, const Gauge& gauge, const CheckOptions& opti
         load_findings(path_or_run(options.baseline.value()), options.request);
     say_gaps(baseline, "the baseline");
     if (baseline.kernels.empty()) throw CommandError("the baseline holds no kernel");
+    if (const std::string driver = drivers_of(baseline);
+        !driver.empty() && driver != drivers_of(job))
+        say(fmt::format("the baseline is from driver {}, and these figures are from {}", driver,
+                        drivers_of(job)));
     // A baseline's file lacks the long names that a filter may match.
     if (!is_baseline) keep_matching(baseline, filter);
     for (const KernelPair& pair : compare(baseline, job)) {
@@ -95,7 +100,9 @@ void check_baseline(const Job& job, const Gauge& gauge, const CheckOptions& opti
             violations.push_back({&row, gauge.with_value(row, "the baseline has " + had)});
         } else if (!(options.*gauge.limit) && now > options.tolerance) {
             // With a limit, a kernel that has no figure in the baseline answers to that.
-            violations.push_back({&row, gauge.with_value(row, "not in the baseline")});
+            violations.push_back(
+                {&row, gauge.with_value(row, pair.before ? "the baseline lacks this figure"
+                                                         : "not in the baseline")});
         }
     }
 }
@@ -115,16 +122,41 @@ std::string violation_table(const std::vector<Violation>& violations, const Job&
     return table.render();
 }
 
-// A program can be a baseline too, and must not be written over.
-void require_replaceable(const CheckOptions& options) {
+// Returns what the baseline holds now. A run, a program or an input can be a baseline too, and
+// must not be written over.
+Job replaceable_baseline(const CheckOptions& options) {
     const std::string& path = options.baseline.value();
-    const auto is_it = [&](const std::string& input) {
-        return real_path(input) == real_path(path);
+    const auto refuse = [&](std::string_view why) {
+        return CommandError(fmt::format("--update-baseline cannot write {}: {}", path, why));
     };
-    if (std::filesystem::is_directory(path) || holds_gpu_code(path) ||
-        std::ranges::any_of(options.input.paths, is_it))
-        throw CommandError(
-            fmt::format("--update-baseline would replace {}, which is no baseline", path));
+    if (path_or_run(path).paths.empty()) throw refuse("that is the name of a run");
+    if (!std::filesystem::is_directory(parent_path(path))) throw refuse("there is no such folder");
+    if (!std::filesystem::exists(path)) return {};
+    if (!std::filesystem::is_regular_file(path)) throw refuse("it is no regular file");
+    for (const std::string& input :
+         options.input.paths.empty() ? std::vector{environment::log_dir()} : options.input.paths) {
+        if (real_path(input) == real_path(path) || real_path(input) == parent_path(real_path(path)))
+            throw refuse("it is among the inputs");
+    }
+    const Bytes content = read_file(path, max_saved_findings_bytes);
+    if (!content.empty() && !starts_saved_findings(as_text(content).substr(0, 256)) &&
+        !holds_logs(path))
+        throw refuse("it is neither a baseline, a report nor a log");
+    Job earlier;
+    try {
+        add_saved_findings(as_text(content), earlier);
+    } catch (const FormatError&) {
+        return {};  // a log, or a baseline with a conflict from a merge
+    }
+    return earlier;
+}
+
+void write_baseline(const Job& job, const Job& earlier, const std::string& path) {
+    save(path, baseline_of(job));
+    const std::uint64_t dropped = totals_of(compare(earlier, job)).count(Change::lost);
+    print(fmt::format(
+        "Wrote {} to {}{}\n", counted(totals_of(job.kernels).kernels, "kernel"), printable(path),
+        dropped == 0 ? "" : fmt::format(", and dropped {} that it had", with_commas(dropped))));
 }
 
 void require_known(const Job& job, const Gauge& gauge) {
@@ -144,7 +176,7 @@ int run_check(const CheckOptions& options) {
         throw CommandError("check needs --max-spill BYTES, another limit, or --baseline PATH");
     }
     use_named_driver(options.request.files.driver, true);
-    if (options.updates_baseline) require_replaceable(options);
+    const Job earlier = options.updates_baseline ? replaceable_baseline(options) : Job();
     Findings findings = load_findings(options.input, options.request);
     Job& job = findings.job;
     say_gaps(job, "the log");
@@ -174,10 +206,11 @@ int run_check(const CheckOptions& options) {
         if (gauge.is_used(options)) require_known(job, gauge);
     }
     if (job.gaps.may_hide_kernels()) throw CommandError("cannot pass on an incomplete log");
-    if (options.updates_baseline) save(*options.baseline, baseline_of(job));
-    print(options.updates_baseline
-              ? fmt::format("Wrote {} to {}\n", kernels, printable(*options.baseline))
-              : fmt::format("PASS: {} checked\n", kernels));
+    if (options.updates_baseline) {
+        write_baseline(job, earlier, options.baseline.value());
+    } else {
+        print(fmt::format("PASS: {} checked\n", kernels));
+    }
     return exit_success;
 }
 

@@ -280,21 +280,6 @@ bool examine_driver(Diagnosis& diagnosis, const Probe::Plan& plan) {
     return false;
 }
 
-// Comes before the first line of output, since the command may start anew.
-void move_to_spare_driver(const Probe::Plan& plan) {
-    const std::optional<DriverStack> spare = spare_driver();
-    if (!spare) return;
-    std::optional<std::string> cause;
-    try {
-        cause = why_cannot_simulate(Probe(plan, exercise));
-    } catch (const CommandError&) {
-        return;  // the library is missing, which is reported in its turn
-    }
-    if (!cause) return;
-    say_driver_change(*cause, *spare);
-    throw MoveToStack{*spare};
-}
-
 std::string self_test_table(const std::vector<SelfTestRun>& runs) {
     constexpr auto right = Table::Align::right;
     Table table({{"CURE"},
@@ -361,7 +346,7 @@ int run_doctor(const DoctorOptions& options) {
         .timeout_seconds = options.timeout_seconds};
     if (!options.simulate.empty()) plan.device = simulated_device(options.simulate);
     use_named_driver(options.driver, plan.device.has_value());
-    if (plan.device) move_to_spare_driver(plan);
+    if (plan.device) move_to_spare_driver(plan, Input::unread);
 
     Diagnosis diagnosis;
     const bool has_library = examine_library(diagnosis);

@@ -11,6 +11,7 @@
 #include "cli/config_flags.hpp"
 #include "cli/output/terminal.hpp"
 #include "formats/offline/host_file.hpp"
+#include "formats/offline/images.hpp"
 #include "policies/config/environment.hpp"
 
 namespace zeshim::cli {
@@ -71,6 +72,20 @@ void use_named_driver(const std::string& flag, bool simulates) {
 std::optional<DriverStack> spare_driver() {
     return is_driver_chosen() || was_started_through_linker() ? std::nullopt
                                                               : DriverStack::from_setup();
+}
+
+void move_to_spare_driver(const Probe::Plan& plan, Input input) {
+    const std::optional<DriverStack> spare = spare_driver();
+    if (!spare) return;
+    std::optional<std::string> cause;
+    try {
+        cause = why_cannot_simulate(Probe(plan, [](LevelZero& level_zero) { level_zero.gpus(); }));
+    } catch (const CommandError&) {
+        return;  // the library is missing, which the command reports in its turn
+    }
+    if (!cause) return;
+    say_driver_change(plan.device.value().family + ": " + *cause, *spare);
+    throw MoveToStack{*spare, input};
 }
 
 std::optional<std::string> why_cannot_simulate(const Probe& probe) {

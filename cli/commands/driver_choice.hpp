@@ -21,6 +21,9 @@ void use_named_driver(const std::string& flag, bool simulates);
 // driver in any way.
 std::optional<DriverStack> spare_driver();
 
+// Throws MoveToStack if only the spare driver can simulate the plan's device.
+void move_to_spare_driver(const Probe::Plan& plan, Input input);
+
 // Why the driver could not be started for the probe's simulated device, if so.
 std::optional<std::string> why_cannot_simulate(const Probe& probe);
 

@@ -9,7 +9,9 @@
 #include <filesystem>
 
 #include "analysis/saved_findings.hpp"
+#include "base/file.hpp"
 #include "cli/command.hpp"
+#include "policies/device.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -104,6 +106,12 @@ Findings load_findings(const LogInput& input, const FindingsRequest& request) {
     if (inputs.kind == InputKind::code) findings.job = build_files(input, request);
     findings.filter = request.filter;
     if (inputs.kind == InputKind::code) findings.filter.devices.clear();
+    // A number that picks a chip to simulate stands for its family here, unless a log can match it.
+    for (std::string& device : findings.filter.devices) {
+        const std::optional<DeviceInfo> model = device_of_model(device);
+        if (model && (model->ip_version != 0 || inputs.kind == InputKind::saved))
+            device = model->family;
+    }
     for (KernelRow& row : findings.job.kernels) {
         // The launches that ran a rebuild would have run the original.
         if (request.as_built && !row.is_rescued()) row.record.applied = false;

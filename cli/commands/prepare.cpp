@@ -14,6 +14,7 @@
 #include "cli/commands/driver_choice.hpp"
 #include "cli/output/prose.hpp"
 #include "cli/output/terminal.hpp"
+#include "engine/host.hpp"
 #include "policies/config/environment.hpp"
 #include "policies/config/options.hpp"
 
@@ -151,11 +152,17 @@ int run_prepare(const PrepareOptions& options) {
         !inspection->failed())
         throw CommandError("no kernel matches the filters");
     summarise_preparation(job);
-    print(work ? printable(
-                     fmt::format("Runs use it with cache.shared = [{}].", toml_string(shared))) +
+    print(work ? printable(fmt::format("Runs on that driver use it with cache.shared = [{}].",
+                                       toml_string(shared))) +
                      '\n'
-               : fmt::format("Your runs find it in {}.\n", printable(request.cache_dir)));
-    return inspection->failed() ? exit_error : exit_success;
+               : fmt::format("Your runs on that driver find it in {}.\n",
+                             printable(request.cache_dir)));
+    const bool is_partial = std::ranges::any_of(job.notes, [](const CountedNote& each) {
+        return each.note.reason == engine::unprepared_note || each.note.reason == "no_worker" ||
+               each.note.reason == "timed_out";
+    });
+    if (is_partial) say("some builds are missing; the same command tries them again");
+    return inspection->failed() || is_partial ? exit_error : exit_success;
 }
 
 }  // namespace zeshim::cli

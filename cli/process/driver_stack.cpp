@@ -99,6 +99,7 @@ void DriverStack::pass_on() const {
     set_variable("ZESHIM_DRIVER", dir_);
     if (!linker_.empty())
         return set_variable(environment::linker_variable, linker_ + ':' + library_path());
+    ::unsetenv(environment::linker_variable);
     const auto users = environment::variable("LD_LIBRARY_PATH");
     if (!is_in_use()) set_variable("LD_LIBRARY_PATH", library_path() + (users ? ':' + *users : ""));
 }
@@ -114,7 +115,7 @@ void restart_on(const MoveToStack& move, const std::vector<std::string>& argumen
         return std::filesystem::is_fifo(
             word.substr(word.starts_with("--") ? word.find('=') + 1 : 0), no_path);
     };
-    if (move.has_read_input && std::ranges::any_of(arguments, is_pipe)) {
+    if (move.input == Input::was_read && std::ranges::any_of(arguments, is_pipe)) {
         throw CommandError("a pipe cannot be read a second time: add --driver " +
                            shell_word(move.stack.dir()));
     }

@@ -33,10 +33,12 @@ private:
     std::string linker_;                // empty unless it has a C library of its own
 };
 
+enum class Input : bool { unread, was_read };
+
 // Ends the command, which then starts anew on this stack.
 struct MoveToStack {
     DriverStack stack;
-    bool has_read_input = false;
+    Input input = Input::unread;
 };
 
 // `arguments` are the command's own. Throws CommandError.

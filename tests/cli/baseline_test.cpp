@@ -7,7 +7,7 @@
 namespace zeshim::test {
 namespace {
 
-const std::string long_name = "_Z" + std::to_string(300) + std::string(300, 'w') + "v";
+std::string long_name() { return "_Z" + std::to_string(300) + std::string(300, 'w') + "v"; }
 
 struct Gate : Sandbox {
     // Returns the folder.
@@ -17,7 +17,7 @@ struct Gate : Sandbox {
                  .run(kept("zeta", spill))
                  .run(healthy("alpha \"x\""))
                  .run(rebuilt("cured", 900, 0))
-                 .run(kept(long_name, 64))
+                 .run(kept(long_name(), 64))
                  .run(kept("__omp_offloading_fd_" + inode + "_main_l" + inode.substr(0, 1), 32)),
              folder);
         return folder;
@@ -40,7 +40,7 @@ TEST_CASE("a baseline is small and sorted, and gates a later run") {
     CHECK(Json::parse(text)["kernels"].items().size() == 5);
 
     CHECK(gate.check({gate.logs("checkout", 128, "2b")}).status == 0);
-    CHECK(gate.check({"checkout", "--kernel", long_name}).status == 0);
+    CHECK(gate.check({"checkout", "--kernel", long_name()}).status == 0);
     const Outcome worse = gate.check({gate.logs("worse", 256)});
     CHECK((worse.status == 1 && contains(line_with(worse.out, "zeta"), "the baseline has 128")));
     CHECK(contains(gate.check({"first", "--as-built"}).out, "cured"));
@@ -84,6 +84,13 @@ TEST_CASE("a baseline is not updated by a run that fails, or over an input") {
     const std::string log = list_files(gate.dir / "logs").at(0);
     CHECK(gate.zeshim({"check", log, "--baseline", log, "--update-baseline"}).status == 2);
     CHECK(contains(read_file(log), "\"launches\""));
+    for (const std::string& path : {log, gate.dir.write("rule.toml", "mode = 'observe'"),
+                                    std::string("latest"), std::string("no/base.json")})
+        CHECK(contains(gate.zeshim({"check", "logs", "--baseline", path, "--update-baseline"}).err,
+                       "cannot write"));
+    REQUIRE(gate.check({"--update-baseline", "logs"}).status == 0);
+    CHECK(gate.check({"logs", "--device", "dg2"}).status == 0);
+    CHECK(contains(gate.check({"--update-baseline", "logs", "--kernel", "zeta"}).out, "dropped 4"));
 }
 
 TEST_CASE("a report's JSON is judged as its log is, from a file or a pipe") {

@@ -173,6 +173,29 @@ TEST_CASE("a build that failed in a preparation is tried by the next one, and by
     CHECK(chosen_key(SiteUser(site).decide_k()) == "k:256");
 }
 
+TEST_CASE("a preparation's failure hides no build of the user's, and a lost worker none at all") {
+    const TempDir site;
+    Preparer failing(site);
+    failing.answers["k:256"].fails = true;
+    failing.prepare();
+    const TempDir nothing;
+    Preparer own(nothing);
+    own.decide_k();
+    SiteUser user(site);
+    user.cache_dir = own.cache_dir;
+    CHECK((chosen_key(user.decide_k()) == "k:256" && !user.has_compiled()));
+
+    const TempDir other_site;
+    Preparer killed(other_site);
+    killed.worker = [&](const engine::Job& job, const Deadline&) {
+        return is_control(job) ? killed.compile(job)
+                               : engine::JobResult{engine::Failure{{ReasonCode::worker_died}}};
+    };
+    killed.prepare();
+    CHECK(killed.notes.at(0) == "unprepared");
+    CHECK(chosen_key(SiteUser(other_site).decide_k()) == "k:256");
+}
+
 TEST_CASE("a program may give a pack's descriptor to a file of its own") {
     const TempDir site;
     Preparer(site).prepare();

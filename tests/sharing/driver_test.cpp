@@ -116,6 +116,8 @@ TEST_CASE("check and diff take a program, and what inspect says of it") {
               .status == 1);
     const Outcome compared = node.ok(joined({"diff", "--as-built", "base.json"}, program));
     CHECK(has_line(compared, {"hurt", "Spilling"}));
+    CHECK(has_line(node.ok({"diff", "base.json", "cured.json", "--device", "20.1.0"}),
+                   {"unchanged: 1"}));
 }
 
 }  // namespace

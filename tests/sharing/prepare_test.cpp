@@ -11,7 +11,7 @@ namespace zeshim::test {
 namespace {
 
 // A worker that is started at all leaves a note, since this one cannot be.
-const Environment no_worker{{"ZESHIM_WORKER", "/nonexistent"}};
+Environment no_worker() { return {{"ZESHIM_WORKER", "/nonexistent"}}; }
 
 void check_served(const Records& log) {
     INFO(log);
@@ -38,7 +38,7 @@ TEST_CASE("after prepare a program's first run starts no worker") {
     node.ok(
         joined({"prepare", sycl_program(program), "--device", device, "--cache", "site"}, only));
     check_served(node.simulate(
-        device, {"--set", "cache.shared=site", "--", sycl_program(program), mode}, no_worker));
+        device, {"--set", "cache.shared=site", "--", sycl_program(program), mode}, no_worker()));
 }
 
 TEST_CASE("a run's dumps prepare what only the run knows") {
@@ -57,7 +57,7 @@ TEST_CASE("a run's dumps prepare what only the run knows") {
 
     node.ok({"cache", "clear"});
     CHECK(has_line(node.ok({"prepare", "dumps"}), {"Compiled for 1 kernel"}));
-    check_served(node.simulate("bmg", program, no_worker));
+    check_served(node.simulate("bmg", program, no_worker()));
 }
 
 TEST_CASE("a shared cache serves another card of the chip, from a driver at another path") {
@@ -69,7 +69,7 @@ TEST_CASE("a shared cache serves another card of the chip, from a driver at anot
     const std::string copy = node.dir / "elsewhere";
     run_ok({{"cp", "-a", "--reflink=auto", node.stack, copy}});
     const Arguments shared = joined({"--set", "cache.shared=site", "--"}, spilling_program());
-    check_served(node.simulate("0xe20b", joined({"--driver", copy}, shared), no_worker));
+    check_served(node.simulate("0xe20b", joined({"--driver", copy}, shared), no_worker()));
     CHECK(has_line(node.ok({"explain", "spilling", node.dir / "logs1"}), {"grf256"}));
 
     const auto miss = [&](const std::string& device, const Arguments& flags) {
@@ -80,7 +80,17 @@ TEST_CASE("a shared cache serves another card of the chip, from a driver at anot
             .text("miss");
     };
     CHECK(miss("20.2.0", {}) == "other_device");
+    node.ok({"prepare", kernel_file("mixed"), "--device", "dg2", "--cache", "site", "--driver",
+             node.stack, "--kernel", "healthy"});
+    CHECK(miss("dg2", {}) == "other_compiler");
     CHECK(miss("bmg", {"--set", "build.add_options=-cl-fast-relaxed-math"}) == "other_options");
+
+    const std::string pack = list_files(node.dir / "site").back();
+    std::string content = read_file(pack);
+    content.at(content.find("\177ELF")) = 0;
+    write_file(pack, content);
+    const Outcome damaged = node.with_setup({"cache", "--cache", "site"});
+    CHECK((damaged.status == 1 && has_line(damaged, {"Problem", "damaged entry"})));
 }
 
 TEST_CASE("a reader opens one pack once, and neither locks nor writes there") {
@@ -92,7 +102,7 @@ TEST_CASE("a reader opens one pack once, and neither locks nor writes there") {
          "-o", "calls", "-e", "trace=openat,fcntl,flock,write,mkdir,renameat",
          build_path("bin/client_linked"), "module=" + kernel_file("demo"), "run=gemm_tile",
          "run=attention_row", "run=reaction_rates"},
-        no_worker);
+        no_worker());
     check_served(log);
     std::vector<std::string> calls = lines(read_file(node.dir / "calls"));
     std::erase_if(calls, [&](const std::string& call) {
@@ -154,7 +164,7 @@ TEST_CASE("the site's preset logs a kernel's figures, and compiles nothing") {
 
     node.ok({"prepare", kernel_file("mixed"), "--device", "bmg", "--cache", "site", "--config",
              "hpc-site"});
-    check_served(node.simulate("bmg", joined({"--set", "mode=enforce"}, preset), no_worker));
+    check_served(node.simulate("bmg", joined({"--set", "mode=enforce"}, preset), no_worker()));
 }
 
 }  // namespace

@@ -9,8 +9,9 @@
 namespace zeshim::test {
 namespace {
 
-const std::string run_solver = "bin/zeshim run --simulate dg2 --log-dir ";
-const std::string solver = " -- bin/solver module=demo.spv run=gemm_tile run=attention_row execute";
+std::string run_solver() { return "bin/zeshim run --simulate dg2 --log-dir "; }
+constexpr const char* solver =
+    " -- bin/solver module=demo.spv run=gemm_tile run=attention_row execute";
 
 struct Site : Cluster {
     Site() {
@@ -35,9 +36,9 @@ struct Site : Cluster {
 };
 
 void check_ranks_merge(const Site& site) {
-    const std::string job = site.submit({"-N", "3", "-n", "6"}, "srun " + run_solver + "ranks" +
-                                                                    solver + "\nsrun -N 1 -n 2 " +
-                                                                    run_solver + "ranks" + solver);
+    const std::string job = site.submit(
+        {"-N", "3", "-n", "6"}, "srun " + run_solver() + "ranks" + solver + "\nsrun -N 1 -n 2 " +
+                                    run_solver() + "ranks" + solver);
     const std::string state = site.final_state(job);
     INFO(site.output_of(job));
     REQUIRE(state == "COMPLETED");
@@ -62,7 +63,7 @@ void check_array_prepares_for_guest(const Site& site) {
     const Environment settings{{"ZESHIM_SET", "cache.shared=" + site.dir / "site"},
                                {"ZESHIM_WORKER", "/nonexistent"}};
     const Outcome outcome = run_ok(site.as_guest(
-        {"sh", "-c", "srun -N 3 -n 3 " + run_solver + "guest/logs" + solver}, settings));
+        {"sh", "-c", "srun -N 3 -n 3 " + run_solver() + "guest/logs" + solver}, settings));
     const Records log = read_logs(site.dir / "guest/logs");
     INFO(outcome << log);
     CHECK(log.of_type("kernel").where("shared_cache", site.dir / "site").size() == 6);
@@ -74,7 +75,7 @@ void check_array_prepares_for_guest(const Site& site) {
 void check_memory_is_counted_once(const Site& site) {
     const Outcome outcome =
         run(site.command({"sh", "-c",
-                          "srun --mem 2900 " + run_solver +
+                          "srun --mem 2900 " + run_solver() +
                               "memory --set cache.enabled=false"
                               " -- bin/solver ballast=1500 module=demo.spv run=gemm_tile "
                               "run=attention_row run=reaction_rates"}));
@@ -83,7 +84,7 @@ void check_memory_is_counted_once(const Site& site) {
     CHECK(read_logs(site.dir / "memory").of_type("kernel").where("built_by", "worker").size() == 3);
     // The limit is really enforced.
     const Outcome greedy = run(site.command(
-        {"sh", "-c", "srun --mem 200 " + run_solver + "greedy -- bin/solver ballast=400 pause"}));
+        {"sh", "-c", "srun --mem 200 " + run_solver() + "greedy -- bin/solver ballast=400 pause"}));
     INFO(greedy);
     CHECK(contains(greedy.err, "memory limit"));
 }
@@ -104,7 +105,7 @@ void check_log_survives_time_limit(const Site& site, const std::string& job) {
 TEST_CASE("jobs under Slurm") {
     const Site site;
     const std::string limited = site.submit({"--time", "1", "-N", "2", "-n", "2"},
-                                            "srun " + run_solver +
+                                            "srun " + run_solver() +
                                                 "cut --set rebuild.use=original -- bin/solver "
                                                 "module=demo.spv run=scale_vector execute pause");
     check_ranks_merge(site);

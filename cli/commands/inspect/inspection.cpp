@@ -36,6 +36,13 @@ std::vector<Batch> batches_of(const std::vector<DevicePlan>& plans,
     return batches;
 }
 
+// This comes before the work is shared out, so that all shards take one driver.
+void require_devices(const std::vector<DevicePlan>& plans) {
+    for (const DevicePlan& plan : plans) {
+        if (plan.device) move_to_spare_driver({.device = plan.device}, Input::was_read);
+    }
+}
+
 // A search counts as two workers, though it mostly runs one. The last batch is left alone, so each
 // may run two searches at least.
 std::size_t workers_for_each(std::size_t batches, std::size_t cores) {
@@ -49,6 +56,7 @@ std::size_t workers_for_each(std::size_t batches, std::size_t cores) {
 Inspection::Inspection(const std::vector<InputModule>& modules, InspectionRequest request)
     : request_(std::move(request)) {
     std::vector<DevicePlan> plans = plan_builds(modules, request_.devices, request_.kernels);
+    if (!request_.is_silent) require_devices(plans);
     narrow_to_shard(plans, request_.shard);
     const std::vector<Batch> batches = batches_of(plans, request_);
     std::vector<std::string>& assignments = request_.assignments;
@@ -78,7 +86,8 @@ Inspection::Inspection(const std::vector<InputModule>& modules, InspectionReques
                    .temporary_dir = folder_.path(),
                    .final_status = static_cast<int>(BatchResult::needs_spare_driver),
                    .run = build}));
-    if (result == BatchResult::needs_spare_driver) throw MoveToStack{spare_driver().value(), true};
+    if (result == BatchResult::needs_spare_driver)
+        throw MoveToStack{spare_driver().value(), Input::was_read};
     if (result == BatchResult::lacks_driver) say(way_to_a_driver);
     failed_ = result != BatchResult::built;
 }
