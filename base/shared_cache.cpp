@@ -19,6 +19,13 @@ constexpr std::size_t max_open_packs = 128;
 
 std::string pack_prefix() { return fmt::format("zeshim-{}-", cache_version); }
 
+std::vector<std::string> newest_packs_first(const File& folder) {
+    std::vector<std::string> names = folder.list();
+    std::erase_if(names, [](const std::string& name) { return !is_pack_name(name); });
+    std::ranges::sort(names, std::greater{});
+    return names;
+}
+
 // An access list that lets another user write shows in the group's bits.
 bool others_can_write(const struct stat& status) {
     return (status.st_mode & (S_IWGRP | S_IWOTH)) != 0;
@@ -61,26 +68,26 @@ SharedCache::SharedCache(std::string dir) : dir_(std::move(dir)) {
     }
 }
 
-// Returns false if a writer has merged a pack into a new one since the folder was listed.
+// Returns false if a writer has merged packs meanwhile. A listing is no snapshot, and may then lack
+// both the old pack and the new one.
 bool SharedCache::open_packs() {
     const File folder = open_shared_folder(dir_);
-    std::vector<std::string> names = folder.list();
-    const bool has_packs = std::ranges::any_of(names, is_pack_name);
+    const std::vector<std::string> listed = newest_packs_first(folder);
+    std::vector<std::string> names = listed;
     std::erase_if(names, [prefix = pack_prefix()](const std::string& name) {
-        return !is_pack_name(name) || !name.starts_with(prefix);
+        return !name.starts_with(prefix);
     });
-    if (has_packs && names.empty()) {
+    if (!listed.empty() && names.empty()) {
         troubles_.push_back(
             {Trouble::Kind::other_version, dir_ + " was prepared by another release of zeshim"});
     }
-    std::ranges::sort(names, std::greater{});
     if (names.size() > max_open_packs) {
         troubles_.push_back({Trouble::Kind::unusable,
                              fmt::format("{} has more than {} packs; zeshim prepare merges them",
                                          dir_, max_open_packs)});
         names.resize(max_open_packs);
     }
-    bool is_whole = true;
+
     for (const std::string& name : names) {
         try {
             open_pack(folder, name);
@@ -89,10 +96,9 @@ bool SharedCache::open_packs() {
             damaged_packs_.push_back(dir_ + '/' + name);
         } catch (const std::system_error& error) {
             troubles_.push_back({Trouble::Kind::unusable, error.what()});
-            is_whole = is_whole && error.code() != std::errc::no_such_file_or_directory;
         }
     }
-    return is_whole;
+    return newest_packs_first(folder) == listed;
 }
 
 void SharedCache::open_pack(const File& folder, const std::string& name) {

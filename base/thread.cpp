@@ -2,7 +2,6 @@
 
 #include <link.h>
 #include <pthread.h>
-#include <sys/prctl.h>
 
 #include <atomic>
 #include <span>
@@ -14,6 +13,7 @@
 #include "base/futex.hpp"
 #include "base/race_detector.hpp"
 #include "base/signal_mask.hpp"
+#include "base/stream_plugs.hpp"
 
 namespace zeshim {
 namespace {
@@ -51,7 +51,7 @@ struct Thread::Task {
 
     static void run(std::unique_ptr<std::shared_ptr<Task>> share) {
         Task& task = **share;
-        prctl(PR_SET_NAME, task.name);
+
         const DefaultFloatingPoint floating_point;
         try {
             task.work();
@@ -65,21 +65,16 @@ struct Thread::Task {
         while (is_over == 0) wait_for_change(is_over, 0U);
     }
 
-    const char* name = nullptr;
     std::function<void()> work;
     std::exception_ptr error;
     std::atomic<std::uint32_t> is_over = 0;
 };
 
 Thread::Thread(const char* name, std::function<void()> work) : task_(std::make_shared<Task>()) {
-    task_->name = name;
     task_->work = std::move(work);
     auto share = std::make_unique<std::shared_ptr<Task>>(task_);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    // The application may exit between a thread's end and its join, which ThreadSanitizer would
-    // report as a leak.
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, own_stack_bytes + thread_local_bytes());
     const auto blocked = SignalMask::block_all();
     pthread_t thread{};
@@ -88,6 +83,11 @@ Thread::Thread(const char* name, std::function<void()> work) : task_(std::make_s
     if (error != 0)
         throw std::system_error(error, std::generic_category(), "cannot start a thread");
     std::ignore = share.release();
+    const StreamPlugs plugs;  // naming a thread opens a file
+    pthread_setname_np(thread, name);
+    // The application may exit between a thread's end and its join, which ThreadSanitizer would
+    // report as a leak.
+    pthread_detach(thread);
 }
 
 Thread::~Thread() {
@@ -97,7 +97,7 @@ Thread::~Thread() {
 void Thread::join() {
     task_->wait();
     const std::shared_ptr<Task> task = std::move(task_);
-    if (task->error) std::rethrow_exception(task->error);
+    if (task->error) std::rethrow_exception(std::exchange(task->error, nullptr));
 }
 
 void Thread::detach() noexcept { task_.reset(); }

@@ -8,7 +8,7 @@ namespace zeshim {
 // It has the default floating-point state, and takes none of the application's signals.
 class Thread {
 public:
-    // `name` is a literal of at most 15 characters. Throws std::system_error.
+    // `name` has at most 15 characters. Throws std::system_error.
     Thread(const char* name, std::function<void()> work);
     Thread(const Thread&) = delete;
     Thread& operator=(const Thread&) = delete;

@@ -38,8 +38,11 @@ std::uint64_t count_found(const std::string& dir, std::uint64_t end) {
     const SharedCache cache(dir);
     std::optional<Trouble> trouble;
     std::uint64_t found = 0;
-    for (std::uint64_t i = 0; i < end; ++i)
-        found += offered(cache, i, trouble) == std::vector{numbered_payload(i)} ? 1 : 0;
+    // In the middle of a merge, two packs have an entry.
+    for (std::uint64_t i = 0; i < end; ++i) {
+        const std::vector<std::string> payloads = offered(cache, i, trouble);
+        if (!payloads.empty() && payloads.front() == numbered_payload(i)) ++found;
+    }
     return found;
 }
 
