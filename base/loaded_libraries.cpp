@@ -10,6 +10,8 @@
 #include <memory>
 #include <span>
 
+#include "base/process/dynamic_linker.hpp"
+
 namespace zeshim {
 namespace {
 
@@ -107,10 +109,9 @@ std::vector<std::string> search_folders(const std::string& library_path) {
 }
 
 std::string dynamic_linker(const std::vector<LoadedLibrary>& all) {
-    const std::uintptr_t base = getauxval(AT_BASE);
-    // Under `ld.so PROGRAM` the kernel knows of no interpreter, and the linker is the program.
-    if (base == 0) return "/proc/self/exe";
-    const auto found = std::ranges::find(all, base, &LoadedLibrary::base);
+    if (was_started_through_linker()) return "/proc/self/exe";
+    const auto found =
+        std::ranges::find(all, std::uintptr_t{getauxval(AT_BASE)}, &LoadedLibrary::base);
     if (found == all.end())
         throw std::runtime_error("the dynamic linker is not among the libraries");
     return found->path;

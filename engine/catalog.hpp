@@ -24,7 +24,7 @@ struct BuildInputs {
     ZESHIM_FIELDS(model, compiler, source, options, code)
 };
 
-// The log gives these by name, and docs/log-format.md explains each.
+// The log gives these by name, and docs/sharing.md explains each.
 ZESHIM_NAMED_ENUM(MissCause, not_held, other_code, other_device, other_compiler, other_options,
                   incomplete, damaged, other_version, unusable)
 

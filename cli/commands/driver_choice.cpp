@@ -91,7 +91,7 @@ void move_to_spare_driver(const Probe::Plan& plan, Input input) {
 std::optional<std::string> why_cannot_simulate(const Probe& probe) {
     const Trace& trace = probe.trace();
     const std::vector<std::string> failure = probe.failure();
-    if (failure.empty() || (trace.gpus > 0 && !probe.lacks_device())) return std::nullopt;
+    if (failure.empty() || probe.has_device()) return std::nullopt;
     if (probe.lacks_device()) return failure.front();
     if (trace.loader.get().empty()) return "this system has no Level Zero loader";
     if (trace.driver.get().empty()) return "this system has no Level Zero driver of Intel's";

@@ -145,8 +145,11 @@ int run_prepare(const PrepareOptions& options) {
         say("interrupted; the builds so far are kept, and the same command goes on from there");
         throw;
     }
-    if (work) work->publish_entries();
-    if (!work) warn_if_full(request.cache_dir, settings);
+    if (work) {
+        work->publish_entries();
+    } else {
+        warn_if_full(request.cache_dir, settings);
+    }
     const Job job = inspection->job();
     if (job.kernels.empty() && !options.kernels.empty() && options.shard.empty() &&
         !inspection->failed())

@@ -28,10 +28,11 @@ public:
 
     const Trace& trace() const { return trace_; }
     bool lacks_device() const { return trace_.lacks_device; }
+    bool has_device() const { return trace_.gpus > 0 && !lacks_device(); }
     bool crashed() const { return ending_.signal != 0; }
     // The cause, then the driver's last words. Empty if all went well.
     std::vector<std::string> failure() const;
-    // What the shim wrote.  They last as long as this does.
+    // What the shim wrote. They last as long as this does.
     std::vector<std::string> logs() const;
 
 private:

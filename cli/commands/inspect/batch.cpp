@@ -101,17 +101,13 @@ public:
             } else {
                 keep_logs(probe, first);
             }
-            first = has_failed && has_device(probe) ? reached + 1 : end;
+            first = has_failed && probe.has_device() ? reached + 1 : end;
         }
     }
 
     BatchResult result = BatchResult::built;
 
 private:
-    static bool has_device(const Probe& probe) {
-        return probe.trace().gpus > 0 && !probe.lacks_device();
-    }
-
     std::optional<std::string> why_driver_is_to_blame(const Probe& probe,
                                                       const PlannedBuild& build) const {
         if (!plan_.device || request_.is_silent) return std::nullopt;
@@ -142,7 +138,7 @@ private:
                     : "without a GPU, name one to simulate, as in --device pvc,bmg");
         }
         if (!request_.is_silent)
-            say_lines(has_device(probe) || !plan_.device
+            say_lines(probe.has_device() || !plan_.device
                           ? fmt::format("{} on {}", build.label, device)
                           : device,
                       lines);
