@@ -8,6 +8,7 @@
 #include "analysis/triton.hpp"
 #include "base/short_name.hpp"
 #include "base/text.hpp"
+#include "policies/config/options.hpp"
 #include "policies/config/spelling.hpp"
 #include "policies/cure.hpp"
 
@@ -23,7 +24,7 @@ public:
         if (row_.is_rescued()) {
             say("Without zeshim its module does not build. It was built whole with 256 registers.");
         }
-        if (row_.still_spills()) on_spill();
+        if (row_.is_under_pressure()) on_pressure();
         on_lost_width();
         on_idle_lanes();
         if (!advice_.rule.empty()) advice_.rule.insert(advice_.rule.begin(), {"[[rule]]", match()});
@@ -31,8 +32,13 @@ public:
     }
 
 private:
-    void say(std::string sentence) { advice_.say(std::move(sentence)); }
-    void set(std::string_view key, std::string_view value) { advice_.set(key, value); }
+    void say(std::string sentence) {
+        if (!sentence.empty()) advice_.sentences.push_back(std::move(sentence));
+    }
+
+    void set(std::string_view key, std::string_view value) {
+        advice_.rule.push_back(fmt::format("{} = {}", key, value));
+    }
 
     std::string match() const {
         const std::string kernel = toml_string(glob_literal(row_.short_name) == row_.short_name
@@ -43,29 +49,68 @@ private:
                            kernel);
     }
 
-    void on_spill() {
+    void on_pressure() {
         if (row_.was_dropped()) return;
         say(weight_text(row_.launched()));
+        on_private_memory();
         if (is_verdict_of_race(record_) && row_.launched_build() == record_.build)
             return say(fmt::format("It stays so, since {}.", record_.detail));
         on_decision();
         on_large_groups();
-        if (record_.from_triton) say(triton::smaller_share(row_));
-        const bool needs_no_other_cure =
-            record_.decision == "healthy" ||
-            (row_.is_rebuilt() && !record_.applied && record_.after.spill_bytes == 0U);
-        if (device_ == nullptr || needs_no_other_cure) return;
+        if (is_triton()) say(triton::smaller_share(row_));
+        if (record_.decision == "healthy") return;
         on_occupancy();
-        const Finding finding{
-            record_,
-            row_.candidates,
-            row_.launched(),
-            row_.launched_recipe(),
-            info_of(*device_),
-            row_.group_items(),
-            row_.launches.max_local_argument_bytes,
-            [&](const Figures& build) { return occupancy_of(row_, build, device_); }};
-        for (const Cure* cure : all_cures()) cure->advise(finding, advice_);
+        on_further_cures();
+    }
+
+    bool is_triton() const { return row_.language() == Language::triton; }
+
+    void on_private_memory() {
+        if (!row_.has_private_loops()) return;
+        say(
+            fmt::format("Its loops have {} of private memory. An array stays in registers only if "
+                        "it is small, or if "
+                        "every index is a constant once the loops are unrolled.",
+                        counted(row_.launched().loop_private_accesses.value_or(0), "access")));
+    }
+
+    void on_further_cures() {
+        if (const log::Candidate* offer = row_.offer()) return on_offer(*offer);
+        if (!record_.untried.empty()) {
+            say(fmt::format("`zeshim explain {}` tries further cures.",
+                            shell_word(row_.short_name)));
+        } else if (record_.reason == "private_memory") {
+            say("No cure of zeshim's gains enough here.");
+        }
+    }
+
+    void on_offer(const log::Candidate& offer) {
+        const Figures& built = offer.figures;
+        const Recipe recipe = Recipe::of_label(offer.build);
+        const std::string groups =
+            recipe.needs_group_size()
+                ? fmt::format(" with groups of {}", figure_text(built.max_group_items))
+                : "";
+        say(
+            fmt::format("With this rule it runs as {}{}: it spills {} bytes, has {} of spills and "
+                        "private memory "
+                        "in loops, and reaches {} occupancy.",
+                        offer.build, groups, spill_text(built, record_.spill_rounded),
+                        counted(built.loop_accesses().value_or(0), "access"),
+                        occupancy_text(occupancy_of(row_, built, device_))));
+        if (groups.empty() && !row_.group_items() &&
+            built.max_group_items < record_.before.max_group_items)
+            say(fmt::format("That build takes groups of up to {}.",
+                            figure_text(built.max_group_items)));
+        if (record_.lockstep_sign && built.simd < record_.before.simd) {
+            say(
+                fmt::format("The kernel {}, so check first that it does not rely on work-items "
+                            "running in step.",
+                            *record_.lockstep_sign));
+        }
+        for (const std::string& key : record_.offered_keys) {
+            if (config::find_option(key) != nullptr) set(key, "true");
+        }
     }
 
     void on_decision() {
@@ -75,13 +120,11 @@ private:
             set("mode", "\"enforce\"");
         } else if (row_.is_rebuilt()) {
             if (!row_.launched_rebuild()) on_fallback();
-        } else if (!record_.detail.empty()) {
+        } else if (!record_.detail.empty() && record_.reason != "private_memory") {
             say(fmt::format("Not rebuilt: {}.", record_.detail));
         }
-        if (record_.miss && !record_.built_by) {
-            say("`zeshim prepare` builds its cures ahead of a run, and this rule in a run.");
-            set("rebuild.compile", "true");
-        }
+        if (record_.miss && !record_.built_by)
+            say("`zeshim prepare` builds its cures ahead of a run.");
     }
 
     void on_fallback() {
@@ -91,7 +134,7 @@ private:
         const std::string start =
             fmt::format("{} of {} ran the original, not {}", with_commas(row_.original_launches()),
                         counted(launches.launches, "launch"), record_.build);
-        if (groups_are_too_large && record_.from_triton) {
+        if (groups_are_too_large && is_triton()) {
             say(fmt::format("{}, which takes groups of up to {}.", start, figure_text(limit)));
             return on_group_limit(*limit);
         }
@@ -118,7 +161,7 @@ private:
         }
         if (best == nullptr) return;
         // With fewer warps Triton makes another kernel, of which nothing is known.
-        if (!record_.from_triton)
+        if (!is_triton())
             say(fmt::format("With groups of up to {} it would run as {} and spill {} bytes.",
                             figure_text(best->figures.max_group_items), best->build,
                             spill_text(best->figures, record_.spill_rounded)));
@@ -149,16 +192,13 @@ private:
         set("rebuild.queries", "\"rebuilt\"");
     }
 
+    // Registers limit it too, but only because a cure has asked for more of them.
     void on_occupancy() {
         const auto occupancy = occupancy_of(row_, device_);
-        if (!occupancy) return;
+        if (!occupancy || row_.launched_recipe().needs_group_size()) return;
         const Figures& figures = row_.launched();
         const std::string start = "Occupancy is " + occupancy_text(occupancy);
-        if (occupancy->limit == Limit::registers) {
-            say(fmt::format("{}, limited by registers: {} leave room for {} of an EU's {} threads.",
-                            start, figure_text(figures.registers), *figures.threads_per_eu,
-                            device_->threads_per_eu));
-        } else if (occupancy->limit == Limit::local_memory) {
+        if (occupancy->limit == Limit::local_memory) {
             say(fmt::format("{}, limited by local memory: each group takes {} of {} bytes.", start,
                             with_commas(local_bytes_of(row_, figures)),
                             with_commas(subslice_local_bytes(info_of(*device_)))));

@@ -1,10 +1,14 @@
 #pragma once
 
-#include <string>
-
 #include "analysis/job.hpp"
 
 namespace zeshim {
+
+// What a report tells the user to do about one kernel.
+struct Advice {
+    std::vector<std::string> sentences;
+    std::vector<std::string> rule;  // lines of TOML, whose build has been made; or none
+};
 
 // All of it rests on the kernel's trials, its SPIR-V and its launches.
 Advice advice_for(const KernelRow& row, const log::Device* device);

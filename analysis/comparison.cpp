@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "base/hash.hpp"
+#include "base/short_name.hpp"
 
 namespace zeshim {
 namespace {
@@ -19,7 +20,7 @@ using Rows = std::vector<const KernelRow*>;
 using KeyOf = std::string (*)(const KernelRow&);
 
 std::int64_t spill_of(const KernelRow* row) {
-    return row == nullptr ? 0 : row->launched().spill_bytes.value_or(0);
+    return row == nullptr ? 0 : row->launched().spill().value_or(0);
 }
 
 constexpr std::string_view region_prefix = "__omp_offloading_";
@@ -35,15 +36,33 @@ std::string without_line(const std::string& name) {
     return symbol.starts_with(region_prefix) ? symbol.substr(0, symbol.rfind("_l")) : symbol;
 }
 
-// From the surest sign of being the same kernel to the weakest.
-constexpr std::array<KeyOf, 5> pairing_keys{
+// A lambda's number shifts when another is put in before it, and its line with any edit above it.
+std::string lambda_key(const KernelRow& row, std::string_view sign) {
+    return is_lambda(row) && !sign.empty() ? fmt::format("{} {}", row.record.device, sign) : "";
+}
+
+std::string_view without_number(std::string_view short_name) {
+    return short_name.substr(0, short_name.find_first_of("#:@"));
+}
+
+// From the surest sign of being the same kernel to the weakest. An empty key pairs nothing.
+constexpr std::array<KeyOf, 8> pairing_keys{
     [](const KernelRow& row) { return row.record.kernel_id; },
     [](const KernelRow& row) {
         return fmt::format("{} {} {}", row.record.device, row.record.module_hash, row.record.name);
     },
+    [](const KernelRow& row) {
+        const std::optional<std::string>& code = row.record.code_hash;
+        return code ? lambda_key(row, *code + pairing_symbol(row.record.name)) : "";
+    },
+    [](const KernelRow& row) { return lambda_key(row, row.record.code_hash.value_or("")); },
     [](const KernelRow& row) { return row.record.device + ' ' + pairing_symbol(row.record.name); },
     [](const KernelRow& row) { return row.record.device + ' ' + without_line(row.record.name); },
     [](const KernelRow& row) { return without_line(row.record.name); },
+    // Nothing has read the code of a healthy kernel.
+    [](const KernelRow& row) {
+        return row.is_under_pressure() ? "" : lambda_key(row, without_number(row.short_name));
+    },
 };
 
 // Beside a figure that its driver rounded up, an exact one tells something only if rounded too.
@@ -59,10 +78,14 @@ KernelPair paired(const KernelRow& before, const KernelRow& after) {
     }
     const bool same_bytes = comparable_spill(before, after) == comparable_spill(after, before);
     const std::int64_t growth = same_bytes ? 0 : spill_of(&after) - spill_of(&before);
-    const auto was = spill_figure(before.launched(), &Figures::spill_traffic);
-    const auto is = spill_figure(after.launched(), &Figures::spill_traffic);
-    if (same_bytes && (!was || !is || was == is)) return {&before, &after};
-    const bool is_hurt = spills_more(after.launched(), before.launched());
+    const Figures& was = before.launched();
+    const Figures& is = after.launched();
+    const auto traffic = traffic_of_both(was, is);
+    const bool same_traffic = traffic
+                                  ? traffic->first == traffic->second
+                                  : was.private_bytes.value_or(0) == is.private_bytes.value_or(0);
+    if (same_bytes && same_traffic) return {&before, &after};
+    const bool is_hurt = spills_more(is, was);
     return {&before, &after, is_hurt ? Change::hurt : Change::helped, growth};
 }
 
@@ -70,6 +93,7 @@ KernelPair paired(const KernelRow& before, const KernelRow& after) {
 void pair_by(const auto& key_of, Rows& before, Rows& after, std::vector<KernelPair>& pairs) {
     std::map<std::string, std::deque<const KernelRow**>> waiting;
     for (const KernelRow*& row : before) waiting[key_of(*row)].push_back(&row);
+    waiting.erase("");
     for (const KernelRow*& row : after) {
         const auto found = waiting.find(key_of(*row));
         if (found == waiting.end() || found->second.empty()) continue;
@@ -107,6 +131,11 @@ std::string pairing_symbol(const std::string& name) {
                        name.substr(line));
 }
 
+bool is_lambda(const KernelRow& row) {
+    return row.short_name.find_first_of("#:") != std::string::npos &&
+           !is_openmp_region(row.record.name);
+}
+
 std::string_view name_of(Change change) {
     return std::array{"hurt", "helped", "gained", "lost", "unchanged", "unknown"}.at(
         std::size_t(change));
@@ -142,7 +171,8 @@ std::vector<KernelPair> compare(const Job& before, const Job& after) {
     for (const KeyOf key_of : pairing_keys) {
         // Among variants of one name, those that spill alike are taken to be the same.
         const auto with_spill = [key_of](const KernelRow& row) {
-            return fmt::format("{} {}", spill_of(&row), key_of(row));
+            const std::string key = key_of(row);
+            return key.empty() ? key : fmt::format("{} {}", spill_of(&row), key);
         };
         pair_by(with_spill, old_rows, new_rows, pairs);
         pair_by(key_of, old_rows, new_rows, pairs);
@@ -176,6 +206,13 @@ ComparisonTotals totals_of(const std::vector<KernelPair>& pairs) {
             continue;
         totals.before_spill_bytes += spill_of(pair.before);
         totals.after_spill_bytes += spill_of(pair.after);
+        totals.before_stack_bytes += pair.before->launched().stack_bytes.value_or(0);
+        totals.after_stack_bytes += pair.after->launched().stack_bytes.value_or(0);
+
+        if (const auto traffic = traffic_of_both(pair.before->launched(), pair.after->launched())) {
+            totals.before_traffic += traffic->first;
+            totals.after_traffic += traffic->second;
+        }
     }
     return totals;
 }

@@ -9,8 +9,7 @@
 
 namespace zeshim {
 
-// Of the build that was launched: by its spill traffic where both logs have that, else by its
-// bytes.
+// Of the build that was launched, by `spills_more`.
 enum class Change : std::uint8_t { hurt, helped, gained, lost, unchanged, unknown };
 
 inline constexpr std::array all_changes{Change::hurt, Change::helped,    Change::gained,
@@ -41,6 +40,9 @@ std::vector<const KernelRow*> worst_of_each_kernel(const Job& job);
 // the same in another checkout, and is its own symbol.
 std::string pairing_symbol(const std::string& name);
 
+// Such a kernel has only a number or a line for a name, and so is paired by its code first.
+bool is_lambda(const KernelRow& row);
+
 // Pairs kernels across a recompile, a driver update or another device; the greatest change of each
 // kind comes first.
 std::vector<KernelPair> compare(const Job& before, const Job& after);
@@ -52,6 +54,11 @@ struct ComparisonTotals {
     // Over the kernels that both jobs have, and whose spill both know.
     std::uint64_t before_spill_bytes = 0;
     std::uint64_t after_spill_bytes = 0;
+    std::uint64_t before_stack_bytes = 0;
+    std::uint64_t after_stack_bytes = 0;
+    // Of spills and private memory, where both jobs know it.
+    std::uint64_t before_traffic = 0;
+    std::uint64_t after_traffic = 0;
 
     std::uint64_t count(Change change) const { return counts.at(std::size_t(change)); }
 };

@@ -72,11 +72,24 @@ const Figures& KernelRow::launched() const {
     return rebuilt_is_worse ? record.after : record.before;
 }
 
-double KernelRow::spill_times_launches() const {
+const log::Candidate* KernelRow::offer() const {
+    const auto found =
+        std::ranges::find(candidates, log::offered_outcome, &log::Candidate::outcome);
+    return found == candidates.end() ? nullptr : &*found;
+}
+
+Language KernelRow::language() const {
+    const auto names = names_of(Language{});
+    const auto* const stated = std::ranges::find(names, record.language.value_or(""));
+    return stated == names.end() ? language_of(record.name)
+                                 : static_cast<Language>(stated - names.begin());
+}
+
+double KernelRow::bytes_times_launches() const {
     const auto rebuilt = static_cast<double>(rebuilt_launches());
-    return rebuilt * record.after.spill_bytes.value_or(0) +
+    return rebuilt * static_cast<double>(pressure_bytes(record.after)) +
            (static_cast<double>(launches.launches) - rebuilt) *
-               record.before.spill_bytes.value_or(0);
+               static_cast<double>(pressure_bytes(record.before));
 }
 
 std::optional<double> KernelRow::mean_time_ns() const {
@@ -125,6 +138,8 @@ Totals totals_of(const std::vector<KernelRow>& rows) {
         count_kernels(rows, [](const KernelRow& row) { return row.is_unused(); }),
         count_kernels(rows, [](const KernelRow& row) { return row.is_rescued(); }),
         count_kernels(rows, [](const KernelRow& row) { return row.was_dropped(); })};
+    totals.private_in_loops =
+        count_kernels(rows, [](const KernelRow& row) { return row.has_private_loops(); });
     for (const KernelRow& row : rows) {
         totals.launches += row.launches.launches;
         totals.fallback_launches += row.launches.fallback_launches;
@@ -133,16 +148,28 @@ Totals totals_of(const std::vector<KernelRow>& rows) {
     return totals;
 }
 
-std::optional<std::uint32_t> spill_figure(const Figures& build,
-                                          std::optional<std::uint32_t> Figures::*figure) {
-    return build.spill_bytes == 0U ? 0 : build.*figure;
+std::uint64_t pressure_bytes(const Figures& build) {
+    return std::uint64_t{build.spill().value_or(0)} +
+           (build.loop_private_accesses > 0U ? build.private_bytes.value_or(0) : 0);
+}
+
+std::optional<std::pair<std::uint32_t, std::uint32_t>> traffic_of_both(const Figures& one,
+                                                                       const Figures& other) {
+    const bool is_read = !one.has_unread_private_memory() && !other.has_unread_private_memory();
+    if (!is_read && one.private_bytes.value_or(0) != other.private_bytes.value_or(0))
+        return std::nullopt;
+    const auto ones = is_read ? one.traffic() : one.of_spill(&Figures::spill_traffic);
+    const auto others = is_read ? other.traffic() : other.of_spill(&Figures::spill_traffic);
+    return ones && others ? std::optional(std::pair(*ones, *others)) : std::nullopt;
 }
 
 bool spills_more(const Figures& one, const Figures& other) {
-    const auto traffic = spill_figure(one, &Figures::spill_traffic);
-    const auto others = spill_figure(other, &Figures::spill_traffic);
-    return traffic && others && traffic != others ? traffic > others
-                                                  : one.spill_bytes > other.spill_bytes;
+    const auto traffic = traffic_of_both(one, other);
+    if (traffic && traffic->first != traffic->second) return traffic->first > traffic->second;
+    const auto bytes_of = [](const Figures& build) {
+        return std::uint64_t{build.spill().value_or(0)} + build.private_bytes.value_or(0);
+    };
+    return traffic ? one.spill() > other.spill() : bytes_of(one) > bytes_of(other);
 }
 
 std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows) {
@@ -164,6 +191,14 @@ std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows) {
                          first.record.module_hash, std::move(sides)});
     }
     return found;
+}
+
+std::string spill_text(const Figures& figures, bool rounded) {
+    return (rounded && figures.spill() > 0U ? "~" : "") + figure_text(figures.spill());
+}
+
+std::string occupancy_text(const std::optional<Occupancy>& occupancy) {
+    return occupancy ? fmt::format("{:.0f}%", occupancy->share * 100) : "?";
 }
 
 std::string group_text(const log::GroupCount& group) {

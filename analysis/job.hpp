@@ -9,7 +9,10 @@
 #include "analysis/gaps.hpp"
 #include "analysis/rank_set.hpp"
 #include "base/text.hpp"
-#include "policies/advice.hpp"
+#include "formats/language.hpp"
+#include "formats/log/records.hpp"
+#include "policies/choice/occupancy.hpp"
+#include "policies/recipe.hpp"
 
 // What a set of logs says, merged over ranks and child processes.
 namespace zeshim {
@@ -44,6 +47,8 @@ struct KernelRow {
 
     // The build that gets every launch that fits it.
     const Figures& preferred() const { return runs_rebuilt() ? record.after : record.before; }
+    // What a table sets against the original. A rebuild that no launch took is not that.
+    const Figures& shown_after() const { return is_unused() ? record.before : record.after; }
     // Of the builds that were launched the one that spills most; with no launch, `preferred`.
     const Figures& launched() const;
     bool launched_rebuild() const { return &launched() == &record.after; }
@@ -52,13 +57,20 @@ struct KernelRow {
     }
     Recipe recipe() const { return Recipe::of_label(record.build); }
     Recipe launched_recipe() const { return launched_rebuild() ? recipe() : Recipe{}; }
+    // The better build that keys which are off would give, or null.
+    const log::Candidate* offer() const;
+    Language language() const;
+
     // Its search was cut short, since no launch had come.
     bool was_dropped() const { return record.reason == "not_launched"; }
 
-    bool spilled() const { return record.before.spill_bytes.value_or(0) > 0; }
-    bool still_spills() const { return launched().spill_bytes.value_or(0) > 0; }
-    // The sum, over all launches, of the spill of the build that each one ran.
-    double spill_times_launches() const;
+    bool spilled() const { return record.before.spill() > 0U; }
+    bool still_spills() const { return launched().spill() > 0U; }
+    bool has_private_loops() const { return launched().loop_private_accesses > 0U; }
+    bool is_under_pressure() const { return still_spills() || has_private_loops(); }
+
+    // The sum, over all launches, of the `pressure_bytes` of the build that each one ran.
+    double bytes_times_launches() const;
     std::optional<double> mean_time_ns() const;
     // The largest group launched, or else the one that the kernel requires.
     std::optional<std::uint32_t> group_items() const;
@@ -125,6 +137,8 @@ struct Job {
     Gaps gaps;
     std::set<log::Failure> failures;
     std::optional<std::uint64_t> unseen_kernels;  // in modules that were built, and never created
+    // The largest group of any launch that did not go by its kernel's limit. Filters leave it.
+    std::uint32_t largest_fixed_group = 0;
 
     const log::Device* device_of(const KernelRow& row) const;
 };
@@ -142,23 +156,33 @@ struct Totals {
     std::uint64_t launches = 0;
     std::uint64_t fallback_launches = 0;
     std::uint64_t emulated_launches = 0;
+    std::uint64_t private_in_loops =
+        0;  // kernels whose launched build accesses private memory there
 
     ZESHIM_FIELDS(kernels, spilled, rebuilt, not_applied, still_spilling, unknown, launches,
-                  fallback_launches, emulated_launches, unused, rescued, not_launched)
+                  fallback_launches, emulated_launches, unused, rescued, not_launched,
+                  private_in_loops)
 };
 
 Totals totals_of(const std::vector<KernelRow>& rows);
 
-// A figure of the machine code's spills. A build that does not spill has none, read or not.
-std::optional<std::uint32_t> spill_figure(const Figures& build,
-                                          std::optional<std::uint32_t> Figures::*figure);
-// By traffic where that is known for both, and else by bytes.
+// For one hardware thread: the spill, and private memory if loops access it.
+std::uint64_t pressure_bytes(const Figures& build);
+
+// Returns the traffic of two builds, as far as it can be compared. Private memory is left out if
+// it was not read, which will do only where both have as much of it.
+std::optional<std::pair<std::uint32_t, std::uint32_t>> traffic_of_both(const Figures& one,
+                                                                       const Figures& other);
+// Spills and private memory count together: by traffic where that tells, and else by bytes.
 bool spills_more(const Figures& one, const Figures& other);
 
 // Marks the rows too.
 std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows);
 
-std::string group_text(const log::GroupCount& group);  // "64x1x1" or "other"
+// "7,104", "~8,192" where the driver rounds, or "?".
+std::string spill_text(const Figures& figures, bool rounded);
+std::string occupancy_text(const std::optional<Occupancy>& occupancy);  // "50%", or "?"
+std::string group_text(const log::GroupCount& group);                   // "64x1x1" or "other"
 std::string duration_text(double nanoseconds);
 
 }  // namespace zeshim

@@ -69,6 +69,9 @@ public:
         name_kernels(job_.kernels);
         job_.unseen_kernels = count_unseen(module_kernels_, job_.kernels);
         for (KernelRow& row : job_.kernels) {
+            if (!row.launches.asked_group_limit)
+                job_.largest_fixed_group =
+                    std::max(job_.largest_fixed_group, row.launches.max_group_items);
             std::ranges::stable_sort(row.launches.groups, std::greater{},
                                      &log::GroupCount::launches);
         }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "analysis/differences.hpp"
 #include "base/demangle.hpp"
+#include "base/launched_code.hpp"
 #include "base/short_name.hpp"
 #include "policies/config/spelling.hpp"
 
@@ -14,6 +16,28 @@ namespace {
 std::string_view without_tag(std::string_view name) {
     const bool has_tag = name.size() > tag_digits && name[name.size() - tag_digits - 1] == '@';
     return has_tag ? name.substr(0, name.size() - tag_digits - 1) : name;
+}
+
+// By its mangled, demangled or short name, with or without the tag.
+bool is_named(const KernelRow& row, const std::string& glob) {
+    const log::Kernel& record = row.record;
+    if (matches_glob(glob, row.short_name) || matches_glob(glob, row.name) ||
+        matches_glob(glob, record.name))
+        return true;
+    std::vector<std::string> names = short_names(record.name, record.place);
+    names.emplace_back(without_tag(row.short_name));
+    return std::ranges::any_of(names, [&](const std::string& name) {
+        // A tag holds in a report that needs none, too.
+        return matches_glob(glob, name) || has_name_tag(glob, name, record.name) ||
+               has_hash_tag(glob, name, record.module_hash) ||
+               has_hash_tag(glob, name, record.kernel_id);
+    });
+}
+
+bool bears_hash(const KernelRow& row, std::string_view hash) {
+    const log::Kernel& record = row.record;
+    return record.kernel_id.starts_with(hash) || record.module_hash.starts_with(hash) ||
+           name_tag(record.name) == hash;
 }
 
 // A kernel has one name on all devices, where its id differs. Returns the rows that are told apart
@@ -53,7 +77,10 @@ std::vector<KernelRow*> add_tags(const std::vector<KernelRow*>& namesakes) {
 void show_differences(const std::vector<KernelRow*>& instances) {
     constexpr std::size_t room = 60;
     std::vector<std::string_view> names;
-    for (const KernelRow* row : instances) names.emplace_back(row->name);
+    for (const KernelRow* row : instances) {
+        const std::string_view launched = launched_code(row->name).name;
+        names.push_back(launched.empty() ? std::string_view(row->name) : launched);
+    }
     const auto arguments = telling_arguments(names);
     for (std::size_t i = 0; i < instances.size(); ++i) {
         std::string& name = instances[i]->short_name;
@@ -75,7 +102,7 @@ void name_kernels(std::vector<KernelRow>& rows) {
     std::map<std::string, std::vector<KernelRow*>> by_short_name;
     for (KernelRow& row : rows) {
         row.name = demangle(row.record.name);
-        row.short_name = short_name(row.record.name);
+        row.short_name = short_name(row.record.name, row.name, row.record.place);
         by_short_name[row.short_name].push_back(&row);
     }
     std::map<std::string_view, std::vector<KernelRow*>> by_template;
@@ -86,29 +113,50 @@ void name_kernels(std::vector<KernelRow>& rows) {
     for (const auto& [stem, instances] : by_template) show_differences(instances);
 }
 
-bool is_named(const KernelRow& row, const std::vector<std::string>& globs) {
-    if (globs.empty()) return false;
-    const log::Kernel& record = row.record;
-    std::vector<std::string> names = short_names(record.name);
-    names.emplace_back(without_tag(row.short_name));
-    return std::ranges::any_of(globs, [&](const std::string& glob) {
-        const auto is_called = [&](const std::string& name) {
-            // A tag holds in a report that needs none, too.
-            return matches_glob(glob, name) || has_name_tag(glob, name, record.name) ||
-                   has_hash_tag(glob, name, record.module_hash) ||
-                   has_hash_tag(glob, name, record.kernel_id);
+Picked pick_kernels(std::span<const KernelRow> rows, const std::string& pattern) {
+    Picked picked;
+    const auto pick = [&](const auto& is_meant) {
+        for (const KernelRow& row : rows) {
+            if (is_meant(row)) picked.rows.push_back(&row);
+        }
+        return !picked.rows.empty();
+    };
+    if (pick([&](const KernelRow& row) { return is_named(row, pattern); })) return picked;
+    if (pattern.empty() || glob_literal(pattern) != pattern) return picked;
+    const std::string part = config::lowered(pattern);
+    if (is_hash(part) && pick([&](const KernelRow& row) { return bears_hash(row, part); }))
+        return picked;
+    const auto has_part_in = [&](std::string KernelRow::*name) {
+        return [&part, name](const KernelRow& row) {
+            return config::lowered(row.*name).find(part) != std::string::npos;
         };
-        return matches_glob(glob, row.short_name) || matches_glob(glob, row.name) ||
-               matches_glob(glob, record.name) || std::ranges::any_of(names, is_called);
-    });
+    };
+    if (!pick(has_part_in(&KernelRow::short_name))) pick(has_part_in(&KernelRow::name));
+    picked.is_by_part = !picked.rows.empty();
+    return picked;
+}
+
+std::vector<std::string> Picked::short_names() const {
+    std::set<std::string> names;
+    for (const KernelRow* row : rows) names.insert(row->short_name);
+    return {names.begin(), names.end()};
+}
+
+KernelRow row_of_name(const std::string& mangled) {
+    KernelRow row{.record = {.name = mangled}, .name = demangle(mangled)};
+    row.short_name = short_name(mangled, row.name, {});
+    return row;
 }
 
 bool may_be_named(const std::string& mangled, const std::vector<std::string>& globs) {
-    const KernelRow row{
-        .record = {.name = mangled}, .name = demangle(mangled), .short_name = short_name(mangled)};
+    const KernelRow row = row_of_name(mangled);
     return std::ranges::any_of(globs, [&](const std::string& glob) {
-        return is_named(row, {glob, glob.substr(0, glob.rfind('@'))});
+        return is_named(row, glob) || is_named(row, glob.substr(0, glob.rfind('@')));
     });
+}
+
+bool is_hash(std::string_view text) {
+    return text.size() >= tag_digits && text.find_first_not_of("0123456789abcdef") == text.npos;
 }
 
 }  // namespace zeshim

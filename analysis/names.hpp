@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "analysis/job.hpp"
 
 namespace zeshim {
@@ -9,10 +11,22 @@ namespace zeshim {
 // Instances of one template show the arguments in which they differ.
 void name_kernels(std::vector<KernelRow>& rows);
 
-// By its mangled, demangled or short name, with or without the tag.
-bool is_named(const KernelRow& row, const std::vector<std::string>& globs);
+struct Picked {
+    std::vector<const KernelRow*> rows;
+    bool is_by_part = false;  // of their names, which is ambiguous if they are several kernels
 
-// The same for a kernel that has no row yet, and so takes any tag.
+    std::vector<std::string> short_names() const;
+};
+
+// Returns the rows that have this name or match this glob, under any of their names. If there are
+// none, it is taken for a hash, or else for a part of a name in any letter case.
+Picked pick_kernels(std::span<const KernelRow> rows, const std::string& pattern);
+
+// These are for a kernel that has not been built yet, and so may come to bear any tag.
+KernelRow row_of_name(const std::string& mangled);
 bool may_be_named(const std::string& mangled, const std::vector<std::string>& globs);
+
+// Whether it could be the start of a kernel's id or of a module's hash, or be a tag.
+bool is_hash(std::string_view text);
 
 }  // namespace zeshim

@@ -49,8 +49,7 @@ std::optional<Weight> weight_of_spill(const Figures& build) {
     // The largest spill whose cure gained under 2% in published measurements.
     constexpr std::uint32_t small_bytes = 832;
     constexpr std::uint64_t small_percent = 5;
-    if (build.spill_bytes.value_or(0) == 0 || build.instructions.value_or(0) == 0)
-        return std::nullopt;
+    if (build.spill().value_or(0) == 0 || build.instructions.value_or(0) == 0) return std::nullopt;
     const std::uint64_t accesses =
         std::uint64_t{build.spill_stores.value_or(0)} + build.spill_fills.value_or(0);
     if (accesses == 0) {
@@ -62,8 +61,8 @@ std::optional<Weight> weight_of_spill(const Figures& build) {
         const std::string count =
             fmt::format("{} of its {} stores and fills run in loops",
                         figure_text(build.loop_spill_accesses), with_commas(accesses));
-        return build.spill_bytes > small_bytes ? Weight{"likely", count}
-                                               : Weight{"possibly", count + ", but it is small"};
+        return build.spill() > small_bytes ? Weight{"likely", count}
+                                           : Weight{"possibly", count + ", but it is small"};
     }
     const std::uint64_t percent = (accesses * 100 + *build.instructions - 1) / *build.instructions;
     return Weight{percent <= small_percent ? "unlikely" : "possibly",

@@ -76,13 +76,15 @@ void add_line_range(LoopTally& loop, const std::vector<Place>& places, std::size
 void add_instruction(Tally& tally, std::uint32_t live, const machine::Access* access,
                      std::uint32_t depth) {
     tally.peak_live = std::max(tally.peak_live, live);
-    if (access == nullptr) return;
-    ++(access->is_store ? tally.stores : tally.fills);
-    tally.in_loops += depth > 0 ? 1 : 0;
-    tally.weighted_bytes += access->bytes * machine::loop_weight(depth);
+    if (access != nullptr) tally.add(*access, depth);
 }
 
 }  // namespace
+
+void Tally::add(const machine::Access& access, std::uint32_t loop_depth) {
+    if (access.kind == machine::AccessKind::spill) spills.add(access, loop_depth);
+    if (access.kind == machine::AccessKind::private_memory) private_memory.add(access, loop_depth);
+}
 
 Profile::Profile(machine::Listing code, std::optional<DebugInfo> debug) : listing(std::move(code)) {
     if (debug) {
@@ -127,8 +129,8 @@ Profile::Profile(machine::Listing code, std::optional<DebugInfo> debug) : listin
 }
 
 double Profile::share_of(const Tally& part) const {
-    return static_cast<double>(part.weighted_bytes) /
-           static_cast<double>(std::max<std::uint64_t>(total.weighted_bytes, 1));
+    return static_cast<double>(part.weighted_bytes()) /
+           static_cast<double>(std::max<std::uint64_t>(total.weighted_bytes(), 1));
 }
 
 }  // namespace zeshim

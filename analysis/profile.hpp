@@ -9,13 +9,17 @@
 namespace zeshim {
 
 struct Tally {
-    std::uint32_t stores = 0;
-    std::uint32_t fills = 0;
-    std::uint32_t in_loops = 0;
-    std::uint64_t weighted_bytes = 0;
+    machine::AccessCounts spills;
+    machine::AccessCounts private_memory;
     std::uint32_t peak_live = 0;
 
-    std::uint32_t accesses() const { return stores + fills; }
+    void add(const machine::Access& access, std::uint32_t loop_depth);
+    // These cover both kinds.
+    std::uint32_t accesses() const { return spills.accesses() + private_memory.accesses(); }
+    std::uint32_t in_loops() const { return spills.in_loops + private_memory.in_loops; }
+    std::uint64_t weighted_bytes() const {
+        return spills.weighted_bytes + private_memory.weighted_bytes;
+    }
 };
 
 struct Place {
@@ -39,8 +43,10 @@ struct LineTally : Tally {
     std::uint32_t guessed = 0;  // of the accesses
 };
 
-struct FunctionTally : Tally {
+// Of a function or of a private array.
+struct NamedTally : Tally {
     std::string name;
+    std::uint32_t bytes = 0;  // of an array, for one work-item
 };
 
 struct Profile {
@@ -59,7 +65,8 @@ struct Profile {
     std::vector<LineTally> lines;  // by file and line
     bool has_variables = false;
     std::vector<offline::DebugInfo::Variable> spilled_variables;
-    std::vector<FunctionTally> functions;  // only where there are no lines
+    std::vector<NamedTally> functions;  // only where there are no lines
+    std::vector<NamedTally> arrays;
 };
 
 // Those with an access, by falling weight; or, where there is none, by live registers.
@@ -70,7 +77,7 @@ std::vector<const Part*> hottest_first(const std::vector<Part>& parts, const Pro
         if (part.accesses() > 0 || profile.total.accesses() == 0) sorted.push_back(&part);
     }
     std::ranges::stable_sort(sorted, std::greater{}, [](const Part* part) {
-        return std::pair(part->weighted_bytes, part->peak_live);
+        return std::pair(part->weighted_bytes(), part->peak_live);
     });
     return sorted;
 }

@@ -28,10 +28,15 @@ struct BaselineLine {
     std::optional<std::uint32_t> traffic;
     std::optional<bool> rounded;
     std::optional<std::string> symbol;  // where it is not `kernel`
+    std::optional<std::uint32_t> private_bytes;
+    std::optional<std::uint32_t> private_loops;
+    std::optional<std::uint32_t> private_traffic;
+    std::optional<std::string> code;  // by which a lambda is known after its number has shifted
 
     bool operator==(const BaselineLine&) const = default;
     auto operator<=>(const BaselineLine&) const = default;
-    ZESHIM_FIELDS(kernel, device, spill, loops, traffic, rounded, symbol)
+    ZESHIM_FIELDS(kernel, device, spill, loops, traffic, private_bytes, private_loops,
+                  private_traffic, rounded, symbol, code)
 };
 
 // A field that is missing or null keeps its default, as in a log.
@@ -137,14 +142,18 @@ void add_baseline(const SavedJson& json, Job& job) {
     for (const BaselineLine& line : baseline.kernels) {
         if (line.kernel.empty()) throw FormatError(R"(a line has no "kernel")");
         const Figures figures{.spill_bytes = line.spill,
+                              .private_bytes = line.private_bytes,
                               .loop_spill_accesses = line.loops,
-                              .spill_traffic = line.traffic};
+                              .spill_traffic = line.traffic,
+                              .loop_private_accesses = line.private_loops,
+                              .private_traffic = line.private_traffic};
         job.kernels.push_back(
             {.record = {.kernel_id = fmt::format("baseline {}", job.kernels.size()),
                         .name = line.symbol.value_or(line.kernel),
                         .device = line.device,
                         .driver_version = baseline.driver,
                         .spill_rounded = line.rounded.value_or(false),
+                        .code_hash = line.code,
                         .before = figures,
                         .after = figures},
              .name = line.kernel,
@@ -156,12 +165,18 @@ void add_baseline(const SavedJson& json, Job& job) {
 BaselineLine line_of(const KernelRow& row) {
     const Figures& figures = row.launched();
     BaselineLine line{
-        .kernel = row.short_name, .device = row.record.device, .spill = figures.spill_bytes};
+        .kernel = row.short_name, .device = row.record.device, .spill = figures.spill()};
     if (row.still_spills()) {
         line.loops = figures.loop_spill_accesses;
         line.traffic = figures.spill_traffic;
         if (row.record.spill_rounded) line.rounded = true;
     }
+    if (figures.private_bytes > 0U) {
+        line.private_bytes = figures.private_bytes;
+        line.private_loops = figures.loop_private_accesses;
+        line.private_traffic = figures.private_traffic;
+    }
+    if (is_lambda(row) && pressure_bytes(row.record.before) > 0) line.code = row.record.code_hash;
     if (std::string symbol = pairing_symbol(row.record.name); symbol != line.kernel)
         line.symbol = std::move(symbol);
     return line;

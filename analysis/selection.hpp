@@ -10,7 +10,7 @@ namespace zeshim {
 
 // Each list holds globs, of which one must match. An empty list excludes nothing.
 struct KernelFilter {
-    std::vector<std::string> kernels;  // by any of their names
+    std::vector<std::string> kernels;  // as `pick_kernels` takes them
     std::vector<std::string> excluded;
     std::vector<std::string> devices;  // family, name or PCI id
     std::vector<std::string> decisions;
@@ -19,7 +19,8 @@ struct KernelFilter {
     bool launched = false;
 };
 
-void keep_matching(Job& job, const KernelFilter& filter);
+// Returns remarks for the user, on the patterns that were taken for a part of a name.
+std::vector<std::string> keep_matching(Job& job, const KernelFilter& filter);
 
 std::vector<std::string> sort_keys();
 // Worst first, or by name. `key` is one of sort_keys().

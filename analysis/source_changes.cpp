@@ -1,89 +1,150 @@
 #include "analysis/source_changes.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <array>
+#include <fmt/format.h>
 
 #include "analysis/triton.hpp"
 #include "base/text.hpp"
+#include "base/type_name.hpp"
 #include "policies/cure.hpp"
-#include "policies/device.hpp"
 
 namespace zeshim {
 namespace {
 
-// Each text takes the registers, the SIMD width and the threads of an EU, in that order.
-struct Language {
+// How a language asks for a cure. Each text takes the registers, the SIMD width and the threads of
+// an EU, in that order. Where a text is empty, a variable of the compiler must do it.
+struct Dialect {
     std::string_view name;
-    std::string_view name_prefix;  // of its kernels
-    std::string_view registers;
+    std::string_view registers;  // 128 or 256
     std::string_view width;
     std::string_view local_memory;
 };
 
-constexpr std::array languages{
-    Language{
-        "SYCL", "_ZTS", "give it the kernel property sycl::ext::intel::experimental::grf_size<{0}>",
-        "mark it [[sycl::reqd_sub_group_size({1})]]", "keep its arrays in a sycl::local_accessor"},
-    Language{"OpenMP", "__omp_offloading_",
-             "link with -Xopenmp-target-backend -ze-opt-large-register-file",
-             "compile with -mllvm -vpo-paropt-fixed-simd-width={1}",
-             "allocate its arrays with omp_pteam_mem_alloc"},
-    Language{"OpenCL C", "", "mark it __attribute__((annotate(\"num-thread-per-eu {2}\")))",
-             "mark it __attribute__((intel_reqd_sub_group_size({1})))",
-             "declare its arrays local"}};
+constexpr Dialect sycl_dialect{
+    "SYCL", "give it the kernel property `sycl::ext::intel::experimental::grf_size<{0}>`",
+    "mark it `[[sycl::reqd_sub_group_size({1})]]`",
+    "keep its private arrays in a `sycl::local_accessor`, with a slice for each work-item"};
+constexpr Dialect opencl_dialect{
+    "OpenCL C", R"(mark it `__attribute__((annotate("num-thread-per-eu {2}")))`)",
+    "mark it `__attribute__((intel_reqd_sub_group_size({1})))`",
+    "declare its private arrays `local`, with a slice for each work-item"};
 
-std::string changes_in(const Language& language, const log::Kernel& record, bool is_rescued) {
-    const Figures& after = record.after;
-    const std::uint32_t registers = after.registers.value_or(large_registers);
-    const std::uint32_t simd = after.simd.value_or(0);
-    const std::uint32_t threads = after.threads_per_eu.value_or(4);
-    std::vector<std::string> steps;
-    const auto add = [&](std::string_view text) {
-        steps.push_back(fmt::format(fmt::runtime(text), registers, simd, threads));
-    };
-    if (is_rescued || after.registers > record.before.registers) add(language.registers);
-    if (after.simd < record.before.simd) add(language.width);
-    if (!is_rescued && after.local_bytes > record.before.local_bytes) add(language.local_memory);
-    return steps.empty() ? "" : fmt::format("{}: {}.", language.name, joined(steps, "; "));
-}
+// Whoever launches through a framework has no place to put a property or an attribute. OpenMP has
+// none for one region, and its runtime drops the options that a program is linked with.
+Dialect dialect_of(const KernelRow& row) {
+    switch (row.language()) {
+        case Language::sycl:
+            return is_launched_by_framework(row.record.name, row.name) ? Dialect{} : sycl_dialect;
+        case Language::opencl_c:
+            return opencl_dialect;
 
-std::string triton_change(const KernelRow& row) {
-    const bool has_grown =
-        row.is_rescued() || row.record.after.registers > row.record.before.registers;
-    const auto change = has_grown ? triton::register_change(row) : std::nullopt;
-    return change ? fmt::format("Triton: {}.", *change) : "";
-}
-
-std::string compiler_variables(const Recipe& recipe) {
-    std::vector<std::string> variables;
-    for (const Step& step : recipe.steps) {
-        if (!step.cure->variable.empty()) variables.emplace_back(step.cure->variable);
+        case Language::triton:
+            return {"Triton"};
+        default:
+            return {};
     }
-    if (variables.empty()) return {};
-    return fmt::format(
-        "This build also needs {} while it is compiled, which acts on every kernel; no source can "
-        "ask for that.",
-        joined(variables, " and "));
 }
+
+// Each step of the recipe needs its change, also one that only holds a figure where it was: left to
+// itself, the compiler chooses anew.
+class Changes {
+public:
+    explicit Changes(const KernelRow& row)
+        : row_(row), after_(row.record.after), dialect_(dialect_of(row)) {}
+
+    // Returns false if nothing can stand for the step.
+    bool add(const Step& step) {
+        const Cure& cure = *step.cure;
+        if (cure.sets == Sets::registers) {
+            add_registers(step.amount);
+        } else if (cure.sets == Sets::width) {
+            resize(dialect_.width, "IGC_ForceOCLSIMDWidth", step.amount);
+        } else if (!cure.variable.empty()) {
+            variables_.emplace_back(cure.variable);
+        } else if (!cure.without_zeshim.empty()) {
+            others_.emplace_back(cure.without_zeshim);
+        } else {
+            return add_text(dialect_.local_memory);
+        }
+        return true;
+    }
+
+    bool resizes_every_kernel() const { return resizes_every_kernel_; }
+
+    std::vector<std::string> sentences() && {
+        std::vector<std::string> all = std::move(others_);
+        if (!in_source_.empty())
+            all.push_back(fmt::format("{}: {}.", dialect_.name, joined(in_source_, ", and ")));
+        // The driver's own cache does not know these variables, and would serve the old build.
+        if (!variables_.empty()) {
+            all.push_back(
+                fmt::format("{} `{} NEO_CACHE_PERSISTENT=0` wherever it is compiled, which acts on "
+                            "every kernel.",
+                            all.empty() ? "Set" : "Also set", joined(variables_, " ")));
+        }
+        if (after_.max_group_items < row_.record.before.max_group_items &&
+            (resizes_every_kernel_ || !row_.group_items())) {
+            all.push_back(fmt::format("A launch of {} with groups of more than {} may then fail.",
+                                      resizes_every_kernel_ ? "any kernel" : "it",
+                                      figure_text(after_.max_group_items)));
+        }
+        return all;
+    }
+
+private:
+    bool add_text(std::string_view text) {
+        if (text.empty()) return false;
+        const std::uint32_t registers = row_.recipe().registers();
+        in_source_.push_back(fmt::format(fmt::runtime(text), registers, after_.simd.value_or(0),
+                                         registers == large_registers ? 4 : 8));
+        return true;
+    }
+
+    void add_registers(std::uint32_t registers) {
+        const bool is_large = registers == large_registers;
+        if (row_.language() == Language::triton && is_large) {
+            if (auto change = triton::register_change(row_))
+                return in_source_.push_back(std::move(*change));
+        }
+        const bool has_text = is_large || registers == default_registers;
+        resize(has_text ? dialect_.registers : "", "IGC_TotalGRFNum", registers);
+    }
+
+    void resize(std::string_view text, std::string_view variable, std::uint32_t amount) {
+        if (!add_text(text)) variables_.push_back(fmt::format("{}={}", variable, amount));
+        resizes_every_kernel_ |= text.empty();
+    }
+
+    const KernelRow& row_;
+    const Figures& after_;
+    const Dialect dialect_;
+    std::vector<std::string> in_source_;
+    std::vector<std::string> variables_;
+    std::vector<std::string> others_;
+    bool resizes_every_kernel_ = false;
+};
 
 }  // namespace
 
-std::vector<std::string> source_changes(const KernelRow& row) {
+std::vector<std::string> source_changes(const KernelRow& row, const Job& job) {
     if (!row.is_rebuilt()) return {};
-    const log::Kernel& record = row.record;
-    const auto* const told = std::ranges::find_if(
-        languages, [&](const Language& each) { return record.name.starts_with(each.name_prefix); });
-    std::vector<std::string> changes{
-        record.from_triton ? triton_change(row) : changes_in(*told, record, row.is_rescued())};
-    const Recipe recipe = row.recipe();
-    for (const Step& step : recipe.steps) changes.emplace_back(step.cure->without_zeshim);
-    changes.push_back(compiler_variables(recipe));
+    // Without zeshim there is no original for such launches to go back to.
+    const std::optional<std::uint32_t> limit = row.record.after.max_group_items;
+    if (row.launches.fallback_launches > 0 || (limit && row.group_items() > limit)) return {};
+    Changes changes(row);
+    for (const Step& step : row.recipe().steps) {
+        if (!changes.add(step)) return {};
+    }
+    if (changes.resizes_every_kernel() && limit && job.largest_fixed_group > limit) {
+        return {
+            fmt::format("Keep zeshim for it. The compiler would change every kernel, and the "
+                        "program's launches with groups of {} would fail.",
+                        with_commas(job.largest_fixed_group))};
+    }
+    std::vector<std::string> sentences = std::move(changes).sentences();
     // A kernel that still spills has this in its advice.
-    if (record.from_triton && !row.still_spills()) changes.push_back(triton::smaller_share(row));
-    std::erase(changes, "");
-    return changes;
+    if (row.language() == Language::triton && !row.still_spills())
+        sentences.push_back(triton::smaller_share(row));
+    return sentences;
 }
 
 }  // namespace zeshim

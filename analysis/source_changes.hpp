@@ -4,8 +4,9 @@
 
 namespace zeshim {
 
-// What gives a rebuilt kernel its cure without zeshim: a line for each language that it may be
-// written in, and one for what no source can say.
-std::vector<std::string> source_changes(const KernelRow& row);
+// Returns sentences on how a rebuilt kernel gets all of its cure without zeshim, in the kernel's
+// own language. What is to be typed stands in backquotes. There are none if the kernel's launches
+// would then fail, or if only zeshim can make the build.
+std::vector<std::string> source_changes(const KernelRow& row, const Job& job);
 
 }  // namespace zeshim

@@ -19,12 +19,11 @@ std::optional<std::uint32_t> warps_of(const KernelRow& row) {
 }  // namespace
 
 std::optional<std::string> register_change(const KernelRow& row) {
-    const log::Kernel& record = row.record;
     const std::optional<std::uint32_t> warps = warps_of(row);
-    if (record.after.registers > large_registers || warps > most_large_warps) return std::nullopt;
+    if (warps > most_large_warps) return std::nullopt;
     // Releases up to 3.5 ignore the number, and later ones the word.
     return fmt::format(
-        R"(launch it with grf_mode="large"{}, which Triton 3.6 and later spell grf_mode="256")",
+        R"(launch it with `grf_mode="large"`{}, which Triton 3.6 and later spell `grf_mode="256"`)",
         warps ? "" : fmt::format(" and at most {} warps", most_large_warps));
 }
 

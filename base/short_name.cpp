@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <optional>
 
+#include "base/demangle.hpp"
 #include "base/hash.hpp"
 #include "base/type_name.hpp"
 
@@ -52,24 +54,37 @@ std::string fitted(std::string shown, std::string_view name) {
 
 }  // namespace
 
-std::string short_name(std::string_view name) {
+std::string short_name(std::string_view name) { return short_name(name, demangle(name), {}); }
+
+std::string short_name(std::string_view name, std::string_view readable,
+                       const std::optional<std::string>& place) {
     if (const auto region = region_of(name))
         return fitted(fmt::format("{}:{}", function_of(region->symbol), region->line), name);
-    const std::string function = abbreviate_launched_function(name);
-    return fitted(function.empty() ? abbreviate_symbol(name) : function, name);
+    std::string shown = abbreviate_launched_code(name, readable);
+    if (shown.empty()) shown = abbreviate_symbol(name, readable);
+    // The arguments of a template tell more than the line that all of its instances share.
+    const std::size_t number = shown.find_first_of("<#");
+    if (place && number != shown.npos && shown[number] == '#') {
+        const std::size_t dot = shown.rfind('.');
+        const bool has_ending =
+            dot != shown.npos && std::isdigit(static_cast<unsigned char>(shown[dot + 1])) == 0;
+        shown = *place + (has_ending ? shown.substr(dot) : "");
+    }
+    return fitted(shown, name);
 }
 
-std::vector<std::string> short_names(std::string_view name) {
-    const auto region = region_of(name);
-    if (!region) {
-        std::vector<std::string> names{fitted(abbreviate_symbol(name), name)};
-        const std::string function = abbreviate_launched_function(name);
-        if (!function.empty()) names.push_back(fitted(function, name));
-        return names;
+std::vector<std::string> short_names(std::string_view name,
+                                     const std::optional<std::string>& place) {
+    if (const auto region = region_of(name)) {
+        return {short_name(name),
+                fitted(fmt::format("{}:{}", abbreviate_symbol(region->symbol), region->line), name),
+                function_of(region->symbol)};
     }
-    return {short_name(name),
-            fitted(fmt::format("{}:{}", abbreviate_symbol(region->symbol), region->line), name),
-            function_of(region->symbol)};
+    const std::string readable = demangle(name);
+    std::vector<std::string> names{fitted(abbreviate_symbol(name, readable), name),
+                                   short_name(name, readable, {})};
+    if (place) names.push_back(short_name(name, readable, place));
+    return names;
 }
 
 std::string name_tag(std::string_view name) { return Hash().add(name).hex().substr(0, tag_digits); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,9 +15,15 @@ inline constexpr std::size_t tag_digits = 6;
 // the second lambda of `solve`, or "solve:31" for an OpenMP region. It follows from the name alone.
 std::string short_name(std::string_view name);
 
-// All the short names by which users may pick a kernel: `short_name`, the name of its launcher or
-// its symbol where that differs, and for a region the name of its function.
-std::vector<std::string> short_names(std::string_view name);
+// The same from the name demangled. A lambda goes by its place, as in "solver.cpp:31", if that is
+// known.
+std::string short_name(std::string_view name, std::string_view readable,
+                       const std::optional<std::string>& place);
+
+// All the short names by which users may pick a kernel: both of those above, the name of its
+// launcher or its symbol, and for a region the name of its function.
+std::vector<std::string> short_names(std::string_view name,
+                                     const std::optional<std::string>& place = {});
 
 // Tells apart names that have one short name.
 std::string name_tag(std::string_view name);

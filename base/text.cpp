@@ -18,6 +18,13 @@ std::string counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : plural);
 }
 
+std::string upper_case(std::string text) {
+    for (char& letter : text) {
+        if (letter >= 'a' && letter <= 'z') letter -= 'a' - 'A';
+    }
+    return text;
+}
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
     std::string all;
     for (const std::string& part : parts) {

@@ -13,6 +13,7 @@ std::string with_commas(std::uint64_t number);                    // "12,345"
 std::string figure_text(std::optional<std::uint32_t> figure);     // "12,345", or "?"
 std::string counted(std::uint64_t count, std::string_view noun);  // "1 kernel", "2 launches"
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+std::string upper_case(std::string text);  // of ASCII letters
 // Returns the parts between any of these characters, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 // With a backslash before each of the `special` characters.

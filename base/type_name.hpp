@@ -10,9 +10,15 @@ namespace zeshim {
 // back unchanged.
 std::string abbreviate_symbol(std::string_view name);
 
-// A framework may launch a function through a template that takes its address. Returns that
-// function's name, abbreviated, or else nothing.
-std::string abbreviate_launched_function(std::string_view name);
+// Here and below, `readable` is the name demangled.
+std::string abbreviate_symbol(std::string_view name, std::string_view readable);
+
+// Returns the function, lambda or functor that the kernel only wraps, abbreviated, or else nothing.
+std::string abbreviate_launched_code(std::string_view name, std::string_view readable);
+bool is_launched_by_framework(std::string_view name, std::string_view readable);
+
+// It is cheap, and may err towards yes.
+bool may_hold_lambda(std::string_view name);
 
 // DPC++ adds such a twin to each kernel over a range, and creates only one of the two.
 bool is_rounded_twin(std::string_view name);

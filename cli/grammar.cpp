@@ -291,13 +291,15 @@ void add_explain(CLI::App& app, Action& action) {
         *app.add_subcommand("explain", "Show where one kernel spills, before and after");
     ExplainOptions& options = bind_command(command, action, run_explain);
     add_value(command, "KERNEL", options.kernel, "",
-              "Its short, demangled or mangled name, or a glob")
+              "Its name, an unambiguous part of that, a hash or a glob")
         ->required();
     add_log_input(command, options.logs,
                   "Logs, or whatever inspect takes (default: the newest run)");
     add_device_filter(command, options.filter);
     add_build_flags(command, options.files);
     command.add_flag("--listing", options.listing, "Each instruction too, with its live registers");
+    command.add_flag("--as-built", options.as_built,
+                     "Build nothing more to name arrays or to try further cures");
     add_value(command, "--top", options.top, "N",
               "Only the first N loops and lines; 0 is all (default: 10)");
     limit_to({"table", "json", "html"},

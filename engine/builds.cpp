@@ -46,14 +46,15 @@ struct Builds::Build {
     Hash binary_hash;                          // under which the cache holds a candidate's binary
     Figures figures;                           // as far as the binary records them
     std::uint64_t handle_private_bytes = 0;
+    machine::MemoryUse memory_use;
     bool is_whole = false;
     bool is_of_other_release = false;  // than the application's binary; only a control says so
     std::string remarks;
     std::uint64_t cost_us = 0;
     std::shared_ptr<const native::Binary> binary;
 
-    ZESHIM_FIELDS(failure, failed_step, code, binary_hash, figures, handle_private_bytes, is_whole,
-                  is_of_other_release, remarks, cost_us)
+    ZESHIM_FIELDS(failure, failed_step, code, binary_hash, figures, handle_private_bytes,
+                  memory_use, is_whole, is_of_other_release, remarks, cost_us)
 };
 
 Builds::Builds(Module& module, Decision& decision, std::optional<Deadline> deadline)
@@ -119,18 +120,21 @@ std::optional<Reason> Builds::study() {
 }
 
 void Builds::read_original() {
-    if (decision_.original_code)
-        read_code(module_.original().code, *decision_.original_code, decision_.kernel.before);
+    const native::Kernel* record = module_.original_record(kernel_.name);
+    if (!record || !decision_.original_code) return;
+    read_code(module_.original().code, *decision_.original_code, memory_use_of(*record),
+              decision_.kernel.before);
 }
 
 // Where the code cannot be read its figures stay empty, and the process's log has one note of that.
-void Builds::read_code(ByteView binary, const Hash& code, Figures& figures) {
+void Builds::read_code(ByteView binary, const Hash& code, machine::MemoryUse use,
+                       Figures& figures) {
     Toolchain& toolchain = module_.toolchain();
     if (toolchain.decoder.empty() || !kernel_.settings.machine_code.enabled) return;
-    const Depth depth = kernel_.settings.pressure.enabled ? Depth::pressure : Depth::spills;
+    const Depth depth = kernel_.settings.pressure.enabled ? Depth::pressure : Depth::accesses;
     const auto read = [&]() -> ReadingStep {
         const ReadingJob job{
-            toolchain.decoder, {native::machine_code(binary, kernel_.name).value()}, depth};
+            toolchain.decoder, {{native::machine_code(binary, kernel_.name).value(), use}}, depth};
         const ReadingResult result = toolchain.worker->read(job, steps_.deadline());
         const Reading& reading = result.kernels.at(0);
         if (!reading.figures) return {Failure{{result.cause, reading.failure}}};
@@ -177,6 +181,7 @@ Builds::Build Builds::compile(Candidate candidate, Site site, const std::string&
     }
     build.figures = record->second.figures;
     build.handle_private_bytes = record->second.handle_private_bytes;
+    build.memory_use = memory_use_of(record->second);
     if (examine) examine(record->second, build);
     return build;
 }
@@ -307,7 +312,7 @@ Trial Builds::try_recipe(const Recipe& recipe) {
     if (const auto by_rule = threads_per_eu(device, registers)) figures.threads_per_eu = by_rule;
     figures.max_group_items =
         group_limit(device, {registers, figures.simd.value_or(0), figures.threads_per_eu});
-    read_code(build.binary->code, build.code.value(), figures);
+    read_code(build.binary->code, build.code.value(), build.memory_use, figures);
     trial.handle_memory_bytes = build.handle_private_bytes * private_memory_threads(device);
     trial.reason.detail = std::move(build.remarks);
     trial.binary = std::move(build.binary);

@@ -36,7 +36,7 @@ private:
     Build make_candidate_build(const Basis& basis, const Recipe& recipe);
     Build compile(Candidate candidate, Site site, const std::string& label,
                   const std::function<void(const native::Kernel&, Build&)>& examine = {});
-    void read_code(ByteView binary, const Hash& code, Figures& figures);
+    void read_code(ByteView binary, const Hash& code, machine::MemoryUse use, Figures& figures);
 
     Module& module_;
     Decision& decision_;

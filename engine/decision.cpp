@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "policies/choice/judgement.hpp"
 #include "policies/choice/proposals.hpp"
 
@@ -13,7 +14,8 @@ bool Decision::wants_trials() const {
 
 bool Decision::wants_reading() const {
     return kernel.settings.machine_code.enabled && !kernel.before.instructions &&
-           (kernel.spill() > 0 || needs_attention(kernel) || kernel.settings.pressure.enabled);
+           (kernel.spill() > 0 || kernel.before.private_bytes > 0U || needs_attention(kernel) ||
+            kernel.settings.pressure.enabled);
 }
 
 bool Decision::needs_search_for(std::uint32_t group_items) const {
@@ -33,7 +35,8 @@ Decision Decision::reopened_for(std::uint32_t group_items) const {
 Verdict Decision::verdict() const {
     if (rescued_from || kernel.chosen()) return Verdict::rebuilt;
     if (!kernel.trials.empty()) return Verdict::kept;
-    return needs_attention(kernel) ? Verdict::skipped : Verdict::healthy;
+    const bool has_pressure = needs_attention(kernel) || kernel.before.loop_private_accesses > 0U;
+    return has_pressure ? Verdict::skipped : Verdict::healthy;
 }
 
 Recipe Decision::recipe() const {
@@ -51,6 +54,12 @@ Reason Decision::reason() const {
     // A held width or a further cure failing says less than the first try does.
     if (!kernel.trials.empty()) return kernel.trials.front().reason;
     if (needs_attention(kernel)) return why_nothing_tried(kernel);
+    if (kernel.before.loop_private_accesses > 0U) {
+        return {ReasonCode::private_memory,
+                fmt::format("its loops have {} of private memory, and {} is false",
+                            counted(*kernel.before.loop_private_accesses, "access"),
+                            private_memory_key)};
+    }
     if (kernel.spill() == 0) return {ReasonCode::no_spill, "it does not spill"};
     return {ReasonCode::below_threshold,
             fmt::format("it spills {} bytes, and large_grf.spill_threshold is {}", kernel.spill(),

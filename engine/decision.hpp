@@ -5,6 +5,7 @@
 #include "base/hash.hpp"
 #include "engine/catalog.hpp"
 #include "engine/job.hpp"
+#include "formats/language.hpp"
 #include "policies/candidate.hpp"
 
 namespace zeshim::engine {
@@ -19,12 +20,19 @@ struct Basis {
     Site site = Site::no_gpu;
 };
 
+// What the keys that are off would give a kernel. No launch runs it.
+struct Exploration {
+    std::vector<std::string> keys;  // that the chosen trial needs; none if there is no such trial
+    std::vector<Trial> trials;
+};
+
 // What is known and decided about one kernel of a module.
 struct Decision {
     KernelCase kernel;
     std::vector<std::string> rules;
     bool spill_rounded = false;
-    bool from_triton = false;
+    Language language = Language::unknown;
+    std::optional<std::string> place;  // of its lambda, as "file:line"
     // The application's own build failed with this, and the whole module was built large.
     std::optional<std::uint32_t> rescued_from;
     std::set<std::string> exposed;  // the variables whose address the host had taken
@@ -39,6 +47,7 @@ struct Decision {
     std::optional<Miss> miss;        // the first of any of the kernel's searches
     std::optional<std::string> shared_cache;  // that gave one of its steps
     double cost_ms = 0;
+    std::optional<Exploration> exploration;
 
     // False for a kernel whose code is only to be read.
     bool wants_trials() const;

@@ -23,6 +23,24 @@ log::Candidate candidate_record(const log::Kernel& kernel, const Trial& trial) {
             .figures = logged_figures(trial)};
 }
 
+// Of the builds that only an exploration has made, one may be offered. The others that were good
+// have lost to that one, which the record of a kernel cannot say.
+void add_explored(const Exploration& explored, const log::Kernel& record,
+                  std::vector<log::Candidate>& tried) {
+    for (const Trial& trial : explored.trials) {
+        log::Candidate candidate = candidate_record(record, trial);
+        if (trial.outcome == Outcome::chosen) {
+            candidate.outcome = log::offered_outcome;
+            std::erase_if(
+                tried, [&](const log::Candidate& each) { return each.build == candidate.build; });
+        } else if (trial.outcome == Outcome::beaten ||
+                   std::ranges::count(tried, candidate.build, &log::Candidate::build) != 0) {
+            continue;
+        }
+        tried.push_back(std::move(candidate));
+    }
+}
+
 void describe_build(const Decision& decision, log::Kernel& record) {
     const KernelCase& kernel = decision.kernel;
     if (decision.rescued_from) {
@@ -53,7 +71,6 @@ void describe_study(const Decision& decision, log::Kernel& record) {
     record.lockstep_sign = study.lockstep_sign;
     record.array_bytes = study.array_bytes;
     record.smallest_array_bytes = study.smallest_array_bytes;
-    if (!decision.rescued_from) record.untried = untried_keys(decision.kernel);
 }
 
 std::vector<std::string> state_names(const KernelCase& kernel) {
@@ -66,7 +83,7 @@ std::vector<std::string> state_names(const KernelCase& kernel) {
 }
 
 void add_remarks(const KernelCase& kernel, log::Kernel& record) {
-    if (kernel.trials.empty() || record.after.spill_bytes.value_or(0) == 0) return;
+    if (kernel.trials.empty() || record.after.spill().value_or(0) == 0) return;
     for (const Cure* cure : all_cures()) {
         const auto remark = cure->is_enabled(kernel.settings) ? cure->remark(kernel) : std::nullopt;
         if (remark) record.detail += "; " + *remark;
@@ -94,11 +111,14 @@ log::Kernel record_of(const Module& module, const Decision& decision) {
         .cost_ms = static_cast<double>(static_cast<long>(decision.cost_ms * 1e3)) / 1e3,
         .spill_rounded = decision.spill_rounded,
         .required_group_items = kernel.required_group_items,
-        .from_triton = decision.from_triton,
+
         .answers_queries = kernel.settings.rebuild.queries == Queries::rebuilt,
         .before = kernel.before,
         .after = kernel.before};
     if (module.binary_input) record.binary_hash = module.binary_input->short_hex();
+    if (decision.language != Language::unknown) record.language = enum_name(decision.language);
+    record.place = decision.place;
+    if (decision.original_code) record.code_hash = decision.original_code->short_hex();
     if (kernel.launch_group_items != 0) record.for_group_items = kernel.launch_group_items;
     record.shared_variables = state_names(kernel);
     if (decision.basis) record.cache = "hit";
@@ -111,6 +131,12 @@ log::Kernel record_of(const Module& module, const Decision& decision) {
     if (decision.has_compiled) record.built_by = "worker";
     if (decision.original_binary) record.before_binary = decision.original_binary->hex();
     if (decision.is_studied) describe_study(decision, record);
+    if (decision.exploration) {
+        record.offered_keys = decision.exploration->keys;
+    } else if (!decision.rescued_from &&
+               (decision.is_studied || reason.code == ReasonCode::private_memory)) {
+        record.untried = untried_keys(kernel);
+    }
     describe_build(decision, record);
     add_remarks(kernel, record);
     return record;
@@ -130,6 +156,7 @@ void log_decision(const Module& module, const Decision& decision, Repeat repeat,
     std::vector<log::Candidate> tried;
     for (const Trial& trial : decision.kernel.trials)
         tried.push_back(candidate_record(record, trial));
+    if (decision.exploration) add_explored(*decision.exploration, record, tried);
     if (race) crown_winner(*race, record, tried);
     module.host.log_kernel(record, tried, repeat);
 }

@@ -45,6 +45,7 @@ public:
     std::string cache_dir;
     bool simulated = false;  // the driver is in its no-GPU mode
     bool prepares = false;   // it fills a cache for runs to come, and launches nothing
+    bool explores = false;   // it also builds what keys that are off would give, for advice
     Cache cache{*this};
 
     // Each is found out once, and holds from then on.

@@ -13,6 +13,16 @@ struct KnownBinary {
 };
 
 Hash source_entry_key(Hash binary) { return binary.add("source").add(cache_version); }
+Hash lacking_source_key(Hash binary) { return binary.add("lacking source").add(cache_version); }
+
+bool lacks_spirv(ByteView binary) {
+    try {
+        return !native::read_origin(binary);
+    } catch (const FormatError&) {
+        return false;  // nor can its code be read
+    }
+}
+
 Hash decoder_key(const std::string& driver_version) {
     return Hash().add("decoder").add(driver_version);
 }
@@ -32,12 +42,20 @@ void keep_original(const Module& module) {
     }
     if (cache.touch(binary.hash)) return;
     // One rank's copy serves all.
-    if (const auto lease = cache.try_lease(binary.hash)) cache.store(binary.hash, binary.code);
+    const auto lease = cache.try_lease(binary.hash);
+    if (!lease) return;
+    cache.store(binary.hash, binary.code);
+    if (!module.host.prepares && !module.source().native && lacks_spirv(binary.code))
+        cache.store_entry(lacking_source_key(binary.hash), module.source());
 }
 
 std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache,
                                                const std::string& driver_version) {
     return decode_entry<DecoderSetup>(cache.load(decoder_key(driver_version)));
+}
+
+std::optional<ModuleSource> load_lacking_source(const DiskCache& cache, const Hash& binary) {
+    return decode_entry<ModuleSource>(cache.load(lacking_source_key(binary)));
 }
 
 void remember_source(const Module& module, const ModuleSource& source, ByteView binary) {

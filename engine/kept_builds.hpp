@@ -24,6 +24,10 @@ void keep_original(const Module& module);
 std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache,
                                                const std::string& driver_version);
 
+// Older drivers leave the SPIR-V out of a binary, so it is kept beside that. Throws
+// std::system_error.
+std::optional<ModuleSource> load_lacking_source(const DiskCache& cache, const Hash& binary);
+
 // An application that caches a module's binary loads that in later runs. It is still the same
 // module, even if the binary holds no SPIR-V. `source` is as the application gave it.
 void remember_source(const Module& module, const ModuleSource& source, ByteView binary);

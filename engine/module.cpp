@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/type_name.hpp"
 #include "formats/native/container.hpp"
 
 namespace zeshim::engine {
@@ -66,12 +67,32 @@ void Module::settle_source(ByteView own_binary) {
 void Module::examine(bool has_imports, const std::function<Bytes()>& own_binary) {
     const std::shared_ptr<const Program> indexed = program();
     if (!indexed) return;
-    is_from_triton_ = indexed->traits().from_triton;
+    language_ = indexed->traits().language;
+    find_places(*indexed);
     obstacle_ = has_imports ? Reason{ReasonCode::imports, "the module imports symbols from another"}
                             : program_obstacle(*indexed);
     if (obstacle_) return;
     const std::vector<spirv::Variable> state = spirv::state_in_use(indexed->modules());
     if (!state.empty()) sharing_ = plan_sharing(state, own_binary());
+}
+
+void Module::find_places(const Program& program) {
+    for (const Program::Part& part : program.parts) {
+        for (const spirv::Kernel& kernel : part.module.kernels()) {
+            if (!may_hold_lambda(kernel.name)) continue;
+            try {
+                if (auto place = part.module.lambda_place(kernel))
+                    places_.emplace(kernel.name, *place);
+            } catch (const FormatError&) {
+                return;  // the kernels keep their names
+            }
+        }
+    }
+}
+
+std::optional<std::string> Module::place_of(const std::string& name) const {
+    const auto found = places_.find(name);
+    return found == places_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void Module::prepare(Toolchain& toolchain, Bytes original) {
@@ -125,7 +146,8 @@ Resolution Module::resolve(std::span<const std::string> names) const {
          .kernels = names,
          .module_aliases = aliases_,
          .kernel_id = [this](const std::string& name) { return kernel_id(name); },
-         .script = host.script});
+         .script = host.script,
+         .place = [this](const std::string& name) { return place_of(name); }});
 }
 
 Decision Module::open_decision(const std::string& name, const Measurement& measured) const {
@@ -137,7 +159,8 @@ Decision Module::open_decision(const std::string& name, const Measurement& measu
                        .required_group_items = measured.required_group_items},
             .rules = std::move(resolution.rules),
             .spill_rounded = measured.spill_rounded,
-            .from_triton = is_from_triton_};
+            .language = language_of(name, language_),
+            .place = place_of(name)};
 }
 
 const Program& Module::program_to_build() {

@@ -89,13 +89,16 @@ public:
 
 private:
     void add_spirv_alias();
+    void find_places(const Program& program);
+    std::optional<std::string> place_of(const std::string& name) const;
 
     ModuleSource source_;
     Hash source_key_;
     Hash source_code_;
     std::vector<std::string> aliases_;  // further hashes by which rules may know it
     Sharing sharing_;
-    bool is_from_triton_ = false;
+    Language language_ = Language::unknown;
+    std::unordered_map<std::string, std::string> places_;  // of the kernels that have no name
     std::atomic<Toolchain*> toolchain_ = nullptr;
     std::unique_ptr<const native::Binary> original_;
 

@@ -1,19 +1,29 @@
 #pragma once
 
 #include "formats/machine/listing.hpp"
+#include "formats/native/binary.hpp"
 #include "policies/reason.hpp"
 
 // Reading machine code, as data that can go to another process and come back.
 namespace zeshim::engine {
 
-// Each takes in those before it. Only the first does without every instruction's text, which takes
-// ten times as long as decoding.
-ZESHIM_NAMED_ENUM(Depth, spills, pressure, profile, text)
+// Each takes in those before it. Only the first can do without every instruction's text, which
+// takes ten times as long as decoding.
+ZESHIM_NAMED_ENUM(Depth, accesses, pressure, profile, text)
+
+struct KernelCode {
+    native::MachineCode code;
+    machine::MemoryUse use;
+
+    ZESHIM_FIELDS(code, use)
+};
+
+machine::MemoryUse memory_use_of(const native::Kernel& record);
 
 struct ReadingJob {
     std::string decoder;  // the path of libiga
-    std::vector<native::MachineCode> kernels;
-    Depth depth = Depth::spills;
+    std::vector<KernelCode> kernels;
+    Depth depth = Depth::accesses;
 
     ZESHIM_FIELDS(decoder, kernels, depth)
 };

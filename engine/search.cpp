@@ -5,6 +5,7 @@
 #include "base/futex.hpp"
 #include "engine/builds.hpp"
 #include "engine/decision_log.hpp"
+#include "engine/exploration.hpp"
 #include "policies/choice/judgement.hpp"
 #include "policies/choice/proposals.hpp"
 
@@ -32,6 +33,8 @@ std::optional<Recipe> first_recipe(const Module& module, const KernelCase& kerne
 
 void take_steps(Module& module, Builds& builds, Decision& decision) {
     KernelCase& kernel = decision.kernel;
+    // The code may show that a spill is only a call stack, or that no loop uses private memory.
+    if (decision.wants_reading()) builds.read_original();
     const bool is_worth_studying =
         decision.wants_trials() || (kernel.settings.pressure.enabled && !needs_attention(kernel));
     if (is_worth_studying && !decision.is_studied) {
@@ -48,7 +51,6 @@ void take_steps(Module& module, Builds& builds, Decision& decision) {
         kernel.obstacle =
             why_too_much_memory(kernel, bytes * private_memory_threads(module.device));
     }
-    if (decision.wants_reading()) builds.read_original();
     if (!decision.wants_trials()) return;
 
     if (const std::optional<Recipe> first =
@@ -122,9 +124,20 @@ Decision Search::walk(Decision decision, std::optional<Deadline> deadline) const
     return decision;
 }
 
+Deadline Search::deadline_from_now() const {
+    return {milliseconds() + opened_.kernel.settings.rebuild.timeout_seconds * 1e3, &has_ended_};
+}
+
 // No launch shows its groups while a cache is prepared, so the usual sizes are walked in advance.
 Decision Search::decide(std::optional<Deadline> deadline) const {
     Decision found = walk(opened_, deadline);
+    if (module_->host.explores) {
+        found.exploration = explore(found, [&](Decision opened) {
+            if (!opened.kernel.obstacle) opened.kernel.obstacle = module_->obstacle();
+            if (deadline) deadline = deadline_from_now();
+            return walk(std::move(opened), deadline);
+        });
+    }
     if (!module_->host.prepares) return found;
     for (const std::uint32_t items : likely_group_sizes(found.kernel)) {
         if (found.needs_search_for(items) && walk(found.reopened_for(items), deadline).has_compiled)
@@ -178,8 +191,7 @@ void Search::begin() {
 
 void Search::run() noexcept {
     try {
-        const double timeout_ms = opened_.kernel.settings.rebuild.timeout_seconds * 1e3;
-        Decision found = decide(Deadline{milliseconds() + timeout_ms, &has_ended_});
+        Decision found = decide(deadline_from_now());
         end([&] { return std::move(found); });
     } catch (const CalledOff&) {
         return;

@@ -45,6 +45,7 @@ public:
 private:
     Decision walk(Decision decision, std::optional<Deadline> deadline) const;
     Decision decide(std::optional<Deadline> deadline) const;
+    Deadline deadline_from_now() const;
     void note_shortfalls(const Decision& decision) const;
     template <typename Decide>
     void end(Decide decide) noexcept;

@@ -57,7 +57,9 @@ spirv::Traits Program::traits() const {
         const spirv::Traits& own = part.module.traits();
         all.uses_function_pointers |= own.uses_function_pointers;
         all.vector_backend |= own.vector_backend;
-        all.from_triton |= own.from_triton;
+        all.invokes_simd |= own.invokes_simd;
+        // Further inputs are libraries.
+        if (&part == parts.data()) all.language = own.language;
     }
     return all;
 }

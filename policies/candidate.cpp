@@ -68,7 +68,8 @@ void set_registers(const Program& program, std::uint32_t registers, ModuleSource
     for (ModuleInput& input : source.inputs) {
         input.flags = build_options::without_auto_size(input.flags);
     }
-    build_options::add(source, build_options::size_option(registers, uses_vector_backend(program)));
+    const bool is_vector_only = uses_vector_backend(program) && !program.traits().invokes_simd;
+    build_options::add(source, build_options::size_option(registers, is_vector_only));
 }
 
 }  // namespace zeshim

@@ -17,12 +17,6 @@ bool Cure::is_enabled(const Settings& settings) const {
     return settings.large_grf.enabled && keys.front().number_in(settings) != 0;
 }
 
-void Cure::advise(const Finding& kernel, Advice& advice) const {
-    if (!kernel.is_untried(switch_key)) return;
-    advice.say(fmt::format("{} is off, and would give a build that was not tried.", switch_key));
-    advice.set(switch_key, "true");
-}
-
 std::vector<const Cure*> all_cures() {
 #define ZESHIM_LIST_CURE(file) &cures::file(),
     std::vector<const Cure*> all{ZESHIM_CURES(ZESHIM_LIST_CURE)};
@@ -35,7 +29,9 @@ std::vector<Recipe> FinalizerCure::propose(const KernelCase& kernel, const Recip
     const bool has_had_its_try = std::ranges::any_of(kernel.trials, [&](const Trial& trial) {
         return trial.is_usable() && trial.recipe.find(*this);
     });
-    return has_had_its_try ? std::vector<Recipe>{} : std::vector{base.with({this})};
+    // What lies in private memory is settled before the finalizer runs.
+    if (has_had_its_try || !kernel.still_spills()) return {};
+    return {base.with({this})};
 }
 
 void FinalizerCure::apply(const Step& /*step*/, const Program& /*program*/,

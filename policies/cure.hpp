@@ -3,7 +3,6 @@
 #include <span>
 #include <variant>
 
-#include "policies/advice.hpp"
 #include "policies/candidate.hpp"
 #include "policies/config/options.hpp"
 
@@ -15,8 +14,8 @@ struct CureTraits {
     std::string_view title;                // in the self-test
     std::string_view switch_key;           // the key that turns it on
     std::span<const config::Option> keys;  // that it adds to the configuration
-    int rank = 0;  // its place in a label, in the advice and in the self-test
-    int turn = 0;  // its place in a search
+    int rank = 0;                          // its place in a label and in the self-test
+    int turn = 0;                          // its place in a search
     Sets sets = Sets::nothing;
     bool needs_group_size = false;
     bool stands_alone = false;  // every other recipe does what it does, and more
@@ -63,8 +62,6 @@ public:
         return std::nullopt;
     }
 
-    // Adds to a report's advice on a kernel that still spills.
-    virtual void advise(const Finding& kernel, Advice& advice) const;
     // Returns the self-test's step for a kernel with these figures, or why it needs none.
     virtual std::variant<Step, std::string> self_test(const Figures& /*own*/,
                                                       const DeviceInfo& /*device*/) const {

@@ -21,8 +21,8 @@ ZESHIM_NAMED_ENUM(ReasonCode,
                   disabled, forbidden, pinned, no_larger_size, size_unsupported, no_spirv,
                   unknown_constants, inline_assembly, edited_binary, unreadable, unknown_extension,
                   module_too_large, imports, library, function_pointers, shared_state,
-                  group_size_unknown, not_reproduced, no_worker, not_launched, unfinished,
-                  not_cached, internal_error,
+                  group_size_unknown, not_reproduced, no_worker, private_memory, not_launched,
+                  unfinished, not_cached, internal_error,
                   // A race has overruled the figures.
                   measured_faster, measured_slower)
 

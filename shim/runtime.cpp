@@ -46,6 +46,7 @@ std::unique_ptr<Runtime> make_runtime() {
     made->run = environment::run_id();
     made->simulated = process.simulated;
     made->prepares = environment::variable(environment::prepare_variable).has_value();
+    made->explores = environment::variable(environment::explore_variable).has_value();
     made->dump_dir = environment::dump_dir();
     made->cache_dir = environment::cache_dir();
 

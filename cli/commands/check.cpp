@@ -1,6 +1,7 @@
 #include "cli/commands/check.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +13,7 @@
 #include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/driver_choice.hpp"
+#include "cli/output/report.hpp"
 #include "cli/output/terminal.hpp"
 #include "policies/config/environment.hpp"
 
@@ -22,15 +24,15 @@ namespace {
 struct Gauge {
     std::string_view key;
     std::string_view words;
-    std::optional<std::uint32_t> Figures::*figure;
+    std::optional<std::uint32_t> (Figures::*figure)() const;
     std::optional<std::uint32_t> CheckOptions::*limit;
 
-    bool is_bytes() const { return figure == &Figures::spill_bytes; }
+    bool is_bytes() const { return figure == &Figures::spill; }
     bool is_used(const CheckOptions& options) const {
         return options.*limit || (options.baseline && options.by == key);
     }
     std::optional<std::uint32_t> of(const KernelRow& row) const {
-        return spill_figure(row.launched(), figure);
+        return (row.launched().*figure)();
     }
     // The table has the bytes in a column.
     std::string with_value(const KernelRow& row, const std::string& why) const {
@@ -39,10 +41,9 @@ struct Gauge {
 };
 
 constexpr std::array gauges{
-    Gauge{"spill", "spill", &Figures::spill_bytes, &CheckOptions::max_spill},
-    Gauge{"loops", "accesses in loops", &Figures::loop_spill_accesses,
-          &CheckOptions::max_loop_accesses},
-    Gauge{"traffic", "spill traffic", &Figures::spill_traffic, &CheckOptions::max_traffic}};
+    Gauge{"spill", "spill", &Figures::spill, &CheckOptions::max_spill},
+    Gauge{"loops", "accesses in loops", &Figures::loop_accesses, &CheckOptions::max_loop_accesses},
+    Gauge{"traffic", "traffic", &Figures::traffic, &CheckOptions::max_traffic}};
 
 struct Violation {
     const KernelRow* row;
@@ -59,7 +60,7 @@ void keep_judged(Job& job, const KernelFilter& filter, const CheckOptions& optio
     std::erase_if(job.kernels, [&](const KernelRow& row) {
         return row.launches.launches == 0 && !row.launches_unknown && !options.include_unlaunched;
     });
-    keep_matching(job, filter);
+    apply_filter(job, filter);
     if (job.kernels.empty())
         throw CommandError("no kernel matches the filters: nothing was checked");
     sort_kernels(job, "spill");
@@ -78,6 +79,34 @@ void check_limit(const Job& job, const Gauge& gauge, std::uint32_t limit,
     }
 }
 
+std::string private_text(const Figures& build) {
+    if (!build.private_traffic) return figure_text(build.private_bytes) + " private bytes";
+    return counted(build.loop_private_accesses.value_or(0), "private access") + " in loops";
+}
+
+// Says how the kernel has got worse. Values move between the spill and private memory, so where the
+// latter has changed, the two are judged together.
+std::optional<std::string> why_worse(const KernelPair& pair, const Gauge& gauge,
+                                     std::int64_t tolerance) {
+    const Figures& was = pair.before->launched();
+    const Figures& is = pair.after->launched();
+    const std::int64_t private_growth =
+        std::int64_t{is.private_bytes.value_or(0)} - was.private_bytes.value_or(0);
+    if (gauge.is_bytes()) {
+        if (private_growth != 0 && pair.change != Change::hurt) return std::nullopt;
+        if (pair.growth_bytes > tolerance) return "the baseline has " + spill_of(*pair.before);
+        if (private_growth <= tolerance) return std::nullopt;
+        return private_text(is) + ", and more traffic";
+    }
+    // A baseline that has not counted as much private memory can speak only of the spill.
+    Figures comparable = is;
+    if (was.has_unread_private_memory() && private_growth <= 0)
+        comparable.private_traffic = comparable.loop_private_accesses = 0;
+    const std::int64_t had = (was.*gauge.figure)().value_or(0);
+    if ((comparable.*gauge.figure)().value_or(0) - had <= tolerance) return std::nullopt;
+    return gauge.with_value(*pair.after, "the baseline has " + with_commas(had));
+}
+
 void check_baseline(const Job& job, const Gauge& gauge, const CheckOptions& options,
                     std::vector<Violation>& violations) {
     auto [baseline, filter, is_baseline] =
@@ -93,11 +122,10 @@ void check_baseline(const Job& job, const Gauge& gauge, const CheckOptions& opti
     for (const KernelPair& pair : compare(baseline, job)) {
         if (pair.after == nullptr || !gauge.of(*pair.after)) continue;
         const KernelRow& row = *pair.after;
-        const std::int64_t now = *gauge.of(row);
-        if (const auto was = pair.before ? gauge.of(*pair.before) : std::nullopt) {
-            if ((gauge.is_bytes() ? pair.growth_bytes : now - *was) <= options.tolerance) continue;
-            const std::string had = gauge.is_bytes() ? spill_of(*pair.before) : with_commas(*was);
-            violations.push_back({&row, gauge.with_value(row, "the baseline has " + had)});
+        const auto now = gauge.is_bytes() ? pressure_bytes(row.launched()) : *gauge.of(row);
+        if (pair.before && gauge.of(*pair.before)) {
+            if (auto why = why_worse(pair, gauge, options.tolerance))
+                violations.push_back({&row, std::move(*why)});
         } else if (!(options.*gauge.limit) && now > options.tolerance) {
             // With a limit, a kernel that has no figure in the baseline answers to that.
             violations.push_back(
@@ -119,6 +147,9 @@ std::string violation_table(const std::vector<Violation>& violations, const Job&
                    row->ranks == job.ranks ? "" : row->ranks.list(), row->launched_build(),
                    spill_of(*row), why});
     }
+    table.fit(
+        screen_width(STDOUT_FILENO),
+        {{"BUILD"}, {"KERNEL", 24}, {"RANKS", 12}, {"KERNEL", 12}, {"DEVICE"}, {"VIOLATION", 20}});
     return table.render();
 }
 
@@ -159,6 +190,15 @@ void write_baseline(const Job& job, const Job& earlier, const std::string& path)
         dropped == 0 ? "" : fmt::format(", and dropped {} that it had", with_commas(dropped))));
 }
 
+void say_private_loops(const Job& job, const CheckOptions& options) {
+    const std::uint64_t count = totals_of(job.kernels).private_in_loops;
+    if (count == 0 || options.baseline || options.max_loop_accesses || options.max_traffic) return;
+    say(
+        fmt::format("the loops of {} access private memory, which only --max-loop-accesses, "
+                    "--max-traffic and --baseline judge",
+                    counted(count, "kernel")));
+}
+
 void require_known(const Job& job, const Gauge& gauge) {
     for (const KernelRow& row : job.kernels) {
         if (gauge.of(row)) continue;
@@ -191,6 +231,7 @@ int run_check(const CheckOptions& options) {
             check_baseline(job, gauge, options, violations);
     }
 
+    say_private_loops(job, options);
     const std::string kernels = counted(totals_of(job.kernels).kernels, "kernel");
     if (!violations.empty()) {
         print(fmt::format("{}\nFAIL: {} in {}\n", violation_table(violations, job),

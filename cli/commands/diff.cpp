@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <functional>
+
 #include "analysis/comparison.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/driver_choice.hpp"
 #include "cli/commands/input.hpp"
 #include "cli/output/columns.hpp"
 #include "cli/output/data.hpp"
+#include "cli/output/report.hpp"
 #include "cli/output/terminal.hpp"
 
 namespace zeshim::cli {
@@ -42,14 +45,19 @@ std::string outcome_of(const KernelRow& row) {
 }
 
 // Nothing where neither log has the figure.
-template <std::optional<std::uint32_t> Figures::*figure>
+template <auto figure>
 std::string code_figures(const KernelPair& pair) {
     const auto is_read = [](const KernelRow* row) { return row && row->launched().instructions; };
     if (!is_read(pair.before) && !is_read(pair.after)) return {};
-    return both(pair, [](auto& row) {
-        return figure_text(figure == &Figures::instructions ? row.launched().instructions
-                                                            : spill_figure(row.launched(), figure));
-    });
+    return both(pair, [](auto& row) { return figure_text(std::invoke(figure, row.launched())); });
+}
+
+// Nothing where neither build has any.
+template <std::optional<std::uint32_t> Figures::*figure>
+std::string bytes_if_any(const KernelPair& pair) {
+    const auto has_some = [](const KernelRow* row) { return row && row->launched().*figure > 0U; };
+    if (!has_some(pair.before) && !has_some(pair.after)) return {};
+    return both(pair, [](auto& row) { return with_commas((row.launched().*figure).value_or(0)); });
 }
 
 std::string occupancies(const KernelPair& pair) {
@@ -64,6 +72,8 @@ std::string pair_table(const std::vector<KernelPair>& pairs, Detail detail) {
                  {"KERNEL"},
                  {"DEVICE"},
                  {"SPILL", right},
+                 {"PRIVATE", right},
+                 {"STACK", right},
                  {"IN LOOPS", right},
                  {"TRAFFIC", right},
                  {"INSTRUCTIONS", right},
@@ -82,8 +92,10 @@ std::string pair_table(const std::vector<KernelPair>& pairs, Detail detail) {
             both(pair, [](auto& row) { return row.record.device; }),
             both(pair,
                  [](auto& row) { return spill_text(row.launched(), row.record.spill_rounded); }),
-            code_figures<&Figures::loop_spill_accesses>(pair),
-            code_figures<&Figures::spill_traffic>(pair),
+            bytes_if_any<&Figures::private_bytes>(pair),
+            bytes_if_any<&Figures::stack_bytes>(pair),
+            code_figures<&Figures::loop_accesses>(pair),
+            code_figures<&Figures::traffic>(pair),
             code_figures<&Figures::instructions>(pair),
             occupancies(pair),
             both(pair, [](auto& row) { return figure_text(row.launched().registers); }),
@@ -93,12 +105,20 @@ std::string pair_table(const std::vector<KernelPair>& pairs, Detail detail) {
             both(pair, outcome_of),
         });
     }
-    if (const std::size_t width = screen_width(STDOUT_FILENO);
-        width > 0 && detail != Detail::wide) {
-        table.fit(
-            width, "KERNEL",
-            {"SIMD", "REGISTERS", "DEVICE", "TRAFFIC", "DECISION", "INSTRUCTIONS", "OCCUPANCY"});
-    }
+    table.fit(detail == Detail::wide ? 0 : screen_width(STDOUT_FILENO), {{"KERNEL", 32},
+                                                                         {"SIMD"},
+                                                                         {"REGISTERS"},
+                                                                         {"STACK"},
+                                                                         {"DEVICE"},
+                                                                         {"TRAFFIC"},
+                                                                         {"DECISION"},
+                                                                         {"INSTRUCTIONS"},
+                                                                         {"OCCUPANCY"},
+                                                                         {"KERNEL", 16},
+                                                                         {"MEAN TIME"},
+                                                                         {"AT THE COST OF"},
+                                                                         {"PRIVATE"},
+                                                                         {"KERNEL", 12}});
     const std::string output = table.render();
     return output.empty() ? output : output + '\n';
 }
@@ -113,12 +133,18 @@ std::string totals_lines(const ComparisonTotals& totals) {
         totals.helped_at_a_cost == 0
             ? ""
             : fmt::format("helped at a cost: {}\n", with_commas(totals.helped_at_a_cost));
+    const auto total = [](const char* what, std::uint64_t before, std::uint64_t after,
+                          const char* unit) {
+        return fmt::format("total {} in shared kernels: {} -> {}{}{}\n", what, with_commas(before),
+                           with_commas(after), unit,
+                           percent_change(static_cast<double>(before), static_cast<double>(after)));
+    };
+    const bool has_traffic = totals.before_traffic + totals.after_traffic > 0;
     return fmt::format(
-        "{}, changed decisions: {}\n{}total spill in shared kernels: {} -> {} bytes{}\n",
-        joined(counts, ", "), with_commas(totals.changed_decisions), at_a_cost,
-        with_commas(totals.before_spill_bytes), with_commas(totals.after_spill_bytes),
-        percent_change(static_cast<double>(totals.before_spill_bytes),
-                       static_cast<double>(totals.after_spill_bytes)));
+        "{}, changed decisions: {}\n{}{}{}", joined(counts, ", "),
+        with_commas(totals.changed_decisions), at_a_cost,
+        total("spill", totals.before_spill_bytes, totals.after_spill_bytes, " bytes"),
+        has_traffic ? total("traffic", totals.before_traffic, totals.after_traffic, "") : "");
 }
 
 }  // namespace
@@ -128,7 +154,7 @@ int run_diff(const DiffOptions& options) {
     const auto load = [&](const std::string& name, std::string_view subject) {
         Findings findings = load_findings(path_or_run(name), options.request);
         say_gaps(findings.job, subject);
-        keep_matching(findings.job, findings.filter);
+        apply_filter(findings.job, findings.filter);
         return std::move(findings.job);
     };
     const Job before = load(options.before, "BEFORE");

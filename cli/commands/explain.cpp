@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/names.hpp"
 #include "cli/command.hpp"
 #include "cli/commands/driver_choice.hpp"
-#include "cli/commands/explain/functions.hpp"
+#include "cli/commands/explain/kept_source.hpp"
+#include "cli/commands/explain/labelled_build.hpp"
 #include "cli/output/explanation.hpp"
 #include "cli/output/terminal.hpp"
 #include "policies/config/environment.hpp"
@@ -28,11 +30,14 @@ std::string some_names(const std::vector<KernelRow>& rows) {
 }
 
 // A kernel has a row for each device and outcome. Its very name wins over what it also matches.
-void keep_one_kernel(Job& job, const std::string& name, KernelFilter filter) {
+void keep_one_kernel(Job& job, const std::string& name, const KernelFilter& filter) {
     sort_kernels(job, "impact");
     const std::string known = some_names(job.kernels);
-    filter.kernels = {name};
     keep_matching(job, filter);
+    std::vector<KernelRow> picked;
+    for (const KernelRow* row : pick_kernels(job.kernels, name).rows) picked.push_back(*row);
+    job.kernels = std::move(picked);
+    job.disagreements.clear();
     if (job.kernels.empty()) {
         throw CommandError(
             fmt::format("no kernel matches \"{}\"{}", name,
@@ -66,8 +71,10 @@ int explain(Job job, const std::string& cache_dir, const ExplainOptions& options
     keep_one_kernel(job, options.kernel, filter);
     std::vector<Builds> builds =
         load_builds(job.kernels, cache_dir, options.listing ? Text::included : Text::left_out);
-    for (std::size_t i = 0; i < builds.size(); ++i)
-        add_functions(job.kernels[i], cache_dir, builds[i]);
+    for (std::size_t i = 0; i < builds.size() && !options.as_built; ++i) {
+        add_functions_and_arrays(job.kernels[i], cache_dir, builds[i]);
+        explore_cures(job.kernels[i], cache_dir);
+    }
     save(options.output, render(job, builds, options, format_of(options.format, options.output)));
     const auto lacking =
         std::ranges::find_if(builds, [](const Builds& each) { return !each.problem.empty(); });
@@ -91,9 +98,10 @@ int run_explain(const ExplainOptions& options) {
     }
     FileInput input = options.files;
     input.files = paths;
-    const auto inspection = inspect_files(
-        input,
-        {.devices = options.filter.devices, .kernels = {options.kernel}, .app = options.logs.app});
+    const auto inspection = inspect_files(input, {.devices = options.filter.devices,
+                                                  .kernels = {options.kernel},
+                                                  .app = options.logs.app,
+                                                  .explores = !options.as_built});
     Job job = inspection->job();
     if (!job.kernels.empty() || !inspection->failed())
         explain(std::move(job), inspection->cache_dir(), options, {});

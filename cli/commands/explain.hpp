@@ -11,6 +11,7 @@ struct ExplainOptions {
     FileInput files;
     KernelFilter filter;
     bool listing = false;
+    bool as_built = false;
     std::uint32_t top = 10;
     std::string format;
     std::string output;

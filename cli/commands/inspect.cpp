@@ -15,18 +15,31 @@ namespace zeshim::cli {
 
 namespace {
 
-// Any namesake might turn out to bear a tag, and would be built. One that comes from a long name
-// is known beforehand, so this puts that name in its place.
-void resolve_tags(const std::vector<InputModule>& modules, std::vector<std::string>& globs) {
+// Only the kernels that a pattern may pick are built. Returns globs for those, or none for all.
+std::vector<std::string> kernels_to_build(const std::vector<InputModule>& modules,
+                                          const std::vector<std::string>& patterns) {
+    std::vector<KernelRow> known;
     for (const InputModule& module : modules) {
-        for (const std::string& kernel : module.kernels) {
-            const std::string ending = '@' + name_tag(kernel);
-            for (std::string& glob : globs) {
-                if (glob.ends_with(ending) && may_be_named(kernel, {glob}))
-                    glob = glob_literal(kernel);
-            }
-        }
+        for (const std::string& kernel :
+             patterns.empty() ? std::vector<std::string>{} : module.kernels)
+            known.push_back(row_of_name(kernel));
     }
+    const bool has_source =
+        std::ranges::any_of(modules, [](auto& each) { return each.source.opencl_c; });
+    std::vector<std::string> globs;
+    for (const std::string& pattern : patterns) {
+        const Picked picked = pick_kernels(known, pattern);
+        const bool is_glob = glob_literal(pattern) != pattern;
+        // Only a build shows a lambda's line, an id, or the kernels of a source file.
+        if (picked.rows.empty() &&
+            (is_hash(config::lowered(pattern)) || pattern.find('.') != std::string::npos ||
+             (has_source && !is_glob)))
+            return {};
+        if (picked.rows.empty() || is_glob) globs.push_back(pattern);
+        for (const KernelRow* row : is_glob ? std::vector<const KernelRow*>{} : picked.rows)
+            globs.push_back(glob_literal(row->record.name));
+    }
+    return globs;
 }
 
 }  // namespace
@@ -53,7 +66,7 @@ std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequ
         // They leave the code as it is.
         if (module.source.opencl_c) build_options::add(module.source, "-gline-tables-only");
     }
-    resolve_tags(modules, request.kernels);
+    request.kernels = kernels_to_build(modules, request.kernels);
     request.build_options = input.build_options;
     return std::make_unique<Inspection>(modules, std::move(request));
 }
@@ -61,8 +74,10 @@ std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequ
 int run_inspect(const InspectOptions& options) {
     use_named_driver(options.input.driver, true);
     require_apart(options.style.output, options.input.files);
-    InspectionRequest request{
-        .devices = options.devices, .kernels = options.style.filter.kernels, .app = options.app};
+    InspectionRequest request{.devices = options.devices,
+                              .kernels = options.style.filter.kernels,
+                              .app = options.app,
+                              .explores = !options.as_built};
     if (options.as_built)
         request.assignments = {"rebuild.use=original", "machine_code.enabled=false"};
     const auto inspection = inspect_files(options.input, std::move(request));

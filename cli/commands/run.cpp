@@ -95,10 +95,15 @@ std::string summary_of(Job job, const std::string& who) {
     if (const std::string gaps = job.gaps.described(); !gaps.empty()) {
         summary += fmt::format("zeshim: this summary is incomplete: {}\n", gaps);
     }
-    std::erase_if(job.kernels, [](auto& row) { return !row.spilled() && !row.is_rebuilt(); });
+    std::erase_if(job.kernels, [](auto& row) {
+        return pressure_bytes(row.record.before) == 0 && !row.is_rebuilt();
+    });
     sort_kernels(job, "impact");
     const std::span rows(job.kernels.data(), std::min(job.kernels.size(), most_rows));
     summary += kernel_table(rows, job, Detail::brief, "zeshim:   ", screen_width(STDERR_FILENO));
+    if (const std::size_t left_out = job.kernels.size() - rows.size())
+        summary += fmt::format("zeshim:   and {}, which the report shows\n",
+                               counted(left_out, "more row"));
     if (!job.disagreements.empty()) {
         summary += fmt::format("zeshim: ranks disagree on {}\n",
                                counted(job.disagreements.size(), "kernel"));

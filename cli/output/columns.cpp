@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <functional>
 
 #include "analysis/occupancy.hpp"
 #include "analysis/pressure.hpp"
@@ -13,18 +14,25 @@
 namespace zeshim::cli {
 namespace {
 
-template <std::optional<std::uint32_t> Figures::*member>
+template <auto member>
 Cell figure(const KernelRow& row, const Job& /*job*/) {
-    return {
-        change_text(figure_text(row.record.before.*member), figure_text(row.record.after.*member)),
-        row.launched().*member};
+    return {change_text(figure_text(std::invoke(member, row.record.before)),
+                        figure_text(std::invoke(member, row.shown_after()))),
+            std::invoke(member, row.launched())};
 }
 
 // Empty for a kernel whose machine code was not read.
-template <std::optional<std::uint32_t> Figures::*member>
+template <auto member>
 Cell code_figure(const KernelRow& row, const Job& job) {
     const bool is_read = row.record.before.instructions || row.record.after.instructions;
     return is_read ? figure<member>(row, job) : Cell{};
+}
+
+// Empty where neither build has any.
+template <std::optional<std::uint32_t> Figures::*member>
+Cell rare_figure(const KernelRow& row, const Job& job) {
+    const bool has_some = row.record.before.*member > 0U || row.shown_after().*member > 0U;
+    return has_some ? figure<member>(row, job) : Cell{};
 }
 
 template <std::uint64_t log::Launches::*member>
@@ -49,8 +57,8 @@ Cell outcome(const KernelRow& row, const Job& /*job*/) { return {row.outcome()};
 Cell spill(const KernelRow& row, const Job& /*job*/) {
     const log::Kernel& record = row.record;
     return {change_text(spill_text(record.before, record.spill_rounded),
-                        spill_text(record.after, record.spill_rounded)),
-            row.launched().spill_bytes};
+                        spill_text(row.shown_after(), record.spill_rounded)),
+            row.launched().spill()};
 }
 
 Cell occupancy(const KernelRow& row, const Job& job) {
@@ -58,14 +66,14 @@ Cell occupancy(const KernelRow& row, const Job& job) {
     const auto launched = occupancy_of(row, device);
     if (!launched) return {};
     return {change_text(occupancy_text(occupancy_of(row, row.record.before, device)),
-                        occupancy_text(occupancy_of(row, row.record.after, device))),
+                        occupancy_text(occupancy_of(row, row.shown_after(), device))),
             launched->share};
 }
 
 Cell pressure(const KernelRow& row, const Job& /*job*/) {
     const log::Kernel& record = row.record;
     if (!record.before.peak_live_registers && !record.after.peak_live_registers) return {};
-    return {change_text(pressure_text(record.before), pressure_text(record.after)),
+    return {change_text(pressure_text(record.before), pressure_text(row.shown_after())),
             row.launched().peak_live_registers};
 }
 
@@ -108,23 +116,31 @@ Cell ranks(const KernelRow& row, const Job& job) {
 using enum Detail;
 using log::Launches;
 
-constexpr std::array<KernelColumn, 29> all_columns{{
+constexpr std::array<KernelColumn, 32> all_columns{{
     {"Kernel", "The short name", brief, false, name},
     {"Module", "The hash of the module's input", wide, false, field<&log::Kernel::module_hash>},
     {"Device", "The device family", wide, false, field<&log::Kernel::device>},
     {"Ranks", "The ranks of this row, unless it is all", brief, false, ranks},
     {"Spill", "Bytes for one hardware thread", brief, true, spill},
-    {"In loops", "Spill stores and fills inside loops", brief, true,
-     code_figure<&Figures::loop_spill_accesses>},
-    {"Traffic", "Spilled bytes moved for one work-item, times four for each loop", normal, true,
-     code_figure<&Figures::spill_traffic>},
+    {"Private", "Bytes of private memory for one hardware thread", brief, true,
+     rare_figure<&Figures::private_bytes>},
+    {"Stack", "Bytes of call stack for one hardware thread", normal, true,
+     rare_figure<&Figures::stack_bytes>},
+    {"In loops", "Accesses of spills and private memory inside loops", brief, true,
+     code_figure<&Figures::loop_accesses>},
+    {"Traffic", "Bytes that those accesses move for one work-item, times four for each loop",
+     normal, true, code_figure<&Figures::traffic>},
     {"Stores", "Instructions that spill", wide, true, code_figure<&Figures::spill_stores>},
     {"Fills", "Instructions that fetch a spill", wide, true, code_figure<&Figures::spill_fills>},
+    {"Private stores", "Instructions that write private memory", wide, true,
+     rare_figure<&Figures::private_stores>},
+    {"Private loads", "Instructions that read private memory", wide, true,
+     rare_figure<&Figures::private_loads>},
     {"Instructions", "In the machine code", wide, true, code_figure<&Figures::instructions>},
     {"Live", "The most registers that hold a value at once", brief, true, pressure},
     {"Registers", "For one hardware thread", brief, true, figure<&Figures::registers>},
     {"SIMD", "Work-items in one hardware thread", brief, true, figure<&Figures::simd>},
-    {"Private", "Bytes for one hardware thread", wide, true, figure<&Figures::private_bytes>},
+
     {"Local", "Bytes for one group", wide, true, figure<&Figures::local_bytes>},
     {"Threads/EU", "Hardware threads", wide, true, figure<&Figures::threads_per_eu>},
     {"Max group", "Work-items", wide, true, figure<&Figures::max_group_items>},
@@ -144,11 +160,6 @@ constexpr std::array<KernelColumn, 29> all_columns{{
     {"Name", "The whole name, demangled", wide, false, long_name},
 }};
 
-std::string upper_case(std::string title) {
-    for (char& letter : title) letter = static_cast<char>(std::toupper(letter));
-    return title;
-}
-
 // Columns for --wide that are also shown when the rows cannot be read without them.
 bool is_needed(std::string_view title, std::span<const KernelRow> rows, const Job& job,
                Detail detail) {
@@ -159,7 +170,7 @@ bool is_needed(std::string_view title, std::span<const KernelRow> rows, const Jo
         return job.devices.empty() || !std::ranges::all_of(job.devices, is_own);
     };
     const auto moved_arrays = [](const KernelRow& row) {
-        return row.record.before.local_bytes != row.record.after.local_bytes;
+        return row.record.before.local_bytes != row.shown_after().local_bytes;
     };
     if (title == "Device") return std::ranges::any_of(rows, is_elsewhere);
     return title == "Local" && detail != brief && std::ranges::any_of(rows, moved_arrays);
@@ -190,9 +201,26 @@ std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail
         table.add(std::move(cells));
     }
     if (width > 0 && detail != wide) {
-        table.fit(width - std::min(width, indent.size()), "KERNEL",
-                  {"GROUP", "LOCAL", "EMULATED", "TRAFFIC", "LIVE", "SIMD", "REGISTERS",
-                   "OCCUPANCY", "TIME"});
+        table.fit(width - std::min(width - 1, indent.size()), {{"KERNEL", 32},
+                                                               {"GROUP"},
+                                                               {"LOCAL"},
+                                                               {"EMULATED"},
+                                                               {"TRAFFIC"},
+                                                               {"LIVE"},
+                                                               {"SIMD"},
+                                                               {"REGISTERS"},
+                                                               {"OCCUPANCY"},
+                                                               {"TIME"},
+                                                               {"IDLE LANES"},
+                                                               {"FALLBACK"},
+                                                               {"KERNEL", 20},
+                                                               {"LAUNCHES"},
+                                                               {"DECISION", 23, Cut::end},
+                                                               {"STACK"},
+                                                               {"PRIVATE"},
+                                                               {"RANKS", 8},
+                                                               {"KERNEL", 12},
+                                                               {"DECISION", 10, Cut::end}});
     }
     return table.render(indent);
 }

@@ -36,8 +36,12 @@ constexpr std::string_view csv_columns =
     "after_binary,simd_required,lockstep_sign,untried,array_bytes,smallest_array_bytes,"
     "short_name,peak_live_registers,pressure,width_lost,active_lanes,spill_matters,rule,"
     "source_changes,raced_launches,original_timed_launches,original_device_time_ns,"
-    "rebuilt_timed_launches,rebuilt_device_time_ns,race_outcome,from_triton,answers_queries,"
-    "miss,miss_detail,shared_cache";
+    "rebuilt_timed_launches,rebuilt_device_time_ns,race_outcome,language,answers_queries,"
+    "miss,miss_detail,shared_cache,place,code_hash,offered_keys,before_private_stores,"
+    "before_private_loads,before_loop_private_accesses,before_private_traffic,before_stack_bytes,"
+    "before_stack_accesses,after_private_stores,after_private_loads,after_loop_private_accesses,"
+    "after_private_traffic,after_stack_bytes,after_stack_accesses,launched_loop_private_accesses,"
+    "launched_private_traffic,launched_stack_bytes";
 
 Json share_of(const std::optional<Occupancy>& occupancy) {
     return occupancy ? Json(occupancy->share) : Json();
@@ -70,7 +74,8 @@ Json json_of_race(const log::Race& race) {
 }
 
 // The kernel record's own fields, then the launches record's, then what follows from them.
-Json flat_kernel(const KernelRow& row, const log::Device* device) {
+Json flat_kernel(const KernelRow& row, const Job& job) {
+    const log::Device* const device = job.device_of(row);
     Json object{{"demangled_name", row.name}};
     object.update(json_of(row.record));
     object["decision"] = row.decision();
@@ -90,9 +95,11 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     const Advice advice = advice_for(row, device);
     object["advice"] = advice.sentences;
     object["launched_loop_spill_accesses"] =
-        json_of(spill_figure(row.launched(), &Figures::loop_spill_accesses));
-    object["launched_spill_traffic"] =
-        json_of(spill_figure(row.launched(), &Figures::spill_traffic));
+        json_of(row.launched().of_spill(&Figures::loop_spill_accesses));
+    object["launched_spill_traffic"] = json_of(row.launched().of_spill(&Figures::spill_traffic));
+    object["launched_loop_private_accesses"] = json_of(row.launched().loop_private_accesses);
+    object["launched_private_traffic"] = json_of(row.launched().private_traffic);
+    object["launched_stack_bytes"] = json_of(row.launched().stack_bytes);
     const std::optional<Weight> weight = weight_of_spill(row.launched());
     object["short_name"] = row.short_name;
     object["peak_live_registers"] = json_of(row.launched().peak_live_registers);
@@ -101,7 +108,7 @@ Json flat_kernel(const KernelRow& row, const log::Device* device) {
     object["active_lanes"] = json_of(active_lanes(row));
     object["spill_matters"] = weight ? Json(weight->grade) : Json();
     object["rule"] = advice.rule.empty() ? Json() : Json(joined(advice.rule, "\n") + '\n');
-    object["source_changes"] = source_changes(row);
+    object["source_changes"] = source_changes(row, job);
     object.erase("races");
     object["race_outcome"] = row.races.empty() ? Json() : Json(row.races.front().outcome);
     return object;
@@ -142,10 +149,14 @@ Json json_of_side(const KernelRow* row, const std::optional<Occupancy>& occupanc
             {"simd", json_of(figures.simd)},
             {"launches", row->launches.launches},
             {"mean_time_ns", json_of(row->mean_time_ns())},
-            {"loop_spill_accesses", json_of(spill_figure(figures, &Figures::loop_spill_accesses))},
-            {"spill_traffic", json_of(spill_figure(figures, &Figures::spill_traffic))},
+            {"loop_spill_accesses", json_of(figures.of_spill(&Figures::loop_spill_accesses))},
+            {"spill_traffic", json_of(figures.of_spill(&Figures::spill_traffic))},
             {"instructions", json_of(figures.instructions)},
-            {"occupancy", share_of(occupancy)}};
+            {"occupancy", share_of(occupancy)},
+            {"private_bytes", json_of(figures.private_bytes)},
+            {"loop_private_accesses", json_of(figures.loop_private_accesses)},
+            {"private_traffic", json_of(figures.private_traffic)},
+            {"stack_bytes", json_of(figures.stack_bytes)}};
 }
 
 // A spreadsheet takes a cell that starts with one of "=+-@" for a formula, quoted or not.
@@ -170,7 +181,7 @@ std::string csv_cell(const Json& value) {
 }  // namespace
 
 Json json_of_kernel(const KernelRow& row, const Job& job) {
-    Json object = flat_kernel(row, job.device_of(row));
+    Json object = flat_kernel(row, job);
     object["candidates"] = json_of_candidates(row, job.device_of(row));
     object["race"] = row.races.empty() ? Json() : json_of_race(row.races.front());
     return object;
@@ -212,7 +223,7 @@ std::string render_csv(const Report& report) {
     std::string output = fmt::format("{}\n", csv_columns);
     const auto columns = split(csv_columns, ",");
     for (const KernelRow& row : report.rows) {
-        Json object = flat_kernel(row, report.job.device_of(row));
+        Json object = flat_kernel(row, report.job);
         object["groups"] = Json::array();
         for (const log::GroupCount& group : row.launches.groups) {
             object["groups"].push_back(fmt::format("{}:{}", group_text(group), group.launches));
@@ -232,9 +243,13 @@ std::string render_json(const std::vector<KernelPair>& pairs) {
         totals[std::string(name_of(change))] = sums.count(change);
     }
     totals["changed_decisions"] = sums.changed_decisions;
-    totals["before_spill_bytes"] = sums.before_spill_bytes;
-    totals["after_spill_bytes"] = sums.after_spill_bytes;
+    totals["before_spill_bytes"] = sums.before_spill_bytes + sums.before_stack_bytes;
+    totals["after_spill_bytes"] = sums.after_spill_bytes + sums.after_stack_bytes;
     totals["helped_at_a_cost"] = sums.helped_at_a_cost;
+    totals["before_stack_bytes"] = sums.before_stack_bytes;
+    totals["after_stack_bytes"] = sums.after_stack_bytes;
+    totals["before_traffic"] = sums.before_traffic;
+    totals["after_traffic"] = sums.after_traffic;
 
     Document document;
     document.add("totals", totals);

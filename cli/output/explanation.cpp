@@ -31,7 +31,7 @@ public:
         if (row_.name != row_.short_name) say(shortened(printable(row_.name), 300));
         output_ += '\n' + comparison();
         if (builds.before) locate("The original", *builds.before);
-        if (builds.after && builds.after->total.accesses() > 0)
+        if (shows_after() && builds.after && builds.after->total.accesses() > 0)
             locate(record_.build, *builds.after);
         add_trials();
         add_advice();
@@ -47,6 +47,14 @@ private:
         if (!text.empty()) output_ += wrapped(printable(text), indent, kernel_.width);
     }
 
+    bool shows_after() const { return row_.is_rebuilt() && !row_.is_unused(); }
+
+    void print_table(Table& table, const std::vector<Table::Concession>& concessions,
+                     const std::string& rest) {
+        table.fit(kernel_.width - std::min<std::size_t>(kernel_.width / 2, 2), concessions);
+        output_ += table.render("  ") + rest;
+    }
+
     void open(const std::string& heading) {
         output_ += '\n';
         say(heading, "");
@@ -60,10 +68,11 @@ private:
 
     std::string comparison() const {
         const Figures before = completed(record_.before, kernel_.builds.before);
-        const Figures after = completed(record_.after, kernel_.builds.after);
+        const Figures after =
+            shows_after() ? completed(record_.after, kernel_.builds.after) : before;
         Table table({{""}, {"original", right}, {printable(record_.build), right}});
         const auto add = [&](const char* title, const auto& text_of) {
-            table.add({title, text_of(before), row_.is_rebuilt() ? text_of(after) : ""});
+            table.add({title, text_of(before), shows_after() ? text_of(after) : ""});
         };
         const auto add_figure = [&](const char* title,
                                     std::optional<std::uint32_t> Figures::*figure) {
@@ -72,15 +81,22 @@ private:
         };
         add("Spill, bytes",
             [&](const Figures& each) { return spill_text(each, record_.spill_rounded); });
-        add_figure("Stores", &Figures::spill_stores);
-        add_figure("Fills", &Figures::spill_fills);
-        add_figure("Of these, in loops", &Figures::loop_spill_accesses);
-        add_figure("Traffic", &Figures::spill_traffic);
+        add_figure("  stores", &Figures::spill_stores);
+        add_figure("  fills", &Figures::spill_fills);
+        add_figure("  of these, in loops", &Figures::loop_spill_accesses);
+        add_figure("  traffic", &Figures::spill_traffic);
+        add_figure("Private memory, bytes", &Figures::private_bytes);
+        add_figure("  stores", &Figures::private_stores);
+        add_figure("  loads", &Figures::private_loads);
+        add_figure("  of these, in loops", &Figures::loop_private_accesses);
+        add_figure("  traffic", &Figures::private_traffic);
+        add_figure("Call stack, bytes", &Figures::stack_bytes);
+        add_figure("  saves and restores", &Figures::stack_accesses);
         add("Live registers", pressure_text);
         add_figure("Registers", &Figures::registers);
         add_figure("SIMD", &Figures::simd);
         add_figure("Instructions", &Figures::instructions);
-        add_figure("Private, bytes", &Figures::private_bytes);
+
         add_figure("Local, bytes", &Figures::local_bytes);
         add("Occupancy", [&](const Figures& each) {
             return occupancy_text(occupancy_of(row_, each, kernel_.job.device_of(row_)));
@@ -89,19 +105,26 @@ private:
     }
 
     static Table tally_table(std::vector<Table::Column> columns, const char* last = "") {
-        columns.insert(
-            columns.end(),
-            {{"STORES", right}, {"FILLS", right}, {"TRAFFIC", right}, {"LIVE", right}, {last}});
+        columns.insert(columns.end(), {{"STORES", right},
+                                       {"FILLS", right},
+                                       {"PRIVATE", right},
+                                       {"TRAFFIC", right},
+                                       {"LIVE", right},
+                                       {last}});
         return Table(std::move(columns));
     }
 
     static void add_tally(Table& table, std::vector<std::string> cells, const Tally& tally,
                           const Profile& build, std::string last = "") {
-        const bool spills = build.total.accesses() > 0;
+        const Tally& total = build.total;
+        const bool spills = total.spills.accesses() > 0;
         cells.insert(
             cells.end(),
-            {spills ? with_commas(tally.stores) : "", spills ? with_commas(tally.fills) : "",
-             spills ? fmt::format("{:.0f}%", build.share_of(tally) * 100) : "",
+            {spills ? with_commas(tally.spills.stores) : "",
+             spills ? with_commas(tally.spills.loads) : "",
+             total.private_memory.accesses() > 0 ? with_commas(tally.private_memory.accesses())
+                                                 : "",
+             total.accesses() > 0 ? fmt::format("{:.0f}%", build.share_of(tally) * 100) : "",
              with_commas(tally.peak_live), std::move(last)});
         table.add(std::move(cells));
     }
@@ -125,21 +148,60 @@ private:
                    : fmt::format("{}:{}", shown_path(build.files.at(source.file)), source.line);
     }
 
+    // Returns as much of a place as its file's own name needs.
+    static std::size_t least_place_width(const Profile& build) {
+        constexpr std::size_t room_for_lines = 9;
+        std::size_t longest = 0;
+        for (const LineTally& line : build.lines) {
+            const std::string& file = build.files.at(line.source.file);
+            longest = std::max(longest, file.size() - (file.rfind('/') + 1));
+        }
+        return std::min<std::size_t>(longest + room_for_lines, 26);
+    }
+
+    static std::string heading_of(const std::string& name, const Tally& total) {
+        const bool spills = total.spills.accesses() > 0;
+        if (total.private_memory.accesses() > 0)
+            return fmt::format("{} {}accesses private memory here, hottest first", name,
+                               spills ? "spills and " : "");
+        return name + (spills ? " spills here, hottest first"
+                              : " does not spill; its registers are fullest here");
+    }
+
+    void add_arrays(const Profile& build) {
+        if (build.arrays.empty()) return;
+        Table table({{"PRIVATE ARRAY"},
+                     {"BYTES", right},
+                     {"STORES", right},
+                     {"LOADS", right},
+                     {"IN LOOPS", right},
+                     {"TRAFFIC", right}});
+        const std::string rest = add_hottest(build.arrays, build, [&](const NamedTally& array) {
+            const machine::AccessCounts& counts = array.private_memory;
+            table.add({array.name, array.bytes == 0 ? "" : with_commas(array.bytes),
+                       with_commas(counts.stores), with_commas(counts.loads),
+                       with_commas(counts.in_loops),
+                       fmt::format("{:.0f}%", build.share_of(array) * 100)});
+        });
+        output_ += '\n';
+        print_table(table, {{"PRIVATE ARRAY", 12}}, rest);
+    }
+
     void locate(const std::string& name, const Profile& build) {
-        const bool spills = build.total.accesses() > 0;
-        open(name + (spills ? " spills here, hottest first"
-                            : " does not spill; its registers are fullest here"));
+        open(heading_of(name, build.total));
         add_loops(build);
+        if (build.has_lines()) add_lines(build);
+        add_arrays(build);
         if (build.has_lines()) {
-            add_lines(build);
-            if (spills) add_variables(build);
+            if (build.total.spills.accesses() > 0) add_variables(build);
             return;
         }
         Table table = tally_table({{"SPIR-V FUNCTION"}});
-        const std::string rest = add_hottest(
-            build.functions, build,
-            [&](const FunctionTally& each) { add_tally(table, {each.name}, each, build); });
-        if (!build.functions.empty()) output_ += '\n' + table.render("  ") + rest;
+        const std::string rest = add_hottest(build.functions, build, [&](const NamedTally& each) {
+            add_tally(table, {each.name}, each, build);
+        });
+        if (!build.functions.empty()) output_ += '\n';
+        print_table(table, {{"SPIR-V FUNCTION", 16}}, rest);
         if (std::exchange(has_told_of_lines_, true)) return;
         output_ += '\n';
         say("It has no source lines. " + how_to_get_lines(row_));
@@ -160,10 +222,15 @@ private:
         });
         const Tally& outside = build.outside_loops;
         if (outside.accesses() > 0 || build.total.accesses() == 0) {
-            add_tally(table, {outside.in_loops > 0 ? "none, or a caller's" : "none", "", "", ""},
+            add_tally(table, {outside.in_loops() > 0 ? "none, or a caller's" : "none", "", "", ""},
                       outside, build);
         }
-        output_ += table.render("  ") + rest;
+        print_table(table,
+                    {{"CODE"},
+                     {"LINES", least_place_width(build) + 4, Cut::start},
+                     {"INSTRUCTIONS"},
+                     {"LINES", 12, Cut::start}},
+                    rest);
     }
 
     void add_lines(const Profile& build) {
@@ -177,9 +244,14 @@ private:
             add_tally(table, {place_text(build, line.source) + (is_guess ? "?" : "")}, line, build,
                       std::string(config::trimmed(text)));
         });
-        if (kernel_.width > 0)
-            table.fit(kernel_.width - std::min<std::size_t>(kernel_.width, 2), "SOURCE", {});
-        output_ += '\n' + table.render("  ") + rest;
+        output_ += '\n';
+        print_table(table,
+                    {{"LINE", least_place_width(build), Cut::start},
+                     {"LIVE"},
+                     {"SOURCE", 20, Cut::end},
+                     {"LINE", 12, Cut::start},
+                     {"SOURCE", 8, Cut::end}},
+                    rest);
         if (has_guess) say("? is the nearest line of yours before code that has none.");
     }
 
@@ -190,7 +262,7 @@ private:
                                                : fmt::format("{} (line {})", name, declared.line));
         }
         // Triton gives lines, and has no option for more.
-        if (names.empty() && record_.from_triton) return;
+        if (names.empty() && row_.language() == Language::triton) return;
         output_ += '\n';
         if (!names.empty())
             return say(fmt::format("Variables known to be spilled, in whole or in part: {}.",
@@ -219,7 +291,7 @@ private:
         if (!sentences.empty()) open("Advice");
         for (const std::string& sentence : sentences) say(sentence);
         for (const std::string& line : rule) output_ += fmt::format("    {}\n", printable(line));
-        const std::vector<std::string> changes = source_changes(row_);
+        const std::vector<std::string> changes = source_changes(row_, kernel_.job);
         if (!changes.empty()) open("To keep the cure without zeshim");
         for (const std::string& change : changes) say(change);
     }
@@ -246,10 +318,10 @@ private:
                     printable(config::trimmed(
                         sources_.line(build.files.at(source.file), source.line).value_or(""))));
             }
-            const char* kind = "";
+            std::string kind;
             if (access != code.accesses.end() && access->offset == code.offsets[i])
-                kind = access++->is_store ? "STORE" : "FILL";
-            output_ += fmt::format("  {:#8x} {:4} {:5} {}\n", code.offsets[i], code.live[i], kind,
+                kind = upper_case(access_name(*access++));
+            output_ += fmt::format("  {:#8x} {:4} {:13} {}\n", code.offsets[i], code.live[i], kind,
                                    printable(code.text.at(i)));
         }
     }
@@ -265,11 +337,24 @@ private:
 }  // namespace
 
 std::string how_to_get_lines(const KernelRow& row) {
-    const std::string& name = row.record.name;
-    if (row.record.from_triton) return "To get them, leave TRITON_DISABLE_LINE_INFO unset.";
-    if (name.starts_with("_ZTS") || is_openmp_region(name))
-        return "To get them, compile it with -g beside -O2.";
-    return "To get them, compile OpenCL C with -gline-tables-only or -g.";
+    switch (row.language()) {
+        case Language::triton:
+            return "To get them, leave TRITON_DISABLE_LINE_INFO unset.";
+        case Language::sycl:
+        case Language::openmp:
+            return "To get them, compile it with -g beside -O2.";
+        case Language::opencl_c:
+            return "To get them, compile it with -gline-tables-only or -g.";
+        default:
+            return "To get them, compile it with debug information.";
+    }
+}
+
+std::string access_name(const machine::Access& access) {
+    if (access.kind == machine::AccessKind::stack) return access.is_store ? "save" : "restore";
+    if (access.kind == machine::AccessKind::private_memory)
+        return access.is_store ? "private_store" : "private_load";
+    return access.is_store ? "store" : "fill";
 }
 
 std::string render_table(const Explained& kernel) { return Explainer(kernel).run(); }

@@ -19,4 +19,7 @@ std::string render_json(std::span<const Explained> kernels);
 // How to build a kernel like this one so that its code has lines.
 std::string how_to_get_lines(const KernelRow& row);
 
+// Such as "fill" or "private_store".
+std::string access_name(const machine::Access& access);
+
 }  // namespace zeshim::cli

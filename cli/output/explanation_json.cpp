@@ -6,9 +6,12 @@ namespace zeshim::cli {
 namespace {
 
 Json json_of_tally(const Tally& tally, const Profile& build, Json object = Json::object()) {
-    object.update({{"stores", tally.stores},
-                   {"fills", tally.fills},
-                   {"in_loops", tally.in_loops},
+    object.update({{"stores", tally.spills.stores},
+                   {"fills", tally.spills.loads},
+                   {"in_loops", tally.spills.in_loops},
+                   {"private_stores", tally.private_memory.stores},
+                   {"private_loads", tally.private_memory.loads},
+                   {"private_in_loops", tally.private_memory.in_loops},
                    {"traffic_share", build.share_of(tally)},
                    {"peak_live_registers", tally.peak_live}});
     return object;
@@ -32,7 +35,7 @@ Json json_of_listing(const Profile& build) {
              {"text", code.text.at(i)}}));
     }
     for (const machine::Access& access : code.accesses) {
-        listing[code.position_of(access.offset)]["access"] = access.is_store ? "store" : "fill";
+        listing[code.position_of(access.offset)]["access"] = access_name(access);
     }
     return listing;
 }
@@ -43,7 +46,7 @@ Json json_of_build(const std::optional<Profile>& kept, bool with_listing, Source
     Json object =
         json_of_tally(build.total, build, {{"instructions", build.listing.offsets.size()}});
     object.erase("traffic_share");
-    for (const char* list : {"loops", "lines", "functions", "spilled_variables"})
+    for (const char* list : {"loops", "lines", "functions", "spilled_variables", "arrays"})
         object[list] = Json::array();
     for (const LoopTally* loop : hottest_first(build.loops, build)) {
         Json& entry = object["loops"].emplace_back(
@@ -61,8 +64,12 @@ Json json_of_build(const std::optional<Profile>& kept, bool with_listing, Source
         entry["guessed"] = line->guessed;
         entry["text"] = json_of(sources.line(build.files.at(line->source.file), line->source.line));
     }
-    for (const FunctionTally* function : hottest_first(build.functions, build)) {
+    for (const NamedTally* function : hottest_first(build.functions, build)) {
         object["functions"].push_back(json_of_tally(*function, build, {{"name", function->name}}));
+    }
+    for (const NamedTally* array : hottest_first(build.arrays, build)) {
+        object["arrays"].push_back(
+            json_of_tally(*array, build, {{"name", array->name}, {"bytes", array->bytes}}));
     }
     for (const auto& [name, declared] : build.spilled_variables) {
         object["spilled_variables"].push_back(json_of_place(build, declared, {{"name", name}}));

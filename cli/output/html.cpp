@@ -18,7 +18,6 @@ namespace zeshim::cli {
 namespace {
 
 constexpr std::size_t most_bars = 15;
-constexpr std::size_t longest_cell = 120;
 
 std::string bar(std::string_view kind, double share, const std::string& label) {
     return fmt::format(R"(<div class="bar"><i class="{}" style="--share:{:.4f}"></i>{}</div>)",
@@ -29,7 +28,7 @@ std::string chart_row(const KernelRow& row, const Job& job, const std::string& b
     std::string label = row.short_name;
     if (job.devices.size() > 1) label.insert(0, row.record.device + ": ");
     if (row.ranks_disagree) label.insert(0, row.ranks.described() + ": ");
-    return fmt::format(R"(<div class="label" title="{0}">{0}</div><div>{1}</div>)"
+    return fmt::format(R"(<div class="label">{}</div><div>{}</div>)"
                        "\n",
                        escaped(label), bars);
 }
@@ -55,21 +54,22 @@ std::string spill_chart(const Report& report) {
     rows.resize(std::min(all, most_bars));
     std::uint32_t largest = 1;
     for (const KernelRow* row : rows) {
-        largest = std::max({largest, row->record.before.spill_bytes.value_or(0),
-                            row->record.after.spill_bytes.value_or(0)});
+        largest = std::max({largest, row->record.before.spill().value_or(0),
+                            row->record.after.spill().value_or(0)});
     }
     std::string markup = rows.empty() ? element("p", "No spill is logged.") : "";
     for (const KernelRow* row : rows) {
         const auto bar_of = [&](const char* kind, const Figures& figures, const char* remark) {
-            return bar(kind, static_cast<double>(figures.spill_bytes.value_or(0)) / largest,
+            return bar(kind, static_cast<double>(figures.spill().value_or(0)) / largest,
                        spill_text(figures, row->record.spill_rounded) + remark);
         };
-        const bool unused = row->is_rebuilt() && !row->launched_rebuild();
-        const char* const remark =
-            row->rebuilt_launches() > 0 ? " (some launches)" : " (not launched)";
-        markup += chart_row(*row, report.job,
-                            bar_of("before", row->record.before, "") +
-                                bar_of("after", row->record.after, unused ? remark : ""));
+        const bool is_partly_used = row->is_rebuilt() && !row->launched_rebuild();
+        const char* const remark = row->runs_rebuilt() ? " (some launches)" : " (would be)";
+        const std::string after =
+            row->is_rebuilt() && !row->is_unused()
+                ? bar_of("after", row->record.after, is_partly_used ? remark : "")
+                : "";
+        markup += chart_row(*row, report.job, bar_of("before", row->record.before, "") + after);
     }
     return chart("spill", "Spill before and after, in bytes",
                  colour_key("before", "before") + colour_key("after", "after"), markup,
@@ -108,7 +108,7 @@ std::string occupancy_chart(const Report& report) {
 std::string table_row(const Report& report, std::size_t index,
                       const std::vector<const KernelColumn*>& columns) {
     const KernelRow& row = report.rows[index];
-    std::string markup = row.still_spills() ? R"(<tr class="spills">)" : "<tr>";
+    std::string markup = row.is_under_pressure() ? R"(<tr class="spills">)" : "<tr>";
     for (const KernelColumn* column : columns) {
         const Cell cell = column->cell(row, report.job);
         if (column == columns.front()) {
@@ -121,8 +121,7 @@ std::string table_row(const Report& report, std::size_t index,
             markup += fmt::format(R"(<td class="number" data-value="{}">{}</td>)",
                                   cell.value.value_or(-1), escaped(cell.text));
         } else {
-            markup +=
-                fmt::format("<td>{}</td>", escaped(shortened(printable(cell.text), longest_cell)));
+            markup += fmt::format("<td>{}</td>", escaped(cell.text));
         }
     }
     return markup + "</tr>\n";
@@ -133,6 +132,7 @@ std::vector<const KernelColumn*> page_columns(const Report& report) {
     std::vector<const KernelColumn*> columns;
     for (const KernelColumn& column : kernel_columns()) {
         const auto has_text = [&](auto& row) { return !column.cell(row, report.job).text.empty(); };
+
         if (&column == kernel_columns().data() || std::ranges::any_of(report.rows, has_text)) {
             columns.push_back(&column);
         }

@@ -66,7 +66,7 @@ Items advice(const Report& report) {
 Items lasting_cures(const Report& report) {
     std::map<std::vector<std::string>, std::set<std::string>> kernels;
     for (const KernelRow& row : report.rows) {
-        if (auto changes = source_changes(row); !changes.empty()) {
+        if (auto changes = source_changes(row, report.job); !changes.empty()) {
             kernels[changes].insert(report.job.devices.size() > 1 ? heading_of(row, report)
                                                                   : row.short_name);
         }
@@ -189,9 +189,11 @@ std::string candidate_text(const log::Candidate& candidate, const KernelRow& row
                             spill_text(figures, row.record.spill_rounded),
                             figure_text(figures.registers), figure_text(figures.simd));
     }
-    if (figures.spill_traffic > 0U) {
-        line += fmt::format(", {} in loops, traffic {}", figure_text(figures.loop_spill_accesses),
-                            figure_text(figures.spill_traffic));
+    if (figures.private_bytes > 0U)
+        line += fmt::format(", private {}", figure_text(figures.private_bytes));
+    if (figures.traffic() > 0U) {
+        line += fmt::format(", {} in loops, traffic {}", figure_text(figures.loop_accesses()),
+                            figure_text(figures.traffic()));
     }
     if (figures.local_bytes > 0U)
         line += fmt::format(", local {}", figure_text(figures.local_bytes));
@@ -245,6 +247,10 @@ std::string totals_text(const Totals& totals) {
                             totals.spilled + totals.rescued == 0 ? "now" : "still",
                             totals.still_spilling == 1 ? "spills" : "spill");
     }
+    if (totals.private_in_loops > 0) {
+        line += fmt::format(", {} {} private memory in loops", with_commas(totals.private_in_loops),
+                            totals.private_in_loops == 1 ? "uses" : "use");
+    }
     if (totals.launches > 0) line += "; " + counted(totals.launches, "launch");
     if (totals.fallback_launches > 0) {
         line +=
@@ -284,23 +290,23 @@ std::vector<std::string> legend(const Report& report) {
         lines.push_back(
             fmt::format("Not shown: {}; --top 0 shows all.", counted(left_out, "more row")));
     }
+    const auto add_if = [&](const auto& holds, const char* line) {
+        if (std::ranges::any_of(report.rows, holds)) lines.emplace_back(line);
+    };
     lines.emplace_back("Spill is in bytes for one hardware thread. A -> B is before and after.");
-    if (std::ranges::any_of(report.rows,
-                            [](auto& row) { return row.record.before.spill_traffic > 0U; })) {
-        lines.emplace_back(
-            "In loops counts spill stores and fills. Traffic is their bytes for one work-item, "
-            "times four for each loop.");
-    }
-    if (std::ranges::any_of(report.rows, [](const KernelRow& row) {
-            return row.record.spill_rounded && row.spilled();
-        })) {
-        lines.emplace_back("~ is rounded up by the driver, and may include private arrays.");
-    }
-    if (std::ranges::any_of(report.rows, [](auto& row) {
-            return row.record.before.spill_traffic > 0U && row.record.before_binary;
-        })) {
-        lines.emplace_back("`zeshim explain KERNEL` shows where a kernel spills.");
-    }
+    add_if([](auto& row) { return row.is_rebuilt() && !row.runs_rebuilt(); },
+           "Where a kernel would be rebuilt, B is a build that has not run.");
+    add_if([](auto& row) { return row.record.before.private_bytes > 0U; },
+           "Private is the bytes of arrays and the like that lie in memory, and not in registers.");
+    add_if([](auto& row) { return row.record.before.stack_bytes > 0U; },
+           "Stack is the room for calls, which the driver counts as spill.");
+    add_if([](auto& row) { return row.record.before.traffic() > 0U; },
+           "In loops counts the accesses of spills and private memory. Traffic is their bytes for "
+           "one work-item, times four for each loop.");
+    add_if([](auto& row) { return row.record.spill_rounded && row.spilled(); },
+           "~ is rounded up by the driver, and may include private arrays.");
+    add_if([](auto& row) { return row.record.before.traffic() > 0U && row.record.before_binary; },
+           "`zeshim explain KERNEL` shows where a kernel spills.");
     return lines;
 }
 

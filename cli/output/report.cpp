@@ -74,9 +74,13 @@ std::string render_table(const Report& report) {
     return output;
 }
 
+void apply_filter(Job& job, const KernelFilter& filter) {
+    for (const std::string& remark : keep_matching(job, filter)) say(remark);
+}
+
 void write_report(Job job, const ReportStyle& style, const std::string& cache_dir) {
     const bool had_kernels = !job.kernels.empty();
-    keep_matching(job, style.filter);
+    apply_filter(job, style.filter);
     if (had_kernels && job.kernels.empty()) say("no kernel matches the filters");
     sort_kernels(job, style.sort);
 

@@ -24,6 +24,9 @@ struct ReportStyle {
 // The one asked for, or else the one that the file's name ends in, or else "table".
 std::string format_of(const std::string& format, const std::string& output);
 
+// Keeps the kernels that match, and says how it has read the patterns.
+void apply_filter(Job& job, const KernelFilter& filter);
+
 // Filters, sorts and writes the job. A page shows the builds that the cache holds.
 void write_report(Job job, const ReportStyle& style, const std::string& cache_dir);
 

@@ -53,11 +53,12 @@ std::string printable(std::string_view raw) {
     return shown;
 }
 
-std::string shortened(std::string_view shown, std::size_t width) {
+std::string shortened(std::string_view shown, std::size_t width, Cut cut) {
     constexpr std::string_view gap = "...";
     const std::size_t full = width_of(shown);
     if (full <= width || width <= gap.size()) return std::string(shown);
-    const std::size_t tail = (width - gap.size()) / 2;
+    std::size_t tail = cut == Cut::end ? 0 : width - gap.size();
+    if (cut == Cut::middle) tail /= 2;
     const std::size_t head = width - gap.size() - tail;
     return fmt::format("{}{}{}", shown.substr(0, offset_of_character(shown, head)), gap,
                        shown.substr(offset_of_character(shown, full - tail)));
@@ -128,28 +129,30 @@ std::vector<std::size_t> Table::widths() const {
     return all;
 }
 
-void Table::fit(std::size_t most, std::string_view cut,
-                const std::vector<std::string_view>& optional) {
-    constexpr std::size_t least_cut_width = 32;
-    const auto index_of = [&](std::string_view title) -> std::size_t {
-        return std::ranges::find(columns_, title, &Column::title) - columns_.begin();
+void Table::fit(std::size_t most, const std::vector<Concession>& concessions) {
+    if (most == 0) return;
+    const std::vector<std::size_t> whole = widths();
+    std::vector<std::size_t> allowed = whole;
+    const auto used = [&] {
+        std::size_t sum = 0;
+        for (const std::size_t width : allowed) sum += width == 0 ? 0 : width + column_gap.size();
+        return sum - std::min(sum, column_gap.size());
     };
-    const std::size_t cut_index = index_of(cut);
-    const auto room = [&] {
-        std::vector<std::size_t> others = widths();
-        others.at(cut_index) = 0;
-        std::size_t used = 0;
-        for (const std::size_t width : others) used += width == 0 ? 0 : width + column_gap.size();
-        return most - std::min(most, used);
-    };
-    const std::size_t needed = std::min(widths().at(cut_index), least_cut_width);
-    for (const std::string_view title : optional) {
-        const std::size_t index = index_of(title);
-        if (index == columns_.size() || room() >= needed) continue;
-        for (auto& row : rows_) row[index].clear();
+    std::vector<std::pair<std::size_t, Cut>> made;
+    for (const auto& [title, least, cut] : concessions) {
+        const std::size_t index =
+            std::ranges::find(columns_, title, &Column::title) - columns_.begin();
+        if (used() <= most || index == columns_.size()) continue;
+        allowed[index] = std::min(allowed[index], least == 0 ? 0 : std::max(least, title.size()));
+        made.emplace(made.begin(), index, cut);
     }
-    const std::size_t width = std::max(room(), needed);
-    for (auto& row : rows_) row[cut_index] = shortened(row[cut_index], width);
+    // What the last concession has saved too much goes back to the columns that were cut.
+    for (const auto& [index, cut] : made) {
+        if (allowed[index] > 0)
+            allowed[index] = std::min(whole[index], allowed[index] + most - std::min(most, used()));
+        for (auto& row : rows_)
+            row[index] = allowed[index] == 0 ? "" : shortened(row[index], allowed[index], cut);
+    }
 }
 
 std::string Table::render(std::string_view indent) const {

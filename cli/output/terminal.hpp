@@ -13,8 +13,10 @@ namespace zeshim::cli {
 // invalid UTF-8) spelled as \xNN.
 std::string printable(std::string_view raw);
 
-// At most `width` characters of printable text, with "..." in place of its middle.
-std::string shortened(std::string_view shown, std::size_t width);
+enum class Cut : std::uint8_t { start, middle, end };
+
+// At most `width` characters of printable text, with "..." where it was cut.
+std::string shortened(std::string_view shown, std::size_t width, Cut cut = Cut::middle);
 
 // Printable text as indented lines of at most `width` characters, broken at spaces. 0 is no limit.
 std::string wrapped(std::string_view shown, std::string_view indent, std::size_t width);
@@ -44,9 +46,16 @@ public:
     // Leaves out each column whose cells are all empty.
     std::string render(std::string_view indent = "") const;
 
-    // Narrows the table to `most` characters, as far as it can: by shortening the cells of the
-    // column `cut`, and by leaving out the `optional` columns, in their order.
-    void fit(std::size_t most, std::string_view cut, const std::vector<std::string_view>& optional);
+    // One way to save room: a column is cut to `least` characters, or with 0 it is left out.
+    struct Concession {
+        std::string_view title;
+        std::size_t least = 0;
+        Cut cut = Cut::middle;
+    };
+
+    // Narrows the table to `most` characters, unless that is 0. It makes the concessions in their
+    // order, and no more of them than it must.
+    void fit(std::size_t most, const std::vector<Concession>& concessions);
 
 private:
     std::vector<std::size_t> widths() const;

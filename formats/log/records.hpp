@@ -128,16 +128,20 @@ struct Kernel {
     std::optional<std::string> after_binary;
     std::optional<bool> simd_required;
     std::optional<std::string> lockstep_sign;
-    std::vector<std::string> untried;  // keys that, each set to true, would give a further build
+    std::vector<std::string> untried;  // keys that, set to true, would give a further build
     // For one work-item, of the private arrays that could move to local memory.
     std::optional<std::uint32_t> array_bytes;
     std::optional<std::uint32_t> smallest_array_bytes;
     bool races = false;  // its builds race
-    bool from_triton = false;
+
     bool answers_queries = false;     // the rebuild does, by `rebuild.queries`
     std::optional<std::string> miss;  // a stable code for why `cache` is "miss"
     std::optional<std::string> miss_detail;
     std::optional<std::string> shared_cache;  // the folder, if one gave any of its builds
+    std::optional<std::string> language;      // as far as the module tells it
+    std::optional<std::string> place;         // "file:line" of its lambda, from debug information
+    std::optional<std::string> code_hash;     // of the original's machine code, if that was read
+    std::vector<std::string> offered_keys;  // that, set to true, give the candidate that is offered
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -147,8 +151,8 @@ struct Kernel {
                     error_code, cost_ms, spill_rounded, required_group_items, simd_fixed, races,
                     built_by, added_memory_bytes, shared_variables, binary_hash, for_group_items,
                     before_binary, after_binary, simd_required, lockstep_sign, untried, array_bytes,
-                    smallest_array_bytes, from_triton, answers_queries, miss, miss_detail,
-                    shared_cache)
+                    smallest_array_bytes, answers_queries, miss, miss_detail, shared_cache,
+                    language, place, code_hash, offered_keys)
 #define ZESHIM_BOTH(name) \
     field("before_" #name, self.before.name), field("after_" #name, self.after.name);
         ZESHIM_EACH(ZESHIM_BOTH, ZESHIM_FIGURES)
@@ -162,13 +166,16 @@ struct Pending : Kernel {
     static constexpr std::string_view type = "pending";
 };
 
+// Of a build that is better than the kernel's, and needs keys that are off.
+inline constexpr std::string_view offered_outcome = "offered";
+
 // One build that was considered for a kernel. These precede the kernel's record.
 struct Candidate {
     static constexpr std::string_view type = "candidate";
     std::string kernel_id;
     std::string name;
     std::string build;
-    // "chosen", "beaten", or why it was rejected
+    // "chosen", "beaten", `offered_outcome`, or why it was rejected
     std::string outcome;
     std::string detail;
     std::optional<std::uint32_t> error_code;

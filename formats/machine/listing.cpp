@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/machine/liveness.hpp"
-
 namespace zeshim::machine {
 
 std::uint32_t Listing::peak_live() const { return live.empty() ? 0 : std::ranges::max(live); }
@@ -14,10 +12,8 @@ std::size_t Listing::position_of(std::uint32_t offset) const {
            1;
 }
 
-Listing list_code(const Disassembly& code) {
-    Listing listing{.offsets = code.offsets(),
-                    .accesses = spill_accesses(code),
-                    .jumps = backward_jumps_and_calls(code)};
+std::vector<FlowNode> read_flow(const Disassembly& code, Listing& listing) {
+    listing.offsets = code.offsets();
     std::vector<FlowNode> nodes;
     for (const std::uint32_t offset : code.offsets()) {
         const std::string& text = listing.text.emplace_back(code.text(offset));
@@ -27,8 +23,7 @@ Listing list_code(const Disassembly& code) {
             if (target != offset) node.targets.push_back(listing.position_of(target));
         }
     }
-    listing.live = live_registers(nodes, code.register_bytes());
-    return listing;
+    return nodes;
 }
 
 }  // namespace zeshim::machine

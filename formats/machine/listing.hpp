@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/fields.hpp"
+#include "formats/machine/accesses.hpp"
 #include "formats/machine/loops.hpp"
-#include "formats/machine/spills.hpp"
 
 namespace zeshim::machine {
 
@@ -23,6 +23,7 @@ struct Listing {
     ZESHIM_FIELDS(offsets, live, text, accesses, jumps)
 };
 
-Listing list_code(const Disassembly& code);
+// Gives the listing its offsets and its text, and returns each instruction's operands.
+std::vector<FlowNode> read_flow(const Disassembly& code, Listing& listing);
 
 }  // namespace zeshim::machine

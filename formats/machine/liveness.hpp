@@ -6,11 +6,6 @@
 
 namespace zeshim::machine {
 
-struct FlowNode {
-    Operands operands;
-    std::vector<std::size_t> targets;  // positions in the kernel
-};
-
 // For each instruction, the registers that it uses or that hold a value which is yet to be read.
 std::vector<std::uint32_t> live_registers(std::span<const FlowNode> code,
                                           std::uint32_t register_bytes);

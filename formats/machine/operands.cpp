@@ -1,6 +1,7 @@
 #include "formats/machine/operands.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
 namespace zeshim::machine {
@@ -23,6 +24,22 @@ std::optional<std::uint32_t> number_after(std::string_view text, std::string_vie
     if (found == text.npos) return std::nullopt;
     text.remove_prefix(found + mark.size());
     return take_number(text);
+}
+
+// Reads the start of "0x10000:ud", "-64:w" or "+0x40]". The compiler moves some numbers as floats.
+std::optional<std::int32_t> signed_number(std::string_view text) {
+    if (float real = 0; text.ends_with(":f") && !text.starts_with("0x")) {
+        if (std::from_chars(text.begin(), text.end(), real).ec != std::errc{}) return std::nullopt;
+        return std::bit_cast<std::int32_t>(real);
+    }
+    const bool is_negative = text.starts_with('-');
+    if (is_negative || text.starts_with('+')) text.remove_prefix(1);
+    const bool is_hex = text.starts_with("0x");
+    if (is_hex) text.remove_prefix(2);
+    std::uint32_t number = 0;
+    if (std::from_chars(text.begin(), text.end(), number, is_hex ? 16 : 10).ec != std::errc{})
+        return std::nullopt;
+    return static_cast<std::int32_t>(is_negative ? 0 - number : number);
 }
 
 std::string_view take_word(std::string_view& rest) {
@@ -126,24 +143,42 @@ private:
         return *number * register_bytes_ + element * type_bytes(word);
     }
 
-    void add_block(std::vector<Span>& spans, std::size_t position, std::uint32_t bytes) const {
-        if (const auto start = start_of(position)) add_span(spans, *start, bytes);
+    Span add_block(std::vector<Span>& spans, std::size_t position, std::uint32_t bytes) const {
+        const std::optional<std::uint64_t> start = start_of(position);
+        if (!start || *start + bytes > max_register_file_bytes) return {};
+        add_span(spans, *start, bytes);
+        return {static_cast<std::uint32_t>(*start), bytes};
     }
 
     // A source's length stands on the operand, or else in the comment, as in "wr:2+4, rd:1".
+    Span add_source(std::size_t source) {
+        if (source >= words_.size()) return {};
+        const auto in_comment = number_after(comment_, source == 1 ? "wr:" : "+");
+        const std::uint32_t registers =
+            number_after(words_[source], ":").value_or(in_comment.value_or(1));
+        return add_block(operands_.reads, source, registers * register_bytes_);
+    }
+
+    // The comment ends in the address, as in "[A-0x40]" or "[src0+0x10]".
     void parse_send() {
-        const std::uint32_t response = number_after(comment_, "rd:").value_or(1);
-        const bool is_in_bytes = comment_.find(" B;") != comment_.npos;
-        add_block(operands_.writes, 0,
-                  is_in_bytes ? (response + register_bytes_ - 1) / register_bytes_ * register_bytes_
-                              : response * register_bytes_);
-        for (const std::size_t source : {1, 2}) {
-            if (source >= words_.size()) return;
-            const auto in_comment = number_after(comment_, source == 1 ? "wr:" : "+");
-            const std::uint32_t registers =
-                number_after(words_[source], ":").value_or(in_comment.value_or(1));
-            add_block(operands_.reads, source, registers * register_bytes_);
-        }
+        std::uint32_t response = number_after(comment_, "rd:").value_or(1);
+        if (comment_.find(" B;") != comment_.npos)
+            response = (response + register_bytes_ - 1) / register_bytes_;
+        Message& message = operands_.message.emplace();
+        message.response = add_block(operands_.writes, 0, response * register_bytes_);
+        message.address = add_source(1).first;
+        message.data = add_source(2);
+        const std::size_t sign = comment_.find_first_of("+-", comment_.rfind('['));
+        if (sign != comment_.npos)
+            message.displacement = signed_number(comment_.substr(sign)).value_or(0);
+    }
+
+    // One bit for each accumulator that an operand such as "acc2.0<1>:d" covers.
+    std::uint32_t accumulators_of(std::string_view word) const {
+        const std::optional<std::uint32_t> first = number_after(word, "acc");
+        if (!first || *first >= 16) return 0;
+        const bool is_double = lanes_ * type_bytes(word) > register_bytes_;
+        return (is_double ? 3U : 1U) << *first;
     }
 
     // "dpas.DxR": R rows of results, and D double words along the sum.
@@ -175,8 +210,15 @@ private:
             } else if (!is_result && word.find("r[") != word.npos) {
                 operands_.indirect_read = {
                     number_after(word.substr(0, word.find(']')), ",").value_or(0), lanes_ * bytes};
+            } else {
+                (is_result ? operands_.accumulators_written : operands_.accumulators_read) |=
+                    accumulators_of(word);
+                operands_.reads_thread_number |= !is_result && word.starts_with("sr0.0<");
             }
         }
+        operands_.is_move = opcode_ == "mov";
+        if (lanes_ == 1 && (operands_.is_move || opcode_ == "add") && !words_.empty())
+            operands_.constant = signed_number(words_.back());
         if (!words_.empty() && words_.front().starts_with("a0.0<")) {
             std::string_view last = words_.back();
             operands_.address = take_number(last);

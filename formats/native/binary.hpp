@@ -36,6 +36,7 @@ struct Kernel {
     Addressing addressing;
     Hash description;    // of all that the binary tells the driver about the kernel
     std::string format;  // with its version, which is all that a binary says of its compiler
+    bool has_call_stack = false;  // then its spill is the room for that
 };
 
 // One device's binary. Kernels that were built together share one.

@@ -74,7 +74,9 @@ public:
                 scratch_.first_slot != 0,
                 scratch_.global_bytes(figures_),
                 addressing_,
-                description};
+                description,
+                {},
+                has_call_stack_};
     }
 
 private:
@@ -96,6 +98,8 @@ private:
                 figures_.simd = word(body, 3);
                 addressing_.has_4gb_buffers = word(body, 19) != 0;
                 figures_.registers = word(body, 20);
+                // The oldest compilers end the token before this.
+                has_call_stack_ = body.size() > 29 * sizeof(std::uint32_t) && word(body, 29) != 0;
                 break;
             case Token::local_surface:
                 figures_.local_bytes = word(body, 1);
@@ -136,6 +140,7 @@ private:
     Figures figures_;
     Scratch scratch_;
     Addressing addressing_;
+    bool has_call_stack_ = false;
     ArgumentEvidence arguments_;
 };
 

@@ -19,6 +19,7 @@ constexpr std::uint32_t exact_pieces_revision = 73;
 
 struct Description {
     bool has_code = false;
+    bool has_call_stack = false;
     Figures figures;
     Scratch scratch;
     ArgumentEvidence arguments;
@@ -30,6 +31,7 @@ void read_execution_env(YamlCursor& yaml, Description& kernel) {
     Figures& figures = kernel.figures;
     yaml.each_key([&](std::string_view key) {
         if (key == "has_4gb_buffers") kernel.addressing.has_4gb_buffers = yaml.string() == "true";
+        if (key == "has_stack_calls") kernel.has_call_stack = yaml.string() == "true";
         if (key == "grf_count") figures.registers = yaml.number();
         if (key == "simd_size") figures.simd = yaml.number();
         if (key == "spill_size") figures.spill_bytes = yaml.number();
@@ -153,6 +155,7 @@ private:
         Kernel kernel{name, description.figures,
                       description.arguments.signature(revision >= exact_pieces_revision)};
         kernel.addressing = description.addressing;
+        kernel.has_call_stack = description.has_call_stack;
         kernel.description = description.hash;
         kernel.format = fmt::format("zebin 1.{}", revision);
         Figures& figures = kernel.figures;

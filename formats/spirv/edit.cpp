@@ -255,7 +255,7 @@ private:
 }  // namespace
 
 Bytes extract_kernel(const Module& module, const std::string& name, OtherVariables kept) {
-    if (module.traits().uses_function_pointers) {
+    if (module.traits().uses_function_pointers || module.traits().invokes_simd) {
         throw FormatError("a module that uses function pointers cannot be cut");
     }
     return Extractor(module, name, kept).run();

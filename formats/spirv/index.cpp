@@ -66,8 +66,8 @@ Index::Index(ByteView module)
             functions.push_back({.id = instruction[2], .begin = instruction.offset()});
         }
         define(instruction, in_function);
-        uses_function_pointers |= opcode == spv::OpConstantFunctionPointerINTEL ||
-                                  opcode == spv::OpFunctionPointerCallINTEL;
+        has_function_pointers |= opcode == spv::OpConstantFunctionPointerINTEL ||
+                                 opcode == spv::OpFunctionPointerCallINTEL;
         if (!in_function) {
             read_global(instruction);
         } else if (opcode == spv::OpFunctionEnd) {
@@ -115,6 +115,13 @@ void Index::read_global(const Instruction& instruction) {
             break;
         case spv::OpExtInstImport:
             instruction_sets_[instruction[1]] = classify_set(instruction.string(2));
+            has_debug_info |= instruction.string(2).find("ebug") != std::string_view::npos;
+            break;
+        case spv::OpCapability:
+            has_function_pointers |= instruction[1] == spv::CapabilityFunctionPointersINTEL;
+            break;
+        case spv::OpSource:
+            states_opencl_c |= instruction[1] == spv::SourceLanguageOpenCL_C;
             break;
         case spv::OpModuleProcessed:
             // The two forms of debug information name their producer here and in a string.
@@ -197,10 +204,10 @@ void Index::read_decoration(const Instruction& instruction) {
             attributes_[target].host_name = instruction.string(4);
             break;
         case spv::DecorationReferencedIndirectlyINTEL:
-            uses_function_pointers = true;
+            has_indirect_functions = true;
             break;
         case spv::DecorationVectorComputeFunctionINTEL:
-            vector_backend = true;
+            vector_backend = attributes_[target].is_vector_function = true;
             break;
         default:
             break;
@@ -319,6 +326,14 @@ const Function& Index::implementation(const Kernel& kernel) const {
     const bool wrapped = callee != nullptr && !attributes(callee->id).entry_point &&
                          callee->parameters.size() == entry.parameters.size();
     return wrapped ? *callee : entry;
+}
+
+bool Index::has_vector_kernel() const {
+    return std::ranges::any_of(entry_points, [&](Word offset) {
+        const Function* entry = function(at(offset)[2]);
+        return entry == nullptr || attributes(entry->id).is_vector_function ||
+               attributes(entry->forwards_to).is_vector_function;
+    });
 }
 
 InstructionSet Index::instruction_set(Id import) const {

@@ -23,6 +23,7 @@ struct Attributes {
     bool in_group = false;  // a target of OpGroupDecorate
     bool fixes_sub_groups = false;
     bool has_group_bound = false;
+    bool is_vector_function = false;
     std::string_view linkage_name;
     std::string_view host_name;
     std::optional<Word> built_in;
@@ -78,6 +79,8 @@ struct Module::Index {
     const Function& entry_function(const Kernel& kernel) const;
     // The function that a kernel's entry point wraps, or else the entry point's own.
     const Function& implementation(const Kernel& kernel) const;
+    bool has_vector_kernel() const;
+
     InstructionSet instruction_set(Id import) const;
     bool is_debug_info(const Instruction& instruction) const;
     bool is_line_or_debug_info(const Instruction& instruction) const;
@@ -93,7 +96,10 @@ struct Module::Index {
     std::vector<Word> entry_points;
     std::vector<Word> variables;  // those at module scope
     std::map<Word, Word> spec_constant_sizes;
-    bool uses_function_pointers = false;
+    bool has_function_pointers = false;
+    bool has_indirect_functions = false;
+    bool states_opencl_c = false;
+    bool has_debug_info = false;
     bool vector_backend = false;
     bool from_triton = false;
     std::vector<Id> without_contraction;  // the functions that have the mode ContractionOff

@@ -91,6 +91,20 @@ bool is_splice_mark(const Index& /*index*/, const Instruction& instruction) {
     return text.find("0xcafefa") != text.npos || text.find(".implicit_PSEUDO_INPUT") != text.npos;
 }
 
+// SYCL's invoke_simd marks the functions that it calls as referenced indirectly, and yet names them
+// in the call. No pointer to one exists unless the module has that capability.
+Traits traits_of(const Index& index) {
+    const bool invokes_simd = index.has_indirect_functions && index.vector_backend &&
+                              !index.has_function_pointers && !index.has_vector_kernel();
+    Language language = index.states_opencl_c ? Language::opencl_c : Language::unknown;
+    if (index.from_triton) language = Language::triton;
+    return {.uses_function_pointers =
+                index.has_function_pointers || (index.has_indirect_functions && !invokes_simd),
+            .vector_backend = index.vector_backend,
+            .invokes_simd = invokes_simd,
+            .language = language};
+}
+
 std::unique_ptr<const Index> read_module(ByteView code) {
     auto index = std::make_unique<Index>(code);
     for (const Word offset : index->entry_points) {
@@ -105,7 +119,7 @@ std::unique_ptr<const Index> read_module(ByteView code) {
                               entry_point.string(3).find("_Z") == std::string_view::npos &&
                               !entry_point.string(3).starts_with("__");
     }
-    index->traits = {index->uses_function_pointers, index->vector_backend, index->from_triton};
+    index->traits = traits_of(*index);
     return index;
 }
 

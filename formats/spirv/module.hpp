@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/bytes.hpp"
+#include "formats/language.hpp"
 #include "formats/signature.hpp"
 
 namespace zeshim::spirv {
@@ -29,7 +30,9 @@ struct Kernel {
 struct Traits {
     bool uses_function_pointers = false;
     bool vector_backend = false;  // ESIMD and the like
-    bool from_triton = false;
+    // Its kernels are ordinary ones that call functions of the vector back end.
+    bool invokes_simd = false;
+    Language language = Language::unknown;
 };
 
 // An index over SPIR-V that someone else owns. It steps over instructions that it does not know.
@@ -60,6 +63,10 @@ public:
     bool reaches_group_operation(const Kernel& kernel) const;
     // Inline assembly that holds the place of machine code which is put in later.
     bool reaches_splice_mark(const Kernel& kernel) const;
+
+    // Returns "file:line" of the outermost lambda in the kernel that a source file holds, and not
+    // a header. It takes debug information.
+    std::optional<std::string> lambda_place(const Kernel& kernel) const;
 
     struct Index;
     const Index& index() const { return *index_; }

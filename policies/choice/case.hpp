@@ -53,7 +53,7 @@ struct KernelCase {
     std::optional<Reason> obstacle;    // why nothing may be tried
     std::vector<Trial> trials;
 
-    std::uint32_t spill() const { return before.spill_bytes.value_or(0); }
+    std::uint32_t spill() const { return before.spill().value_or(0); }
     std::uint32_t registers() const { return before.registers.value_or(default_registers); }
     bool enforced() const { return settings.mode == Mode::enforce; }
     // The largest group that it will be launched with, or 0 if nobody says.
@@ -77,8 +77,23 @@ struct KernelCase {
     const Figures& best() const { return chosen() ? chosen()->figures : before; }
     bool still_spills() const {
         // Older drivers count private arrays among the bytes.
-        const bool has_lost_its_accesses = before.spill_traffic > 0U && best().spill_traffic == 0U;
-        return best().spill_bytes > settings.large_grf.spill_threshold && !has_lost_its_accesses;
+        const bool has_lost_its_accesses = before.traffic() > 0U && best().spill_traffic == 0U;
+        return best().spill() > settings.large_grf.spill_threshold && !has_lost_its_accesses;
+    }
+
+    // Whether a search is to remove this build's private memory. Until its code has been read, any
+    // of that may be accessed in a loop.
+    bool minds_private_memory(const Figures& build) const {
+        return settings.rebuild.private_memory &&
+               (build.has_unread_private_memory() || build.loop_private_accesses > 0U);
+    }
+
+    bool needs_further_cure() const { return still_spills() || minds_private_memory(best()); }
+
+    // For one hardware thread, what further registers would have to hold.
+    std::uint64_t bytes_to_cure() const {
+        return std::uint64_t{spill()} +
+               (minds_private_memory(before) ? before.private_bytes.value_or(0) : 0);
     }
 };
 

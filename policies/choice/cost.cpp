@@ -17,20 +17,19 @@ double for_each_item(const Figures& build, std::optional<std::uint32_t> thread_b
 // A spill in whose code no access was found is in a form that the reader does not know.
 bool traffic_decides(const KernelCase& kernel, const Figures& one, const Figures& other) {
     const auto is_known = [](const Figures& build) {
-        return build.spill_traffic || build.spill_bytes == 0U;
+        return build.traffic() && !build.has_unread_private_memory();
     };
-    return kernel.before.spill_traffic > 0U && is_known(one) && is_known(other);
+    return kernel.before.traffic() > 0U && is_known(one) && is_known(other);
 }
 
 double spill_cost(const KernelCase& kernel, const Figures& build, bool by_traffic) {
+    if (by_traffic) return build.traffic().value_or(0);
+    // Nothing tells how much the original's private memory is used, so it counts only on request.
     const Figures& before = kernel.before;
-    const double added_private = std::max(
-        for_each_item(build, build.private_bytes) - for_each_item(before, before.private_bytes),
-        0.0);
-    if (!by_traffic) return for_each_item(build, build.spill_bytes) + added_private;
-    const double uses =
-        before.spill_traffic.value_or(0) / std::max(for_each_item(before, before.spill_bytes), 1.0);
-    return build.spill_traffic.value_or(0) + added_private * uses;
+    const double given =
+        kernel.minds_private_memory(before) ? 0 : for_each_item(before, before.private_bytes);
+    return for_each_item(build, build.spill()) +
+           std::max(for_each_item(build, build.private_bytes) - given, 0.0);
 }
 
 // 2 for a halving, and 1 where nothing is lost.
@@ -73,9 +72,12 @@ bool is_better(const KernelCase& kernel, const Trial& one, const Trial& other) {
 }
 
 std::string describe_spill(const Figures& build) {
-    std::string bytes = fmt::format("{} bytes", build.spill_bytes.value_or(0));
-    if (build.spill_traffic.value_or(0) == 0) return bytes;
-    return fmt::format("{} with a traffic of {}", bytes, *build.spill_traffic);
+    std::string text = fmt::format("{} bytes", build.spill().value_or(0));
+    if (build.spill_traffic > 0U)
+        text += fmt::format(" with a traffic of {}", *build.spill_traffic);
+    if (build.private_traffic > 0U)
+        text += fmt::format(" beside a private traffic of {}", *build.private_traffic);
+    return text;
 }
 
 }  // namespace zeshim

@@ -5,8 +5,8 @@
 // The one measure by which a kernel's builds are ranked.
 namespace zeshim {
 
-// By what their spills cost one work-item: the traffic where both builds have been read, and else
-// the bytes. Private memory that a build adds is taken to be used as often as the original's spill.
+// Compares what two builds move for one work-item, in spills and private memory together. That is
+// their traffic where both have been read, and else their bytes.
 bool spills_less(const KernelCase& kernel, const Figures& one, const Figures& other);
 
 // The same, with what each gives up: a build with half the threads, or half the width, must remove

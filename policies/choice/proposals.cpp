@@ -66,7 +66,7 @@ std::vector<Recipe> proposed_recipes(const KernelCase& kernel) {
     // Other cures are for a spill, and wait until the kernel has the size that a rule demands.
     const auto may_act = [&](const Cure* cure, const Recipe& recipe) {
         return cure->sets == Sets::registers ||
-               (kernel.still_spills() && (!demanded || demanded == recipe.registers()));
+               (kernel.needs_further_cure() && (!demanded || demanded == recipe.registers()));
     };
     Recipe first = as_it_is(kernel);
     const bool is_beginning = std::ranges::all_of(kernel.trials, stands_alone, &Trial::recipe);
@@ -108,7 +108,8 @@ bool is_settled(const KernelCase& kernel, const Recipe& recipe) {
 
 bool needs_attention(const KernelCase& kernel) {
     return kernel.spill() > kernel.settings.large_grf.spill_threshold ||
-           demanded_registers(kernel) || !named_recipe(kernel).steps.empty();
+           kernel.minds_private_memory(kernel.before) || demanded_registers(kernel) ||
+           !named_recipe(kernel).steps.empty();
 }
 
 bool keeps_original(const KernelCase& kernel) {
@@ -116,7 +117,7 @@ bool keeps_original(const KernelCase& kernel) {
 }
 
 std::optional<Recipe> next_recipe(const KernelCase& kernel) {
-    if (kernel.obstacle || (kernel.chosen() && !kernel.still_spills())) return std::nullopt;
+    if (kernel.obstacle || (kernel.chosen() && !kernel.needs_further_cure())) return std::nullopt;
     std::vector<Recipe> recipes;
     if (kernel.settings.rebuild.use.empty()) {
         recipes = proposed_recipes(kernel);
@@ -145,7 +146,7 @@ bool awaits_group_size(const KernelCase& kernel) {
     // In a race such a cure also runs alone, against the one that has removed the spill.
     return std::ranges::any_of(cures_in_turn(kernel.settings), [&](const Cure* cure) {
         return cure->needs_group_size &&
-               (kernel.still_spills() || (is_measured(kernel) && cure->could_help(kernel)));
+               (kernel.needs_further_cure() || (is_measured(kernel) && cure->could_help(kernel)));
     });
 }
 
@@ -166,21 +167,35 @@ Reason why_nothing_tried(const KernelCase& kernel) {
 }
 
 std::vector<std::string> untried_keys(const KernelCase& kernel) {
-    if (!kernel.still_spills() || next_recipe(kernel)) return {};
+    if (needs_attention(kernel) && next_recipe(kernel)) return {};
     std::vector<std::string> keys;
+    KernelCase minding = kernel;
+    if (!kernel.settings.rebuild.private_memory && kernel.settings.rebuild.use.empty() &&
+        kernel.best().loop_private_accesses > 0U) {
+        minding.settings.rebuild.private_memory = true;
+        keys.emplace_back(private_memory_key);
+    }
+    if (kernel.obstacle || !minding.needs_further_cure()) return {};
+    const bool has_next = next_recipe(minding).has_value();
     for (const Cure* cure : all_cures()) {
         if (!cure->could_help(kernel)) continue;
-        const config::Option& key = *config::find_option(cure->switch_key);
-        KernelCase changed = kernel;
-        key.set(changed.settings, key.value_for_true());
+        KernelCase changed = minding;
+        turn_on(cure->switch_key, changed.settings);
         // A launch will show the size.
         if (!cure->is_enabled(kernel.settings) && cure->needs_group_size &&
             kernel.known_group_items() == 0) {
             changed.launch_group_items = 1;
         }
-        if (next_recipe(changed)) keys.emplace_back(key.key);
+        const bool is_off = !cure->is_enabled(kernel.settings);
+        if (has_next ? is_off : next_recipe(changed).has_value())
+            keys.emplace_back(cure->switch_key);
     }
     return keys;
+}
+
+void turn_on(std::string_view key, Settings& settings) {
+    const config::Option& option = *config::find_option(key);
+    option.set(settings, option.value_for_true());
 }
 
 }  // namespace zeshim

@@ -26,7 +26,10 @@ bool awaits_group_size(const KernelCase& kernel);
 // For a kernel that needs attention and has no trial.
 Reason why_nothing_tried(const KernelCase& kernel);
 
-// Returns the keys that, each set to true, would give the kernel a build that it has not had.
+// Returns the keys that, set to true, would give the kernel a build that it has not had.
 std::vector<std::string> untried_keys(const KernelCase& kernel);
+void turn_on(std::string_view key, Settings& settings);
+
+inline constexpr std::string_view private_memory_key = "rebuild.private_memory";
 
 }  // namespace zeshim

@@ -37,6 +37,7 @@ struct Subject {
     std::span<const std::string> module_aliases;  // its hashes as a binary and as SPIR-V
     std::function<std::string(const std::string& kernel)> kernel_id;
     std::string script;  // that `app` runs, if it is Python
+    std::function<std::optional<std::string>(const std::string& kernel)> place;
 };
 
 struct Resolution {

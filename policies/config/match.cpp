@@ -163,7 +163,9 @@ bool Matcher::matches_short_name(std::string_view pattern) {
     const Subject& subject = *subject_;
     if (!short_names_) {
         short_names_.emplace();
-        for (const std::string& name : subject.kernels) short_names_->push_back(short_names(name));
+        for (const std::string& name : subject.kernels)
+            short_names_->push_back(
+                short_names(name, subject.place ? subject.place(name) : std::nullopt));
     }
     for (std::size_t i = 0; i < subject.kernels.size(); ++i) {
         const std::string& kernel = subject.kernels[i];

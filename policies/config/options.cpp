@@ -39,6 +39,9 @@ constexpr std::array general_options{
            .description = "Whether a launch waits for its rebuild, or runs the original meanwhile"},
     Option{KEY(rebuild.queries), .type = Type::choice, .choices = queried_builds,
            .description = "The build whose figures and limits a kernel reports to the application"},
+    Option{
+        KEY(rebuild.private_memory),
+        .description = "Also search for kernels whose loops access private memory, spill or not"},
     Option{KEY(rebuild.compile),
            .description = "Make the builds that no cache holds; false uses only what one does"},
     Option{

@@ -25,6 +25,7 @@ struct Settings {
         Wait wait = Wait::launch;
         Queries queries = Queries::original;
         bool compile = true;
+        bool private_memory = false;
         bool finish_unlaunched = false;
         std::uint32_t timeout_seconds = 120;
         double min_occupancy = 0.25;

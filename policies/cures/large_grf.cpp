@@ -13,7 +13,7 @@ std::vector<std::uint32_t> likeliest_first(const KernelCase& kernel) {
     std::vector<std::uint32_t> sizes = sizes_to_try(kernel);
     if (sizes.empty()) return sizes;
     const auto enough = std::find_if(sizes.begin(), sizes.end() - 1, [&](std::uint32_t size) {
-        return added_register_bytes(kernel, size) >= kernel.spill();
+        return added_register_bytes(kernel, size) >= kernel.bytes_to_cure();
     });
     std::reverse(sizes.begin(), enough);
     std::rotate(sizes.begin(), enough, sizes.end());

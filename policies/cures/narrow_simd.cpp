@@ -56,7 +56,8 @@ public:
     std::vector<Recipe> propose(const KernelCase& kernel, const Recipe& base) const override {
         const Study& study = kernel.study;
         const std::uint32_t simd = width_below(*kernel.device, kernel.before.simd.value_or(0));
-        const bool is_safe = !study.lockstep_sign && kernel.best().loop_spill_accesses > 0U;
+        const bool is_safe = !study.lockstep_sign && (kernel.best().loop_spill_accesses > 0U ||
+                                                      kernel.minds_private_memory(kernel.best()));
         if (simd == 0 || study.register_pin || study.simd_dependence ||
             (narrowing_of(kernel.settings) == where_safe && !is_safe) ||
             !may_take_launches(kernel, std::max(base.registers(), kernel.registers()), simd)) {
@@ -91,32 +92,6 @@ public:
         if (!cause && narrowing_of(kernel.settings) != always) cause = kernel.study.lockstep_sign;
         if (!cause) return std::nullopt;
         return "its SIMD width stays, as it " + *cause;
-    }
-
-    void advise(const Finding& kernel, Advice& advice) const override {
-        const std::uint32_t simd = kernel.launched.simd.value_or(0);
-        if (simd == 0 || kernel.device.simd_widths.empty()) return;
-        const std::uint32_t narrower = width_below(kernel.device, simd);
-        if (narrower == 0)
-            return advice.say(
-                fmt::format("SIMD{} is already this device's narrowest width.", simd));
-
-        const std::string gain = fmt::format(
-            "SIMD{} would give each work-item {} times the registers", narrower, simd / narrower);
-        if (kernel.is_untried(switch_key)) {
-            const std::optional<std::string>& sign = kernel.record.lockstep_sign;
-            advice.say(sign ? fmt::format("{}. The kernel {}, so check first that it does not rely "
-                                          "on work-items running in step.",
-                                          gain, *sign)
-                            : gain + ", and was not tried.");
-            advice.set(switch_key, "true");
-        } else if (std::string tried = kernel.trial_text({this, narrower}); !tried.empty()) {
-            advice.say(std::move(tried));
-        } else if (kernel.record.simd_fixed == true) {
-            advice.say(
-                gain +
-                ", but the kernel requires or observes its sub-group size, or a variable sets it.");
-        }
     }
 
     std::variant<Step, std::string> self_test(const Figures& own,

@@ -13,9 +13,8 @@ namespace zeshim::cures {
 namespace {
 
 constexpr std::array slm_keys{
-    config::Option{
-        .key = "private_to_slm.enabled",
-        .description = "Also try a spilling kernel with its private arrays in local memory"},
+    config::Option{.key = "private_to_slm.enabled",
+                   .description = "Also try a kernel with its private arrays in local memory"},
     config::Option{
         .key = "private_to_slm.budget_bytes",
         .type = config::Type::number,
@@ -39,40 +38,6 @@ std::string describe(const spirv::SlmRewrite& rewrite) {
         if (!array.moved) remarks += ": " + array.reason;
     }
     return remarks.empty() ? "it has no private array" : remarks;
-}
-
-// Arrays move one by one, each whole, and the largest that fit go first.
-void advise_on_moving(const Finding& kernel, Advice& advice) {
-    const log::Kernel& record = kernel.record;
-    const std::uint64_t total = kernel.device.max_local_bytes;
-    const std::uint64_t used =
-        kernel.launched.local_bytes.value_or(0) + kernel.local_argument_bytes;
-    const std::uint64_t free_bytes = total - std::min(used, total);
-    const std::uint64_t smallest = std::max(record.smallest_array_bytes.value_or(0), 1U);
-    const std::string start =
-        fmt::format("Its private arrays ({} bytes a work-item)", figure_text(record.array_bytes));
-    const std::optional<std::uint32_t> items = kernel.group_items;
-    if (smallest * items.value_or(1) > free_bytes) {
-        return advice.say(
-            fmt::format("{} do not fit in the {} free bytes of local memory; the smallest "
-                        "would with groups of up to {}.",
-                        start, with_commas(free_bytes), with_commas(free_bytes / smallest)));
-    }
-    advice.set(slm_keys[0].key, "true");
-    if (!items) {
-        return advice.say(fmt::format(
-            "{} can move to local memory with groups of up to {}; no group size was seen.", start,
-            with_commas(free_bytes / smallest)));
-    }
-    const std::uint64_t group_bytes = std::uint64_t{record.array_bytes.value_or(0)} * *items;
-    Figures moved = kernel.launched;
-    moved.local_bytes = moved.local_bytes.value_or(0) + std::min(group_bytes, free_bytes);
-    const auto occupancy = kernel.occupancy_of(moved);
-    const bool is_low = occupancy && occupancy->share < Settings{}.rebuild.min_occupancy;
-    advice.say(fmt::format("{} fit in local memory {}with groups of {}, {} {} occupancy.", start,
-                           group_bytes > free_bytes ? "in part " : "", with_commas(*items),
-                           is_low ? "but at only" : "at", occupancy_text(occupancy)));
-    if (is_low) advice.set("rebuild.min_occupancy", "0");
 }
 
 class PrivateToSlm final : public Cure {
@@ -137,20 +102,6 @@ public:
     std::optional<std::string> remark(const KernelCase& kernel) const override {
         const std::optional<Reason> reason = why_unused(kernel);
         return reason ? std::optional(reason->detail) : std::nullopt;
-    }
-
-    void advise(const Finding& kernel, Advice& advice) const override {
-        if (kernel.launched_recipe.find(*this)) {
-            advice.say(fmt::format(
-                "Its arrays are already in local memory; the original's occupancy is {}.",
-                occupancy_text(kernel.occupancy_of(kernel.record.before))));
-        } else if (std::string tried = kernel.trial_text({this}); !tried.empty()) {
-            advice.say(std::move(tried));
-        } else if (kernel.record.array_bytes == 0U) {
-            advice.say("It has no private array that could move to local memory.");
-        } else if (kernel.is_untried(switch_key)) {
-            advise_on_moving(kernel, advice);
-        }
     }
 };
 

@@ -58,6 +58,9 @@ engine::Measurement BuiltModule::measure(ze_kernel_handle_t kernel, const std::s
     if (const native::Kernel* record = figures.simd == 1U ? recorded(name) : nullptr) {
         figures.spill_bytes = std::max(figures.spill_bytes, record->figures.spill_bytes);
     }
+    // On Xe-LP it reports no private memory that lies in scratch space.
+    if (const native::Kernel* record = is_xe_lp(device_->family) ? recorded(name) : nullptr)
+        figures.private_bytes = std::max(figures.private_bytes, record->figures.private_bytes);
     if (registers.number != 0) {
         figures.registers = registers.number;
     } else if (const native::Kernel* record = recorded(name)) {

@@ -208,8 +208,8 @@ void KernelHandle::answer_properties(const Api& api, ze_kernel_properties_t& pro
     if (!answers_queries()) {
         // DPC++ and Triton read the properties of every kernel, and its limit only by the
         // extension.
-        const bool always_reads =
-            statistics_->name().starts_with("_ZTS") || kernel_->first_search().opened().from_triton;
+        const Language language = kernel_->first_search().opened().language;
+        const bool always_reads = language == Language::sycl || language == Language::triton;
         if (!always_reads || find_extension(properties.pNext, stype_kernel_max_group)) {
             statistics_->asked_original_limit = true;
         }

@@ -19,6 +19,10 @@ compile_program(openmp_cxx programs/openmp.cpp ${sycl}/.wheels ${sycl}/bin/icpx
   -std=c++20 ${openmp_options})
 compile_program(openmp_fortran programs/openmp.F90 ${ZESHIM_STACKS}/fortran/.wheels
   ${ZESHIM_STACKS}/fortran/bin/ifx ${openmp_options} -module ${CMAKE_CURRENT_BINARY_DIR})
+compile_program(sycl_advised programs/advised.cpp ${sycl}/.wheels ${sycl}/bin/icpx
+  -fsycl -O2 -g -fsycl-device-code-split=per_kernel)
+compile_program(sycl_invoke_simd programs/invoke_simd.cpp ${sycl}/.wheels ${sycl}/bin/icpx
+  -fsycl -O2 -w -fno-sycl-device-code-split-esimd -Xclang -fsycl-allow-func-ptr)
 compile_program(torch_queue.so programs/torch/queue.cpp ${sycl}/.wheels ${sycl}/bin/icpx
   -fsycl -fsycl-host-only -O0 -shared -fPIC)
 compile_program(onednn_attention programs/onednn.cpp ${sycl}/.wheels ${CMAKE_CXX_COMPILER}
@@ -39,6 +43,6 @@ target_compile_options(application_test_support PRIVATE $<$<CONFIG:Release>:-O0>
 add_dependencies(application_test_support application_programs wrapper_driver zeshim_cli)
 
 zeshim_add_test(application_tests LABELS applications
-  SOURCES libraries_test.cpp openmp_test.cpp python_test.cpp triton_test.cpp vllm_test.cpp
+  SOURCES advice_test.cpp libraries_test.cpp openmp_test.cpp python_test.cpp triton_test.cpp vllm_test.cpp
   LIBRARIES application_test_support zeshim_formats
   DEPENDS client_linked client_sycl test_kernels)

@@ -18,7 +18,7 @@ std::string advised(const Json& sentences, const std::string& name) {
         const std::string text = sentence.text();
         const std::size_t start = text.find(name + '=');
         if (start != std::string::npos)
-            return text.substr(start, text.find_first_of(", ", start) - start);
+            return text.substr(start, text.find_first_of(", `", start) - start);
     }
     return {};
 }

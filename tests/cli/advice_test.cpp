@@ -21,11 +21,19 @@ std::string advice_on(const Log& log) {
     return advice;
 }
 
+std::string changes_for(const Log& log) {
+    std::string changes;
+    for (const Json& line : only_row(log)["source_changes"].items()) changes += line.text() + '\n';
+    UNSCOPED_INFO(changes);
+    return changes;
+}
+
 }  // namespace
 
 TEST_CASE("advice names what limits occupancy") {
     CHECK(advice_on(Log().run(rebuilt("k", 4096, 0))).empty());
-    CHECK(contains(advice_on(Log().run(rebuilt("k", 4096, 64))), "50%, limited by registers"));
+    // Nobody can act on the registers that a cure has added.
+    CHECK_FALSE(contains(advice_on(Log().run(rebuilt("k", 4096, 64))), "Occupancy"));
     // One group of 48 threads leaves 16 of the 64 unused.
     CHECK(contains(advice_on(Log().run(kept("k", 64), 1, 768)), "75%, limited by group size"));
     log::Kernel local = kept("k", 64);
@@ -34,40 +42,54 @@ TEST_CASE("advice names what limits occupancy") {
                    "50%, limited by local memory: each group takes 16,384 of 131,072"));
 }
 
-TEST_CASE("advice offers a narrower width only where that would give a new build") {
+TEST_CASE("a rule is offered only with the figures of its build") {
     log::Kernel kernel = kept("k", 64);
-    CHECK_FALSE(contains(advice_on(Log().run(kernel)), "narrow_simd"));
-    const log::Candidate tried{kernel.kernel_id, "k", "grf256+simd8", "no_gain", "", {}, 1,
-                               {256, 8, 96}};
-    CHECK(contains(advice_on(Log().add(tried).run(kernel)), "simd8 was tried and spills 96 bytes"));
-    kernel.simd_fixed = true;
-    CHECK(contains(advice_on(Log().run(kernel)), "requires or observes its sub-group size"));
+    CHECK_FALSE(contains(advice_on(Log().run(kernel)), "zeshim explain"));
+    kernel.untried = {"large_grf.narrow_simd", "private_to_slm.enabled"};
+    CHECK(advice_on(Log().run(kernel)).ends_with("`zeshim explain k` tries further cures.\n"));
 
-    kernel.untried = {"large_grf.narrow_simd"};
+    kernel.untried.clear();
+    kernel.offered_keys = {"large_grf.narrow_simd", "x = 1\n[evil]"};
     kernel.lockstep_sign = "has a volatile access";
-    const std::string advice = advice_on(Log().run(kernel));
+    const log::Candidate offered{kernel.kernel_id, "k", "grf256+simd8", "offered", "", {}, 1,
+                                 {256, 8, 32}};
+    const std::string advice = advice_on(Log().add(offered).run(kernel));
+    CHECK(contains(advice, "it runs as grf256+simd8: it spills 32 bytes"));
     CHECK(contains(advice, "The kernel has a volatile access, so check first"));
     CHECK(advice.ends_with(
         "[[rule]]\nmatch = { device = \"dg2\", kernel = \"k\" }\nlarge_grf.narrow_simd = true\n"));
 }
 
-TEST_CASE("advice on local memory goes by the kernel's arrays, not by its spill") {
-    log::Kernel kernel = kept("k", 300'000);
-    kernel.before.local_bytes = kernel.after.local_bytes = 32768;
-    kernel.array_bytes = 0;
-    CHECK(contains(advice_on(Log().run(kernel)), "no private array"));
-    CHECK_FALSE(contains(advice_on(Log().run(kernel)), "private_to_slm"));
+TEST_CASE("no source change is offered that would fail a launch") {
+    log::Kernel kernel = rebuilt("_ZTS4Ring", 4096, 0);
+    CHECK(contains(changes_for(Log().run(kernel, 1, 512)), "grf_size<256>"));
+    CHECK(changes_for(Log().run(kernel, 1, 1024)).empty());
+    CHECK(changes_for(Log().run(kernel, 1, 64).launch(kernel, 1, 1024)).empty());
+    CHECK(contains(changes_for(Log().add(kernel)), "groups of more than 512 may then fail"));
 
-    kernel.untried = {"private_to_slm.enabled"};
-    kernel.array_bytes = 256;
-    kernel.smallest_array_bytes = 64;
-    CHECK(advice_on(Log().run(kernel, 1, 64))
-              .ends_with(
-                  "fit in local memory with groups of 64, but at only 12% occupancy.\n[[rule]]\n"
-                  "match = { device = \"dg2\", kernel = \"k\" }\n"
-                  "private_to_slm.enabled = true\nrebuild.min_occupancy = 0\n"));
-    CHECK(contains(advice_on(Log().run(kernel, 1, 512)), "fit in local memory in part"));
-    CHECK(advice_on(Log().run(kernel, 1, 513)).ends_with("would with groups of up to 512.\n"));
+    // A variable acts on the program's other kernels too.
+    kernel.name = "_ZTSN6Kokkos4Impl7WrapperI8JacobianEE";
+    CHECK(changes_for(Log().run(kernel)).starts_with("Set `IGC_TotalGRFNum=256 "));
+    CHECK(changes_for(Log().run(kernel).run(healthy("other"), 1, 1024)).starts_with("Keep zeshim"));
+}
+
+TEST_CASE("a source change covers each step of the recipe, in the kernel's own language alone") {
+    log::Kernel kernel = rebuilt("k", 4096, 0);
+    kernel.language = "opencl_c";
+    // The compiler had chosen 256 by itself, and would not with another spill cost.
+    kernel.before.registers = 256;
+    kernel.build = "grf256+spillcost+simd16";
+    const std::string changes = changes_for(Log().run(kernel));
+    for (const char* part :
+         {"num-thread-per-eu 4", "-newspillcost", "intel_reqd_sub_group_size(16)"})
+        CHECK(contains(changes, part));
+    CHECK_FALSE(contains(changes, "Triton"));
+
+    kernel.language = "triton";
+    kernel.build = "grf320";
+    CHECK(changes_for(Log().run(kernel)).starts_with("Set `IGC_TotalGRFNum=320 "));
+    kernel.build = "grf256+slm";
+    CHECK(changes_for(Log().run(kernel)).empty());
 }
 
 TEST_CASE("a rule names its kernel alone, whatever the name holds") {

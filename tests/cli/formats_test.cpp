@@ -164,7 +164,7 @@ TEST_CASE("names stay text in Chromium") {
     const Sandbox box;
     save_hostile(box);
     const Json seen = in_browser(box, R"(
-        return { names: names(), tip: all("#spill .label")[0].title, title: document.title,
+        return { names: names(), tip: all("#spill .label")[0].textContent, title: document.title,
                  whole: all("tbody th")[0].title, images: all("img").length };)");
     const std::vector<Json> names = seen["names"].items();
     REQUIRE(names.size() == 6);

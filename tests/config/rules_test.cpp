@@ -47,6 +47,16 @@ TEST_CASE("a short name is what the kernel's author wrote") {
         {"__omp_offloading_802_1a2b_chemistry_IP_last_step__l9", "last_step:9"},
         {"_ZTS6LaunchIXadL_Z4tileILi8EEvPfEELi32EE", "tile<8>"},
         {"_ZTS6LaunchIXadL_Z3runI4GemmIfEEvRKNT_6ParamsEEEE", "Gemm<float>"},
+        // Frameworks' wrappers, in the shapes that Kokkos, AMReX and oneDPL give them.
+        {"_ZTSN6Kokkos4Impl5OuterINS0_7WrapperI8JacobianLb0EEENS_6PolicyEEE", "Jacobian"},
+        {"_ZTSN6Kokkos4Impl5OuterINS0_7WrapperIZ4mainEUliRdE_Lb0EEEEE", "main#1(int,double)"},
+        {"_ZTSN6Kokkos4Impl5OuterINS0_7WrapperINS0_4FillIP8ParticleEEEEEE", "Fill<Particle*>"},
+        {"_ZTSZN5amrex3ForIi6SmoothEEvT_RKT0_EUlvE_", "Smooth"},
+        {"_ZTSZN5amrex3ForIZ6advectvEUliiiE0_EEvRKT_EUlvE_", "advect#2(int,int,int)"},
+        {"_ZTSZNK6oneapi3dpl9__backend6SubmitclINS0_4WalkIN3app4DampEEEEEvT_EUlvE_", "Damp"},
+        // A type of data from another library is no functor, and a later function is not launched.
+        {"_ZTSN4vllm4NormIN3c104HalfELi8EEE", "Norm<Half,8>"},
+        {"_ZTS5FixupILi8EXadL_Z4tileILi8EEvPfEEE", "Fixup<8,&>"},
         {"_ZTSN2at6native9ReductionI" + std::string(1100, 'f') + "EE", "Reduction"}};
     for (const auto& [name, wanted] : names) {
         CHECK(short_name(name) == wanted);
@@ -58,6 +68,8 @@ TEST_CASE("a short name is what the kernel's author wrote") {
     CHECK(short_name(long_name).size() <= 48);
     CHECK(short_name(long_name + 'k') != short_name(long_name));
     CHECK(hits_kernel(short_name(long_name), long_name));
+    // Release 1.1 showed the wrapper, and rules have it so.
+    CHECK(hits_kernel("Wrapper<Jacobian>", "_ZTSN6Kokkos4Impl7WrapperI8JacobianEE"));
 }
 
 TEST_CASE("a rule also takes the short names of earlier releases, and a region's function") {

@@ -1,4 +1,5 @@
 // How builds are ranked once their machine code has been read, and which cures follow from it.
+#include "base/text.hpp"
 #include "formats/machine/loops.hpp"
 #include "policies/choice/occupancy.hpp"
 #include "tests/engine/scripted.hpp"
@@ -42,11 +43,61 @@ TEST_CASE("half the threads, and half the width, must each remove a quarter") {
     CHECK(narrowed(550) == Names{"grf256 beaten", "grf256+simd16 chosen"});
 }
 
-TEST_CASE("a spill that only moves to private memory is no gain") {
-    CHECK(search(untuned, {{"k:256", {.traffic = 0, .private_bytes = 2112}}}).at(0) ==
-          "grf256 no_gain");
-    CHECK(search(untuned, {{"k:256", {.traffic = 0, .private_bytes = 64}}}) ==
-          Names{"grf256 chosen"});
+TEST_CASE("private memory counts by its accesses, and by its bytes where those are not known") {
+    const auto leaving_private = [](std::uint32_t bytes, std::optional<std::uint32_t> traffic) {
+        const Answer answer{.traffic = traffic ? std::optional(0U) : std::nullopt,
+                            .private_bytes = bytes,
+                            .private_traffic = traffic.value_or(0)};
+        return search(untuned, {{"k:256", answer}}).at(0);
+    };
+    CHECK(leaving_private(64, 1000) == "grf256 no_gain");
+    CHECK(leaving_private(1 << 16, 100) == "grf256 chosen");
+    CHECK(leaving_private(2112, {}) == "grf256 no_gain");
+    CHECK(leaving_private(64, {}) == "grf256 chosen");
+}
+
+TEST_CASE("private accesses in loops start a search, where rebuild.private_memory says so") {
+    const auto decide = [](const std::string& configuration, std::uint32_t private_in_loops) {
+        Bench bench(configuration);
+        bench.answers = {{"k:128",
+                          {.traffic = 0,
+                           .private_bytes = 8192,
+                           .private_traffic = 400,
+                           .private_in_loops = private_in_loops}},
+                         {"k:256", {.traffic = 0}}};
+        bench.open(Names{"k"});
+        bench.decide("k");
+        const log::Kernel& logged = bench.logged.back();
+        return zeshim::joined({logged.decision, logged.reason, logged.build}, " ");
+    };
+    CHECK(decide("", 2) == "skipped private_memory original");
+    CHECK(decide("rebuild.private_memory = true", 2) == "rebuilt spills_less grf256");
+    CHECK(decide("rebuild.private_memory = true", 0) == "healthy no_spill original");
+}
+
+TEST_CASE("an exploration offers the fewest keys that give a better build, and applies none") {
+    Bench bench("large_grf.narrow_simd = false");
+    bench.explores = true;
+    const Answer table{
+        .traffic = 0, .private_bytes = 8192, .private_traffic = 400, .private_in_loops = 2};
+    const bool does_help = GENERATE(false, true);
+    bench.answers = {{"k:128",
+                      {.spill = 64,
+                       .traffic = 9,
+                       .private_bytes = 8192,
+                       .private_traffic = 400,
+                       .private_in_loops = 2}},
+                     {"k:128+spillcost", table},
+                     {"k:256", table},
+                     {"k:256+spillcost", table},
+                     {"k:256+sched", table},
+                     {"k:256/16", does_help ? Answer{.traffic = 0} : table}};
+    bench.open(Names{"k"});
+    CHECK(bench.decide("k").recipe().steps.empty());
+    const log::Kernel& logged = bench.logged.back();
+    CHECK(logged.untried.empty());
+    CHECK(logged.offered_keys == (does_help ? Names{"large_grf.narrow_simd"} : Names{}));
+    CHECK(std::ranges::count(bench.logged_candidates, "grf256+simd16 offered") == int{does_help});
 }
 
 TEST_CASE(

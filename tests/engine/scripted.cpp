@@ -71,14 +71,16 @@ public:
 
     // The answers that have a traffic are all for the kernel "k".
     engine::ReadingResult read(const engine::ReadingJob& job, const Deadline&) override {
-        const std::string key = first_word(job.kernels.at(0).bytes);
+        const std::string key = first_word(job.kernels.at(0).code.bytes);
         const Answer answer = answer_for(bench_, 'k' + key);
         if (!answer.traffic)
             return engine::ReadingResult::failed(job, {ReasonCode::unreadable, "there is no code"});
         const std::uint64_t simd = contains(key, "/16") || answer.simd == 16 ? 16 : 32;
-        return {{{machine::CodeFigures{.instructions = 1,
-                                       .in_loops = answer.in_loops,
-                                       .weighted_bytes = *answer.traffic * simd}}}};
+        return {{{machine::CodeFigures{
+            .instructions = 1,
+            .spills = {.in_loops = answer.in_loops, .weighted_bytes = *answer.traffic * simd},
+            .private_memory = {.in_loops = answer.private_in_loops,
+                               .weighted_bytes = answer.private_traffic * simd}}}}};
     }
 
 private:

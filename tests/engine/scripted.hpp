@@ -23,6 +23,8 @@ struct Answer {
     std::uint32_t in_loops = 0;
     std::uint32_t private_bytes = 0;
     std::uint32_t local_bytes = 0;
+    std::uint32_t private_traffic = 0;
+    std::uint32_t private_in_loops = 0;
 };
 
 // One process with one module. All that is public may be changed before `open`.

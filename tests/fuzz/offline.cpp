@@ -2,8 +2,8 @@
 #include "formats/machine/liveness.hpp"
 #include "formats/native/machine_code.hpp"
 #include "formats/offline/debug_info.hpp"
-#include "formats/offline/function_lines.hpp"
 #include "formats/offline/images.hpp"
+#include "formats/offline/labels.hpp"
 #include "formats/offline/stand_ins.hpp"
 #include "tests/fuzz/target.hpp"
 
@@ -36,8 +36,8 @@ void exercise(ByteView input) {
         }
         const spirv::Module module(image.code);
         offline::stand_ins_for(spirv::linkage_of(module));
-        offline::working_functions(module);
-        offline::add_function_lines(module);
+        offline::add_labels(module);
+        for (const spirv::Kernel& kernel : module.kernels()) module.lambda_place(kernel);
     }
 }
 

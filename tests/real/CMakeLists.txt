@@ -4,7 +4,8 @@ target_compile_options(real_test_support PRIVATE $<$<CONFIG:Release>:-O0>)
 
 zeshim_add_test(real_tests LABELS real
   SOURCES cache_test.cpp inputs_test.cpp interposition_test.cpp launch_test.cpp
-    machine_code_test.cpp modules_test.cpp pocl_test.cpp provenance_test.cpp rebuild_test.cpp results_test.cpp
+    listing.cpp machine_code_test.cpp modules_test.cpp pocl_test.cpp private_memory_test.cpp
+    provenance_test.cpp rebuild_test.cpp results_test.cpp
     same_results_test.cpp sycl_test.cpp variables_test.cpp worker_test.cpp
   LIBRARIES real_test_support
   DEFINITIONS KERNEL_SOURCES="${PROJECT_SOURCE_DIR}/tests/kernels"

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "tests/real/listing.hpp"
 #include "tests/real/rig.hpp"
 
 namespace zeshim::test {
@@ -11,52 +12,17 @@ namespace {
 
 constexpr const char* figures_only = "large_grf.enabled=false\nrebuild.finish_unlaunched=true\n";
 
-struct Listed {
-    std::uint64_t instructions = 0;
-    std::uint64_t stores = 0;
-    std::uint64_t fills = 0;
-    std::uint64_t in_loops = 0;  // of their own function
-
-    bool operator==(const Listed&) const = default;
-};
-
-bool is_label(const std::string& line) { return line.ends_with(':') && !contains(line, " "); }
-
-Listed read_listing(const std::vector<std::string>& listing) {
-    std::map<std::string, std::size_t> labels;
-    std::vector<bool> in_loop(listing.size());
-    for (std::size_t i = 0; i < listing.size(); ++i) {
-        const std::string code = listing[i].substr(0, listing[i].find("//")) + ' ';
-        if (is_label(listing[i])) labels[listing[i].substr(0, listing[i].size() - 1)] = i;
-        if (!contains(code, "jmpi") && !contains(code, "goto") && !contains(code, "while"))
-            continue;
-        for (const auto& [label, line] : labels) {
-            if (!contains(code, ' ' + label + ' ')) continue;
-            for (std::size_t each = line; each <= i; ++each) in_loop[each] = true;
-        }
-    }
-    Listed listed;
-    for (std::size_t i = 0; i < listing.size(); ++i) {
-        const std::string& line = listing[i];
-        if (line.starts_with("//.instCount ")) listed.instructions = std::stoul(line.substr(13));
-        const bool stores = contains(line, "spill to") || contains(line, "scratch space spill");
-        const bool fills = contains(line, "fill from") || contains(line, "scratch space fill");
-        listed.stores += stores ? 1 : 0;
-        listed.fills += fills ? 1 : 0;
-        listed.in_loops += (stores || fills) && in_loop[i] ? 1 : 0;
-    }
-    return listed;
+ListedAccess is_spill(const std::string& line) {
+    if (contains(line, "spill to") || contains(line, "scratch space spill"))
+        return ListedAccess::store;
+    const bool fills = contains(line, "fill from") || contains(line, "scratch space fill");
+    return fills ? ListedAccess::load : ListedAccess::none;
 }
 
-// A kernel that the compiler tried twice has two, and either may be the one kept.
 std::vector<Listed> listings_of(const std::string& folder, const std::string& kernel) {
     std::vector<Listed> found;
-    for (const std::string& path : list_files(folder)) {
-        if (!path.ends_with(".asm")) continue;
-        const std::vector<std::string> listing = lines(read_file(path));
-        if (std::ranges::count(listing, "//.kernel " + kernel) != 0)
-            found.push_back(read_listing(listing));
-    }
+    for (const auto& listing : compiler_listings(folder, kernel))
+        found.push_back(read_listing(listing, is_spill));
     return found;
 }
 
@@ -78,10 +44,15 @@ void check_against_listing(Rig&& rig, const Arguments& first_steps = {}) {
     CHECK(std::ranges::count(listings_of(folder, "beside_array"), plain) > 0);
 
     // All of the callee lies in its caller's loop.
-    const Listed calling = logged(trial.log.kernel("calls_in_loop"));
-    CHECK(std::ranges::any_of(listings_of(folder, "calls_in_loop"), [&](Listed listed) {
-        const std::uint64_t own_loops = std::exchange(listed.in_loops, calling.in_loops);
-        return listed == calling && calling.in_loops > own_loops;
+    const Json record = trial.log.kernel("calls_in_loop");
+    const Listed calling = logged(record);
+    // The listing does not tell spills from the saves around a call.
+    const std::uint64_t saves =
+        record.has("before_stack_accesses") ? record.number("before_stack_accesses") : 0;
+    CHECK(std::ranges::any_of(listings_of(folder, "calls_in_loop"), [&](const Listed& listed) {
+        return listed.instructions == calling.instructions &&
+               listed.stores + listed.loads == calling.stores + calling.loads + saves &&
+               calling.in_loops > listed.in_loops;
     }));
 }
 
@@ -113,7 +84,7 @@ TEST_CASE("traffic is each access's bytes for a work-item, times four in a loop"
     const Json kernel = rig.shimmed({module("spill_shapes"), "kernel=beside_array"}, figures_only)
                             .log.kernel("beside_array");
     const Listed counts = logged(kernel);
-    const std::uint64_t weighted = counts.stores + counts.fills + 3 * counts.in_loops;
+    const std::uint64_t weighted = counts.stores + counts.loads + 3 * counts.in_loops;
     const std::uint64_t thread_bytes =
         kernel.number("before_spill_traffic") * kernel.number("before_simd");
     // An access moves one to four registers of 64 bytes.

@@ -160,7 +160,7 @@ TEST_CASE("the site's preset logs a kernel's figures, and compiles nothing") {
     CHECK(cold.verdict("spilling") == "skipped/not_cached");
     CHECK(cold.kernel("spilling").number("before_loop_spill_accesses") > 0);
     CHECK(cold.of_type("span").where("kind", "candidate").empty());
-    CHECK(has_line(node.ok({"report", "logs1"}), {"rebuild.compile = true"}));
+    CHECK(has_line(node.ok({"report", "logs1"}), {"`zeshim prepare` builds its cures"}));
 
     node.ok({"prepare", kernel_file("mixed"), "--device", "bmg", "--cache", "site", "--config",
              "hpc-site"});

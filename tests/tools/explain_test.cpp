@@ -77,6 +77,38 @@ TEST_CASE_METHOD(Inspector,
     CHECK(Records{before["spilled_variables"].items()}.where("name", "live").size() == 1);
 }
 
+TEST_CASE_METHOD(Inspector, "explain tells private accesses by loop, line and array") {
+    const auto [stack, device] = GENERATE(
+        table<StackKind, std::string>({{StackKind::current, "bmg"}, {StackKind::old, "dg2"}}));
+    const std::string folder = "a folder/" + std::string(70, 'f');
+    std::filesystem::create_directories(dir / folder);
+    const std::string file =
+        dir.write(folder + "/tables.cl", R"(kernel void k(global uint* data, int rounds) {
+        uint keys[300], sums[5000], at = data[get_global_id(0)];
+        _Pragma("nounroll") for (int i = 0; i < 300; ++i) keys[i] = data[i] * at;
+        _Pragma("nounroll") for (int i = 0; i < rounds; ++i)
+            sums[data[i] % 5000] += keys[(at + i) % 300];
+        data[get_global_id(0)] = sums[at % 5000];
+    })");
+    const Arguments arguments{
+        "explain", "k", file, "--device", device, "--set", "rebuild.use=original"};
+    const Json before = explained(on(stack, joined(arguments, {"--format", "json"})))["before"];
+    INFO(before);
+    const Records arrays{before["arrays"].items()};
+    REQUIRE(arrays.size() == 2);
+    // A device takes one or two messages for each access.
+    const std::uint64_t messages = arrays.where("name", "keys").only().number("private_stores");
+    CHECK(arrays.where("name", "keys").only().number("private_loads") == messages);
+    CHECK(arrays.where("name", "sums").only().number("private_loads") == 2 * messages);
+    CHECK(arrays.where("name", "sums").only().number("bytes") == 20000);
+    CHECK(before["loops"].items().at(0).number("private_in_loops") == 3 * messages);
+    CHECK(before["lines"].items().at(0).number("line") == 5);
+
+    const Outcome narrow = on(stack, arguments, {{"COLUMNS", "80"}});
+    CHECK(has_line(narrow, {"tables.cl:5", "sums[data[i] % 5000] +="}));
+    for (const std::string& line : lines(narrow.out)) CHECK(line.size() <= 80);
+}
+
 TEST_CASE_METHOD(Inspector, "kernels of one size each get their own lines") {
     std::string source;
     for (const char* name : {"c", "a", "d", "b"})
@@ -112,7 +144,7 @@ TEST_CASE_METHOD(Inspector,
     CHECK(cold.status == 0);
     CHECK(has_line(cold, {"Registers", "128", "256"}));
     CHECK(has_line(cold, {"The original's spill likely matters"}));
-    CHECK(has_line(cold, {"FILL", "send.ugm"}));
+    CHECK(has_line(cold, {" FILL ", "send.ugm"}));
     CHECK(has_line(cold, {"no source lines", "-gline-tables-only"}));
     CHECK(contains(explain({"healthy"}).err, "zeshim run --pressure"));
     CHECK(contains(explain({"*"}).err, "matches several kernels"));

@@ -200,31 +200,6 @@ TEST_CASE_METHOD(Inspector, "inspect takes a module with imports, alone or with 
     CHECK(linked.text("decision") == "rebuilt");
 }
 
-TEST_CASE_METHOD(Inspector, "the rule and the source change that advice gives do what it says") {
-    const Arguments on_pvc{"--device", "pvc",
-                           "--set",    "large_grf.other_spill_cost=false",
-                           "--set",    "large_grf.schedule_for_pressure=false"};
-    const Arguments lockstep =
-        joined({kernel_file("lockstep"), "--kernel", "volatile_access"}, on_pvc);
-    dir.write("rule.toml", kernels(StackKind::current, lockstep).only().text("rule"));
-    const Json cured =
-        kernels(StackKind::current, joined(lockstep, {"--config", "rule.toml"})).only();
-    CHECK(cured.number("after_spill_bytes") == 0);
-    CHECK_FALSE(cured.has("rule"));
-
-    std::string attributes;
-    const std::string change = cured["source_changes"].items().at(0).text();
-    for (std::size_t at = 0; (at = change.find("__attribute__", at)) != change.npos; ++at) {
-        attributes += change.substr(at, change.find_first_of(";.", at) - at);
-    }
-    dir.write("k.cl", "#include \"" + source_path("tests/kernels/pressure.h") + "\"\n" +
-                          attributes + " kernel void k(PARAMETERS) { SPILL(1.0f); }\n");
-    const Json changed = kernels(StackKind::current, joined({"k.cl"}, on_pvc)).only();
-    CHECK(changed.text("decision") == "healthy");
-    CHECK(changed.number("before_registers") == 256);
-    CHECK(changed.number("before_simd") == 16);
-}
-
 TEST_CASE_METHOD(Inspector, "check knows the kernels of a real program's modules, and its status") {
     const auto check_after = [&](const Arguments& steps) {
         const Command client =

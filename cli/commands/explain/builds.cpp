@@ -30,11 +30,11 @@ public:
     explicit ReadingBatch(Text text)
         : job_{.depth = text == Text::included ? engine::Depth::text : engine::Depth::profile} {}
 
-    void add(const engine::DecoderSetup& setup, native::MachineCode code, Wanted wanted) {
+    void add(const engine::DecoderSetup& setup, engine::KernelCode kernel, Wanted wanted) {
         if (setup != setup_ || bytes_ > batch_code_bytes) read();
         setup_ = setup;
-        bytes_ += code.bytes.size();
-        job_.kernels.push_back(std::move(code));
+        bytes_ += kernel.code.bytes.size();
+        job_.kernels.push_back(std::move(kernel));
         wanted_.push_back(std::move(wanted));
     }
 
@@ -91,6 +91,7 @@ void add_binary(const std::string& hash, std::vector<Wanted>& kernels, const std
     const std::optional<Bytes> binary =
         load_kept_binary(cache_dir, kernels.front().row->record, hash);
     const offline::DebugReader debug(binary ? ByteView(*binary) : ByteView());
+    auto records = native::kernels_by_name(binary ? ByteView(*binary) : ByteView());
     for (Wanted& wanted : kernels) {
         const log::Kernel& record = wanted.row->record;
         const auto setup = binary ? setup_of(record, cache_dir) : std::nullopt;
@@ -102,7 +103,8 @@ void add_binary(const std::string& hash, std::vector<Wanted>& kernels, const std
                 cache_dir, record.device);
         } else if (auto code = native::machine_code(*binary, record.name)) {
             wanted.debug = debug.read(record.name);
-            batch.add(*setup, std::move(*code), std::move(wanted));
+            const machine::MemoryUse use = engine::memory_use_of(records[record.name]);
+            batch.add(*setup, {std::move(*code), use}, std::move(wanted));
         } else {
             wanted.builds->problem = "Its machine code was not found in the native binary.";
         }

@@ -91,7 +91,8 @@ public:
             const Probe probe({.device = plan_.device,
                                .assignments = request_.assignments,
                                .app = batch_.app,
-                               .cache_dir = request_.cache_dir},
+                               .cache_dir = request_.cache_dir,
+                               .explores = request_.explores},
                               work);
             const std::size_t reached = std::max(probe.trace().step, first);
             const bool has_failed = !probe.failure().empty();

@@ -13,6 +13,7 @@ struct InspectionRequest {
     std::string app;                       // as rules see it
     std::vector<std::string> assignments;  // over the configuration in force
     bool is_silent = false;  // about progress and failures, and it keeps to this driver
+    bool explores = false;   // it also builds what keys that are off would give
     // The rest is for filling a cache. Each module then has its own program's name, unless `app`
     // gives one.
     std::string cache_dir;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "formats/machine/scratch.hpp"
+
+namespace zeshim::machine {
+
+// Returns the loads and stores of private memory, which lies in scratch space or in a global
+// buffer. `spills` have their slots.
+std::vector<Access> find_private_accesses(const Disassembly& code, std::span<const FlowNode> flow,
+                                          std::span<const ScratchAccess> spills);
+
+}  // namespace zeshim::machine
