@@ -76,6 +76,27 @@ std::string spill_chart(const Report& report) {
                  all - rows.size());
 }
 
+// Most programs have nothing for this one.
+std::string private_memory_chart(const Report& report) {
+    std::vector<const KernelRow*> rows;
+    std::uint32_t largest = 1;
+    for (const KernelRow& row : report.rows) {
+        if (!row.has_private_loops()) continue;
+        rows.push_back(&row);
+        largest = std::max(largest, row.launched().loop_private_accesses.value_or(0));
+    }
+    if (rows.empty()) return {};
+    const std::size_t shown = std::min(rows.size(), most_bars);
+    std::string markup;
+    for (const KernelRow* row : std::span(rows).first(shown)) {
+        const std::uint32_t accesses = row->launched().loop_private_accesses.value_or(0);
+        markup += chart_row(
+            *row, report.job,
+            bar("private", static_cast<double>(accesses) / largest, with_commas(accesses)));
+    }
+    return chart("private", "Accesses of private memory in loops", "", markup, rows.size() - shown);
+}
+
 std::string occupancy_chart(const Report& report) {
     std::vector<std::pair<Occupancy, const KernelRow*>> rows;
     for (const KernelRow& row : report.rows) {
@@ -177,8 +198,8 @@ std::string render_html(const Report& report) {
 )",
                                    page_style);
     for (const std::string& line : overview(report.job)) page += element("p", line);
-    page += fmt::format("</header>\n<div class=\"charts\">{}{}</div>\n", spill_chart(report),
-                        occupancy_chart(report));
+    page += fmt::format("</header>\n<div class=\"charts\">{}{}{}</div>\n", spill_chart(report),
+                        private_memory_chart(report), occupancy_chart(report));
     page += table(report) + kernel_views(report);
     for (const Section& section : sections({report.job, report.rows, true})) {
         page += section_markup(section);

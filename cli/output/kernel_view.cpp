@@ -242,7 +242,9 @@ std::string remarks(const KernelRow& row, const Builds& builds, const Job& job) 
                                      {"To keep the cure without zeshim", source_changes(row, job)},
                                      {"Variables known to be spilled"},
                                      {"Builds tried"},
-                                     {"Private arrays"}};
+                                     {"Private arrays"},
+                                     {"Whole name"}};
+    if (row.name != row.short_name) items.back().lines = {row.name};
     if (builds.before && !builds.before->spilled_variables.empty()) {
         std::vector<std::string> names;
         for (const auto& variable : builds.before->spilled_variables)
@@ -282,10 +284,10 @@ std::string kernel_views(const Report& report) {
         if (!has_view(report, i)) continue;
         const bool is_first = markup.empty();
         markup +=
-            fmt::format("<details id=\"{}\"{}><summary><b>{}</b> {}</summary>{}{}{}{}</details>\n",
+            fmt::format("<details id=\"{}\"{}><summary><b>{}</b> {}</summary>{}{}{}</details>\n",
                         view_id(i), is_first ? " open" : "", escaped(row.short_name),
                         escaped(fmt::format("on {}, {}", row.record.device, row.outcome())),
-                        row.name == row.short_name ? "" : element("p", row.name),
+
                         plots(row.record, {row, builds}), source_table(row, {row, builds}, sources),
                         remarks(row, builds, report.job));
     }

@@ -78,6 +78,7 @@ TEST_CASE(
     CHECK(by_spill.status == 0);
     CHECK(contains(by_spill.err, "the loops of 1 kernel access private memory"));
     CHECK(contains(box.output({"report"}), "1 uses private memory in loops"));
+    CHECK(contains(box.output({"report", "--format", "html"}), R"(<section id="private">)"));
 }
 
 TEST_CASE("lambdas are paired by their code when their numbers have shifted") {

@@ -126,6 +126,17 @@ TEST_CASE("run --observe changes no launch, and says what would be gained") {
     CHECK(box.zeshim({"check", "--max-spill", "0"}).status == 1);
 }
 
+TEST_CASE("run's summary fits the screen, and says when it leaves rows out") {
+    const Sandbox box;
+    Arguments command{"run", "--", fake_app()};
+    for (int i = 0; i < 7; ++i)
+        command.push_back(std::string(40, 'k') + std::to_string(i) + ":9000:100");
+    const std::string summary = box.zeshim(command, {{"COLUMNS", "80"}}).err;
+    CHECK(contains(summary, "and 2 more rows"));
+    for (const std::string& line : lines(summary))
+        CHECK((line.size() <= 80 || !line.starts_with("zeshim:   ")));
+}
+
 TEST_CASE("run says why there is no summary") {
     const Sandbox box;
     CHECK(contains(box.zeshim({"run", "--", fake_app(), "k"}, {{"ZESHIM_DISABLE", "1"}}).err,

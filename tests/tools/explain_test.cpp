@@ -109,6 +109,17 @@ TEST_CASE_METHOD(Inspector, "explain tells private accesses by loop, line and ar
     for (const std::string& line : lines(narrow.out)) CHECK(line.size() <= 80);
 }
 
+TEST_CASE_METHOD(Inspector, "the page opens a kernel's source with its hottest passage") {
+    std::string source(ring_source);
+    source.insert(source.find("\t_Pragma(\"nounroll"), std::string(9, '\n'));
+    const std::string page =
+        on(StackKind::current,
+           {"explain", "ring", dir.write("ring.cl", source), "--device", "bmg", "--format", "html"})
+            .out;
+    REQUIRE(contains(page, "live[i] = in[id"));
+    CHECK(page.find("live[i] = fma") < page.find("live[i] = in[id"));
+}
+
 TEST_CASE_METHOD(Inspector, "kernels of one size each get their own lines") {
     std::string source;
     for (const char* name : {"c", "a", "d", "b"})
