@@ -79,7 +79,7 @@ private:
         if (!record_.untried.empty()) {
             say(fmt::format("`zeshim explain {}` tries further cures.",
                             shell_word(row_.short_name)));
-        } else if (record_.reason == "private_memory") {
+        } else if (record_.reason == "private_memory" && !row_.candidates.empty()) {
             say("No cure of zeshim's gains enough here.");
         }
     }

@@ -36,9 +36,18 @@ std::string without_line(const std::string& name) {
     return symbol.starts_with(region_prefix) ? symbol.substr(0, symbol.rfind("_l")) : symbol;
 }
 
+bool is_lambda(const KernelRow& row) {
+    return row.short_name.find_first_of("#:") != std::string::npos &&
+           !is_openmp_region(row.record.name);
+}
+
 // A lambda's number shifts when another is put in before it, and its line with any edit above it.
-std::string lambda_key(const KernelRow& row, std::string_view sign) {
-    return is_lambda(row) && !sign.empty() ? fmt::format("{} {}", row.record.device, sign) : "";
+// Even its machine code may then take its arguments from other registers, but the counts stay.
+std::string code_key(const KernelRow& row, const Figures& build) {
+    if (!is_lambda(row) || build.traffic().value_or(0) == 0) return {};
+    return fmt::format("{} {} {} {} {}", row.record.device, build.spill().value_or(0),
+                       build.private_bytes.value_or(0), build.loop_accesses().value_or(0),
+                       build.traffic().value_or(0));
 }
 
 std::string_view without_number(std::string_view short_name) {
@@ -46,22 +55,26 @@ std::string_view without_number(std::string_view short_name) {
 }
 
 // From the surest sign of being the same kernel to the weakest. An empty key pairs nothing.
-constexpr std::array<KeyOf, 8> pairing_keys{
+constexpr std::array<KeyOf, 9> pairing_keys{
     [](const KernelRow& row) { return row.record.kernel_id; },
     [](const KernelRow& row) {
         return fmt::format("{} {} {}", row.record.device, row.record.module_hash, row.record.name);
     },
     [](const KernelRow& row) {
-        const std::optional<std::string>& code = row.record.code_hash;
-        return code ? lambda_key(row, *code + pairing_symbol(row.record.name)) : "";
+        const std::string code = code_key(row, row.launched());
+        return code.empty() ? code : code + ' ' + pairing_symbol(row.record.name);
     },
-    [](const KernelRow& row) { return lambda_key(row, row.record.code_hash.value_or("")); },
+    [](const KernelRow& row) { return code_key(row, row.launched()); },
+    [](const KernelRow& row) { return code_key(row, row.record.before); },
     [](const KernelRow& row) { return row.record.device + ' ' + pairing_symbol(row.record.name); },
     [](const KernelRow& row) { return row.record.device + ' ' + without_line(row.record.name); },
     [](const KernelRow& row) { return without_line(row.record.name); },
     // Nothing has read the code of a healthy kernel.
     [](const KernelRow& row) {
-        return row.is_under_pressure() ? "" : lambda_key(row, without_number(row.short_name));
+        const bool is_healthy_lambda = is_lambda(row) && !row.is_under_pressure();
+        return is_healthy_lambda
+                   ? fmt::format("{} {}", row.record.device, without_number(row.short_name))
+                   : "";
     },
 };
 
@@ -129,11 +142,6 @@ std::string pairing_symbol(const std::string& name) {
     return fmt::format("{}0_0_{}{}", region_prefix,
                        abbreviated(name.substr(function + 1, line - function - 1)),
                        name.substr(line));
-}
-
-bool is_lambda(const KernelRow& row) {
-    return row.short_name.find_first_of("#:") != std::string::npos &&
-           !is_openmp_region(row.record.name);
 }
 
 std::string_view name_of(Change change) {

@@ -40,9 +40,6 @@ std::vector<const KernelRow*> worst_of_each_kernel(const Job& job);
 // the same in another checkout, and is its own symbol.
 std::string pairing_symbol(const std::string& name);
 
-// Such a kernel has only a number or a line for a name, and so is paired by its code first.
-bool is_lambda(const KernelRow& row);
-
 // Pairs kernels across a recompile, a driver update or another device; the greatest change of each
 // kind comes first.
 std::vector<KernelPair> compare(const Job& before, const Job& after);

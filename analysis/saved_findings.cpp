@@ -31,12 +31,11 @@ struct BaselineLine {
     std::optional<std::uint32_t> private_bytes;
     std::optional<std::uint32_t> private_loops;
     std::optional<std::uint32_t> private_traffic;
-    std::optional<std::string> code;  // by which a lambda is known after its number has shifted
 
     bool operator==(const BaselineLine&) const = default;
     auto operator<=>(const BaselineLine&) const = default;
     ZESHIM_FIELDS(kernel, device, spill, loops, traffic, private_bytes, private_loops,
-                  private_traffic, rounded, symbol, code)
+                  private_traffic, rounded, symbol)
 };
 
 // A field that is missing or null keeps its default, as in a log.
@@ -153,7 +152,7 @@ void add_baseline(const SavedJson& json, Job& job) {
                         .device = line.device,
                         .driver_version = baseline.driver,
                         .spill_rounded = line.rounded.value_or(false),
-                        .code_hash = line.code,
+
                         .before = figures,
                         .after = figures},
              .name = line.kernel,
@@ -176,7 +175,7 @@ BaselineLine line_of(const KernelRow& row) {
         line.private_loops = figures.loop_private_accesses;
         line.private_traffic = figures.private_traffic;
     }
-    if (is_lambda(row) && pressure_bytes(row.record.before) > 0) line.code = row.record.code_hash;
+
     if (std::string symbol = pairing_symbol(row.record.name); symbol != line.kernel)
         line.symbol = std::move(symbol);
     return line;

@@ -118,7 +118,7 @@ log::Kernel record_of(const Module& module, const Decision& decision) {
     if (module.binary_input) record.binary_hash = module.binary_input->short_hex();
     if (decision.language != Language::unknown) record.language = enum_name(decision.language);
     record.place = decision.place;
-    if (decision.original_code) record.code_hash = decision.original_code->short_hex();
+
     if (kernel.launch_group_items != 0) record.for_group_items = kernel.launch_group_items;
     record.shared_variables = state_names(kernel);
     if (decision.basis) record.cache = "hit";

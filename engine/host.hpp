@@ -43,9 +43,10 @@ public:
     Settings settings;   // for the application as a whole
     std::string dump_dir;
     std::string cache_dir;
-    bool simulated = false;  // the driver is in its no-GPU mode
-    bool prepares = false;   // it fills a cache for runs to come, and launches nothing
-    bool explores = false;   // it also builds what keys that are off would give, for advice
+    bool simulated = false;   // the driver is in its no-GPU mode
+    bool prepares = false;    // it fills a cache for runs to come, and launches nothing
+    bool explores = false;    // it also builds what keys that are off would give, for advice
+    bool only_lists = false;  // it reads no code where the driver's figures tell enough
     Cache cache{*this};
 
     // Each is found out once, and holds from then on.

@@ -152,6 +152,9 @@ Resolution Module::resolve(std::span<const std::string> names) const {
 
 Decision Module::open_decision(const std::string& name, const Measurement& measured) const {
     Resolution resolution = resolve({&name, 1});
+    // A call stack comes with private memory.
+    if (host.only_lists && measured.figures.private_bytes == 0U)
+        resolution.settings.machine_code.enabled = false;
     return {.kernel = {.name = name,
                        .settings = std::move(resolution.settings),
                        .device = &device,

@@ -46,7 +46,10 @@ std::unique_ptr<Runtime> make_runtime() {
     made->run = environment::run_id();
     made->simulated = process.simulated;
     made->prepares = environment::variable(environment::prepare_variable).has_value();
-    made->explores = environment::variable(environment::explore_variable).has_value();
+    const std::optional<std::string> inspection =
+        environment::variable(environment::inspect_variable);
+    made->explores = inspection == "explore";
+    made->only_lists = inspection == "list";
     made->dump_dir = environment::dump_dir();
     made->cache_dir = environment::cache_dir();
 

@@ -98,10 +98,12 @@ int run_explain(const ExplainOptions& options) {
     }
     FileInput input = options.files;
     input.files = paths;
-    const auto inspection = inspect_files(input, {.devices = options.filter.devices,
-                                                  .kernels = {options.kernel},
-                                                  .app = options.logs.app,
-                                                  .explores = !options.as_built});
+    const auto inspection = inspect_files(
+        input,
+        {.devices = options.filter.devices,
+         .kernels = {options.kernel},
+         .app = options.logs.app,
+         .purpose = options.as_built ? InspectionPurpose::decide : InspectionPurpose::explore});
     Job job = inspection->job();
     if (!job.kernels.empty() || !inspection->failed())
         explain(std::move(job), inspection->cache_dir(), options, {});

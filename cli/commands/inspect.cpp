@@ -74,12 +74,12 @@ std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequ
 int run_inspect(const InspectOptions& options) {
     use_named_driver(options.input.driver, true);
     require_apart(options.style.output, options.input.files);
-    InspectionRequest request{.devices = options.devices,
-                              .kernels = options.style.filter.kernels,
-                              .app = options.app,
-                              .explores = !options.as_built};
-    if (options.as_built)
-        request.assignments = {"rebuild.use=original", "machine_code.enabled=false"};
+    InspectionRequest request{
+        .devices = options.devices,
+        .kernels = options.style.filter.kernels,
+        .app = options.app,
+        .purpose = options.as_built ? InspectionPurpose::list : InspectionPurpose::explore};
+    if (options.as_built) request.assignments = {"rebuild.use=original"};
     const auto inspection = inspect_files(options.input, std::move(request));
     Job job = inspection->job();
     if (!job.kernels.empty() || !inspection->failed()) {

@@ -201,7 +201,7 @@ std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail
         table.add(std::move(cells));
     }
     if (width > 0 && detail != wide) {
-        table.fit(width - std::min(width - 1, indent.size()), {{"KERNEL", 32},
+        table.fit(width - std::min(width - 1, indent.size()), {{"KERNEL", 48},
                                                                {"GROUP"},
                                                                {"LOCAL"},
                                                                {"EMULATED"},
@@ -213,8 +213,9 @@ std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail
                                                                {"TIME"},
                                                                {"IDLE LANES"},
                                                                {"FALLBACK"},
-                                                               {"KERNEL", 20},
+                                                               {"KERNEL", 36},
                                                                {"LAUNCHES"},
+                                                               {"KERNEL", 20},
                                                                {"DECISION", 23, Cut::end},
                                                                {"STACK"},
                                                                {"PRIVATE"},

@@ -37,7 +37,7 @@ constexpr std::string_view csv_columns =
     "short_name,peak_live_registers,pressure,width_lost,active_lanes,spill_matters,rule,"
     "source_changes,raced_launches,original_timed_launches,original_device_time_ns,"
     "rebuilt_timed_launches,rebuilt_device_time_ns,race_outcome,language,answers_queries,"
-    "miss,miss_detail,shared_cache,place,code_hash,offered_keys,before_private_stores,"
+    "miss,miss_detail,shared_cache,place,offered_keys,before_private_stores,"
     "before_private_loads,before_loop_private_accesses,before_private_traffic,before_stack_bytes,"
     "before_stack_accesses,after_private_stores,after_private_loads,after_loop_private_accesses,"
     "after_private_traffic,after_stack_bytes,after_stack_accesses,launched_loop_private_accesses,"

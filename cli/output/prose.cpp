@@ -298,8 +298,9 @@ std::vector<std::string> legend(const Report& report) {
            "Where a kernel would be rebuilt, B is a build that has not run.");
     add_if([](auto& row) { return row.record.before.private_bytes > 0U; },
            "Private is the bytes of arrays and the like that lie in memory, and not in registers.");
-    add_if([](auto& row) { return row.record.before.stack_bytes > 0U; },
-           "Stack is the room for calls, which the driver counts as spill.");
+    add_if(
+        [](auto& row) { return row.record.before.stack_bytes > 0U; },
+        "Stack, which --wide always shows, is the room for calls that the driver counts as spill.");
     add_if([](auto& row) { return row.record.before.traffic() > 0U; },
            "In loops counts the accesses of spills and private memory. Traffic is their bytes for "
            "one work-item, times four for each loop.");

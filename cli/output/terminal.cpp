@@ -28,6 +28,8 @@ std::size_t harmless_length(std::string_view rest) {
     return first && !steers_terminal(*first) ? first->length : 0;
 }
 
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
 std::size_t width_of(std::string_view shown) {
     return shown.size() -
            static_cast<std::size_t>(std::ranges::count_if(shown, utf8::is_continuation));
@@ -60,8 +62,15 @@ std::string shortened(std::string_view shown, std::size_t width, Cut cut) {
     std::size_t tail = cut == Cut::end ? 0 : width - gap.size();
     if (cut == Cut::middle) tail /= 2;
     const std::size_t head = width - gap.size() - tail;
-    return fmt::format("{}{}{}", shown.substr(0, offset_of_character(shown, head)), gap,
-                       shown.substr(offset_of_character(shown, full - tail)));
+    std::size_t head_end = offset_of_character(shown, head);
+    std::size_t tail_start = offset_of_character(shown, full - tail);
+    // The rest of a number would read as another number.
+    const auto splits_number = [&](std::size_t at) {
+        return at > 0 && at < shown.size() && is_digit(shown[at - 1]) && is_digit(shown[at]);
+    };
+    while (splits_number(head_end)) --head_end;
+    while (splits_number(tail_start)) ++tail_start;
+    return fmt::format("{}{}{}", shown.substr(0, head_end), gap, shown.substr(tail_start));
 }
 
 std::string wrapped(std::string_view shown, std::string_view indent, std::size_t width) {

@@ -40,7 +40,7 @@ void prepare_child(const Probe::Plan& plan, const std::string& folder) {
     ::unsetenv(environment::linker_variable);
     set_variable("ZESHIM_LOG_DIR", folder + "/logs");
     if (!plan.cache_dir.empty()) set_variable("ZESHIM_CACHE_DIR", plan.cache_dir);
-    if (plan.explores) set_variable(environment::explore_variable, "1");
+    set_variable(environment::inspect_variable, plan.inspection);
     ConfigFlags flags{.assignments = {"log.enabled=true", "log.max_size_mb=1024",
                                       "cache.enabled=false", "cache.shared=[]",
                                       "rebuild.compile=true", "timing.enabled=false",

@@ -21,7 +21,7 @@ public:
         std::string app;                        // as rules see it
         unsigned timeout_seconds = 0;           // 0 is none
         std::string cache_dir;                  // for `assignments` that turn the cache on
-        bool explores = false;
+        std::string inspection;                 // the value of environment::inspect_variable
     };
 
     // Returns when the child has ended. Throws DeathBySignal if the user interrupts it.

@@ -140,7 +140,6 @@ struct Kernel {
     std::optional<std::string> shared_cache;  // the folder, if one gave any of its builds
     std::optional<std::string> language;      // as far as the module tells it
     std::optional<std::string> place;         // "file:line" of its lambda, from debug information
-    std::optional<std::string> code_hash;     // of the original's machine code, if that was read
     std::vector<std::string> offered_keys;  // that, set to true, give the candidate that is offered
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
@@ -152,7 +151,7 @@ struct Kernel {
                     built_by, added_memory_bytes, shared_variables, binary_hash, for_group_items,
                     before_binary, after_binary, simd_required, lockstep_sign, untried, array_bytes,
                     smallest_array_bytes, answers_queries, miss, miss_detail, shared_cache,
-                    language, place, code_hash, offered_keys)
+                    language, place, offered_keys)
 #define ZESHIM_BOTH(name) \
     field("before_" #name, self.before.name), field("after_" #name, self.after.name);
         ZESHIM_EACH(ZESHIM_BOTH, ZESHIM_FIGURES)

@@ -9,8 +9,8 @@ namespace zeshim::environment {
 
 // `zeshim prepare` sets this one for the library in its own children.
 inline constexpr const char* prepare_variable = "ZESHIM_PREPARING";
-// `zeshim inspect` and `zeshim explain` set this one in the same way.
-inline constexpr const char* explore_variable = "ZESHIM_EXPLORING";
+// `zeshim inspect` and `zeshim explain` set this one in the same way, to "explore" or "list".
+inline constexpr const char* inspect_variable = "ZESHIM_INSPECTING";
 // `zeshim run` sets this one for a driver that has a C library of its own. It holds the dynamic
 // linker and then the folders of the libraries, with colons between.
 inline constexpr const char* linker_variable = "ZESHIM_LINKER";

@@ -39,12 +39,12 @@ std::string judged(const Log& before, const Log& after, const Arguments& flags =
            std::to_string(outcome.status);
 }
 
-log::Kernel numbered_lambda(int number, const std::string& code, std::uint32_t spill) {
+log::Kernel numbered_lambda(int number, const std::string& module, std::uint32_t spill) {
     const std::string name =
         "_ZTSZ4mainEUliE" + (number == 1 ? "" : std::to_string(number - 2)) + '_';
-    log::Kernel kernel = spill == 0 ? healthy(name) : kept(name, spill);
-    kernel.kernel_id += kernel.module_hash = code;
-    if (spill != 0) kernel.code_hash = "code of " + std::to_string(spill);
+    log::Kernel kernel = spill == 0 ? healthy(name) : measured(name, {spill, spill}, {});
+    kernel.kernel_id += kernel.module_hash = module;
+
     return kernel;
 }
 

@@ -73,6 +73,18 @@ TEST_CASE("an array that has left the registers is told of, and comes back on re
     CHECK(cured.log.kernel("small_table").number("after_private_traffic") == 0);
 }
 
+TEST_CASE("a quick listing tells private memory and call stacks as a full one does") {
+    const Rig rig(StackKind::current, "bmg");
+    const Outcome outcome = run_ok(rig.stack.command(
+        {zeshim_command(), "inspect", kernel_file("private_memory"), kernel_file("recursion"),
+         kernel_file("mixed"), "--device", "bmg", "--as-built", "--format", "json"},
+        {{"HOME", rig.dir.path()}}));
+    const Records kernels{Json::parse(outcome.out)["kernels"].items()};
+    CHECK(kernels.where("name", "small_table").only().text("reason") == "private_memory");
+    CHECK(kernels.where("name", "only_recurses").only().text("decision") == "healthy");
+    CHECK_FALSE(kernels.where("name", "spilling").only().has("before_instructions"));
+}
+
 TEST_CASE("a call stack is no spill, and costs no build") {
     Rig rig(StackKind::current, GENERATE("tgllp", "dg2", "pvc", "bmg"));
     const Trial trial =

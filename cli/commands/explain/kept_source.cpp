@@ -14,20 +14,49 @@
 
 namespace zeshim::cli {
 
-std::optional<ModuleSource> kept_source(const KernelRow& row, const std::string& cache_dir) try {
+namespace {
+
+// Returns the row of the kernel as explored here, if it comes out as it did in the run.
+std::optional<KernelRow> explored_again(const KernelRow& row, const std::string& cache_dir) {
+    InspectionRequest request = request_like(row);
+    request.purpose = InspectionPurpose::explore;
+    const Figures& there = row.record.before;
+    for (ModuleSource& source : kept_sources(row, cache_dir)) {
+        const auto built = build_again(std::move(source), row, request);
+        if (!built) break;
+        for (KernelRow& each : built->job().kernels) {
+            const Figures& here = each.record.before;
+            if (here.registers == there.registers && here.simd == there.simd &&
+                here.traffic() == there.traffic())
+                return std::move(each);
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<ModuleSource> kept_sources(const KernelRow& row, const std::string& cache_dir) try {
     const std::optional<Bytes> binary =
         load_kept_binary(cache_dir, row.record, row.record.before_binary);
-    if (!binary) return std::nullopt;
+    if (!binary) return {};
     const ModuleSource original =
         engine::load_lacking_source({cache_dir, 0}, Hash().add(*binary))
             .value_or(ModuleSource{.native = true, .inputs = {{.code = *binary}}});
     const std::optional<Program> program = Program::read(original);
-    if (!program || !program->constants_known) return std::nullopt;
-    ModuleSource source = make_candidate(*program, row.record.name, Extent::kernel, {}, {}).source;
-    restore_addressing(*program, native::kernels_by_name(*binary)[row.record.name], source);
-    return source;
+    if (!program || !program->constants_known) return {};
+    std::vector<ModuleSource> sources;
+    for (const Extent extent : {Extent::kernel, Extent::module}) {
+        Candidate plain = make_candidate(*program, row.record.name, extent, {}, {},
+                                         spirv::OtherVariables::exported);
+        restore_addressing(*program, native::kernels_by_name(*binary)[row.record.name],
+                           plain.source);
+        sources.push_back(std::move(plain.source));
+        if (plain.is_whole || program->kernel_names().size() == 1) break;
+    }
+    return sources;
 } catch (const std::runtime_error&) {
-    return std::nullopt;
+    return {};
 }
 
 InspectionRequest request_like(const KernelRow& row) {
@@ -43,18 +72,9 @@ InspectionRequest request_like(const KernelRow& row) {
 void explore_cures(KernelRow& row, const std::string& cache_dir) {
     if (row.record.untried.empty() || !row.is_under_pressure()) return;
     say(fmt::format("trying further cures on {}; --as-built does without", row.short_name));
-    std::optional<ModuleSource> source = kept_source(row, cache_dir);
-    InspectionRequest request = request_like(row);
-    request.explores = true;
-    const auto built = source ? build_again(std::move(*source), row, request) : nullptr;
-    const Job job = built ? built->job() : Job();
-    const auto same = std::ranges::find_if(job.kernels, [&](const KernelRow& each) {
-        const Figures& here = each.record.before;
-        const Figures& there = row.record.before;
-        return here.registers == there.registers && here.simd == there.simd &&
-               here.traffic() == there.traffic();
-    });
-    if (same == job.kernels.end())
+    row.record.untried.clear();
+    const std::optional<KernelRow> same = explored_again(row, cache_dir);
+    if (!same)
         return say(fmt::format("{} cannot be built here as it was in the run", row.short_name));
     for (const log::Candidate& candidate : same->candidates) {
         const bool is_offered = candidate.outcome == log::offered_outcome;
@@ -67,7 +87,6 @@ void explore_cures(KernelRow& row, const std::string& cache_dir) {
     }
     row.record.offered_keys = same->record.offered_keys;
     row.record.lockstep_sign = same->record.lockstep_sign;
-    row.record.untried.clear();
 }
 
 std::unique_ptr<Inspection> build_again(ModuleSource source, const KernelRow& row,

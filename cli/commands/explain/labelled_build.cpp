@@ -1,9 +1,12 @@
 #include "cli/commands/explain/labelled_build.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 
 #include "base/short_name.hpp"
 #include "cli/commands/explain/kept_source.hpp"
+#include "cli/output/terminal.hpp"
 #include "formats/offline/labels.hpp"
 
 namespace zeshim::cli {
@@ -14,7 +17,7 @@ bool lacks_functions(const std::optional<Profile>& build) {
 }
 
 bool lacks_arrays(const std::optional<Profile>& build) {
-    return build && build->total.private_memory.accesses() > 0;
+    return build && build->total.private_memory.accesses() > 0 && build->arrays.empty();
 }
 
 // Constants that depend on the module's hash may differ.
@@ -69,17 +72,12 @@ void copy_labels(const std::optional<Profile>& labelled, const offline::Labels& 
     build->arrays = arrays_of(*labelled, labels);
 }
 
-}  // namespace
+bool lacks_labels(const std::optional<Profile>& build) {
+    return lacks_functions(build) || lacks_arrays(build);
+}
 
-void add_functions_and_arrays(const KernelRow& row, const std::string& cache_dir,
-                              Builds& builds) try {
-    const auto lacks_labels = [](const std::optional<Profile>& build) {
-        return lacks_functions(build) || lacks_arrays(build);
-    };
-    std::optional<ModuleSource> source =
-        lacks_labels(builds.before) ? kept_source(row, cache_dir) : std::nullopt;
-    if (!source) return;
-    Bytes& code = source->inputs.front().code;
+void label_from(ModuleSource source, const KernelRow& row, Builds& builds) {
+    Bytes& code = source.inputs.front().code;
     const offline::Labels labels = offline::add_labels(spirv::Module(code));
     for (std::optional<Profile>* build : {&builds.before, &builds.after}) {
         if (labels.functions.size() == 1 && lacks_functions(*build))
@@ -90,13 +88,29 @@ void add_functions_and_arrays(const KernelRow& row, const std::string& cache_dir
     InspectionRequest request = request_like(row);
     request.assignments.push_back("rebuild.use=" +
                                   (lacks_labels(builds.after) ? row.recipe() : Recipe{}).label());
-    const auto inspection = build_again(std::move(*source), row, request);
+    const auto inspection = build_again(std::move(source), row, request);
     if (!inspection) return;
     for (const Builds& labelled :
          load_builds(inspection->job().kernels, inspection->cache_dir(), Text::left_out)) {
         copy_labels(labelled.before, labels, builds.before);
         copy_labels(labelled.after, labels, builds.after);
     }
+}
+
+}  // namespace
+
+void add_functions_and_arrays(const KernelRow& row, const std::string& cache_dir,
+                              Builds& builds) try {
+    if (!lacks_labels(builds.before)) return;
+    for (ModuleSource& source : kept_sources(row, cache_dir)) {
+        label_from(std::move(source), row, builds);
+        // A table of functions is not worth the build of a whole module.
+        if (!lacks_arrays(builds.before)) return;
+    }
+    if (lacks_arrays(builds.before))
+        say(fmt::format(
+            "the arrays of {} are not told apart, since it cannot be built here as it was",
+            row.short_name));
 } catch (const std::runtime_error&) {
     return;  // the loops are still told
 }

@@ -14,6 +14,7 @@
 #include "cli/process/probe.hpp"
 #include "formats/offline/stand_ins.hpp"
 #include "formats/program.hpp"
+#include "policies/reason.hpp"
 
 namespace zeshim::cli {
 namespace {
@@ -92,7 +93,7 @@ public:
                                .assignments = request_.assignments,
                                .app = batch_.app,
                                .cache_dir = request_.cache_dir,
-                               .explores = request_.explores},
+                               .inspection = enum_name(request_.purpose)},
                               work);
             const std::size_t reached = std::max(probe.trace().step, first);
             const bool has_failed = !probe.failure().empty();

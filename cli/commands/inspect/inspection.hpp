@@ -6,6 +6,11 @@
 
 namespace zeshim::cli {
 
+ZESHIM_NAMED_ENUM(InspectionPurpose,
+                  decide,   // as a run would
+                  explore,  // and also build what keys that are off would give
+                  list)     // and read only the code whose figures the driver cannot give
+
 struct InspectionRequest {
     std::vector<std::string> devices;
     std::vector<std::string> kernels;  // globs; none is all
@@ -13,7 +18,8 @@ struct InspectionRequest {
     std::string app;                       // as rules see it
     std::vector<std::string> assignments;  // over the configuration in force
     bool is_silent = false;  // about progress and failures, and it keeps to this driver
-    bool explores = false;   // it also builds what keys that are off would give
+    InspectionPurpose purpose = InspectionPurpose::decide;
+
     // The rest is for filling a cache. Each module then has its own program's name, unless `app`
     // gives one.
     std::string cache_dir;
