@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <clocale>
+#include <cstdlib>
+#include <memory>
 
 namespace zeshim::machine {
 namespace {
@@ -28,9 +31,16 @@ std::optional<std::uint32_t> number_after(std::string_view text, std::string_vie
 
 // Reads the start of "0x10000:ud", "-64:w" or "+0x40]". The compiler moves some numbers as floats.
 std::optional<std::int32_t> signed_number(std::string_view text) {
-    if (float real = 0; text.ends_with(":f") && !text.starts_with("0x")) {
-        if (std::from_chars(text.begin(), text.end(), real).ec != std::errc{}) return std::nullopt;
-        return std::bit_cast<std::int32_t>(real);
+    if (text.ends_with(":f") && !text.starts_with("0x")) {
+        // The from_chars for floats needs libm, and the application's locale may have a decimal
+        // comma.
+        const std::unique_ptr<std::remove_pointer_t<locale_t>, void (*)(locale_t)> plain(
+            ::newlocale(LC_ALL_MASK, "C", nullptr), ::freelocale);
+        const std::string digits(text);
+        char* end = nullptr;
+        const float real = ::strtof_l(digits.c_str(), &end, plain.get());
+        return end == digits.c_str() ? std::nullopt
+                                     : std::optional(std::bit_cast<std::int32_t>(real));
     }
     const bool is_negative = text.starts_with('-');
     if (is_negative || text.starts_with('+')) text.remove_prefix(1);
