@@ -70,7 +70,10 @@ TEST_CASE(
         CHECK(run.log.verdict(name) == "skipped/not_launched");
         CHECK(run.log.kernel(name).number("before_spill_bytes") == 64);
     }
-    CHECK(run.log.back().text("type") == "exit");
+    // A search's thread may still add the span of the build that it has given up.
+    Records records = run.log;
+    std::erase_if(records, [](const Json& record) { return record.text("type") == "span"; });
+    CHECK(records.back().text("type") == "exit");
 }
 
 TEST_CASE("with finish_unlaunched, every kernel that was created has its verdict") {

@@ -1,6 +1,8 @@
 // Builds of one kernel that a run has not made, from the SPIR-V that the cache keeps.
 #pragma once
 
+#include <memory>
+
 #include "analysis/job.hpp"
 #include "cli/commands/inspect/inspection.hpp"
 
