@@ -47,7 +47,8 @@ struct KernelRow {
 
     // The build that gets every launch that fits it.
     const Figures& preferred() const { return runs_rebuilt() ? record.after : record.before; }
-    // What a table sets against the original. A rebuild that no launch took is not that.
+    // Whether a rebuild is set against the original. One that no launch took is not.
+    bool shows_after() const { return is_rebuilt() && !is_unused(); }
     const Figures& shown_after() const { return is_unused() ? record.before : record.after; }
     // Of the builds that were launched the one that spills most; with no launch, `preferred`.
     const Figures& launched() const;
@@ -156,8 +157,8 @@ struct Totals {
     std::uint64_t launches = 0;
     std::uint64_t fallback_launches = 0;
     std::uint64_t emulated_launches = 0;
-    std::uint64_t private_in_loops =
-        0;  // kernels whose launched build accesses private memory there
+    // These are the kernels whose launched build accesses private memory in loops.
+    std::uint64_t private_in_loops = 0;
 
     ZESHIM_FIELDS(kernels, spilled, rebuilt, not_applied, still_spilling, unknown, launches,
                   fallback_launches, emulated_launches, unused, rescued, not_launched,

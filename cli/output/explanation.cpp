@@ -31,7 +31,7 @@ public:
         if (row_.name != row_.short_name) say(shortened(printable(row_.name), 300));
         output_ += '\n' + comparison();
         if (builds.before) locate("The original", *builds.before);
-        if (shows_after() && builds.after && builds.after->total.accesses() > 0)
+        if (row_.shows_after() && builds.after && builds.after->total.accesses() > 0)
             locate(record_.build, *builds.after);
         add_trials();
         add_advice();
@@ -46,8 +46,6 @@ private:
     void say(const std::string& text, std::string_view indent = "  ") {
         if (!text.empty()) output_ += wrapped(printable(text), indent, kernel_.width);
     }
-
-    bool shows_after() const { return row_.is_rebuilt() && !row_.is_unused(); }
 
     void print_table(Table& table, const std::vector<Table::Concession>& concessions,
                      const std::string& rest) {
@@ -69,10 +67,10 @@ private:
     std::string comparison() const {
         const Figures before = completed(record_.before, kernel_.builds.before);
         const Figures after =
-            shows_after() ? completed(record_.after, kernel_.builds.after) : before;
+            row_.shows_after() ? completed(record_.after, kernel_.builds.after) : before;
         Table table({{""}, {"original", right}, {printable(record_.build), right}});
         const auto add = [&](const char* title, const auto& text_of) {
-            table.add({title, text_of(before), shows_after() ? text_of(after) : ""});
+            table.add({title, text_of(before), row_.shows_after() ? text_of(after) : ""});
         };
         const auto add_figure = [&](const char* title,
                                     std::optional<std::uint32_t> Figures::*figure) {

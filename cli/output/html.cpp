@@ -66,9 +66,8 @@ std::string spill_chart(const Report& report) {
         const bool is_partly_used = row->is_rebuilt() && !row->launched_rebuild();
         const char* const remark = row->runs_rebuilt() ? " (some launches)" : " (would be)";
         const std::string after =
-            row->is_rebuilt() && !row->is_unused()
-                ? bar_of("after", row->record.after, is_partly_used ? remark : "")
-                : "";
+            row->shows_after() ? bar_of("after", row->record.after, is_partly_used ? remark : "")
+                               : "";
         markup += chart_row(*row, report.job, bar_of("before", row->record.before, "") + after);
     }
     return chart("spill", "Spill before and after, in bytes",

@@ -21,10 +21,6 @@ constexpr Word array_unit = 1 << 16;
 
 bool does_work(const Function& function) { return function.has_body && function.forwards_to == 0; }
 
-bool is_debug_set(InstructionSet set) {
-    return set == InstructionSet::debug_info || set == InstructionSet::shader_debug_info;
-}
-
 bool opens_module(Word opcode) {
     return opcode == spv::OpCapability || opcode == spv::OpExtension ||
            opcode == spv::OpExtInstImport;

@@ -115,7 +115,7 @@ void Index::read_global(const Instruction& instruction) {
             break;
         case spv::OpExtInstImport:
             instruction_sets_[instruction[1]] = classify_set(instruction.string(2));
-            has_debug_info |= instruction.string(2).find("ebug") != std::string_view::npos;
+            has_debug_info |= is_debug_set(instruction_set(instruction[1]));
             break;
         case spv::OpCapability:
             has_function_pointers |= instruction[1] == spv::CapabilityFunctionPointersINTEL;
@@ -342,9 +342,7 @@ InstructionSet Index::instruction_set(Id import) const {
 }
 
 bool Index::is_debug_info(const Instruction& instruction) const {
-    if (!is_extended(instruction)) return false;
-    const InstructionSet set = instruction_set(instruction[3]);
-    return set == InstructionSet::debug_info || set == InstructionSet::shader_debug_info;
+    return is_extended(instruction) && is_debug_set(instruction_set(instruction[3]));
 }
 
 bool Index::is_line_or_debug_info(const Instruction& instruction) const {

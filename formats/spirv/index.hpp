@@ -52,6 +52,10 @@ struct Function {
 
 enum class InstructionSet : std::uint8_t { opencl, debug_info, shader_debug_info, other };
 
+inline bool is_debug_set(InstructionSet set) {
+    return set == InstructionSet::debug_info || set == InstructionSet::shader_debug_info;
+}
+
 struct Module::Index {
     explicit Index(ByteView module);
 
