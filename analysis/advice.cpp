@@ -55,6 +55,9 @@ private:
         on_private_memory();
         if (is_verdict_of_race(record_) && row_.launched_build() == record_.build)
             return say(fmt::format("It stays so, since {}.", record_.detail));
+        if (record_.builds_by_size && record_.applied && row_.launches.fallback_launches == 0)
+            return say(fmt::format("The size of a launch, in work-items, chooses its build: {}.",
+                                   *record_.builds_by_size));
         on_decision();
         on_large_groups();
         if (is_triton()) say(triton::smaller_share(row_));

@@ -111,7 +111,9 @@ std::string KernelRow::outcome() const {
 }
 
 std::string KernelRow::search_outcome() const {
-    if (is_rebuilt()) return (record.applied ? "rebuilt: " : "would rebuild: ") + record.build;
+    if (is_rebuilt())
+        return (record.applied ? "rebuilt: " : "would rebuild: ") +
+               record.builds_by_size.value_or(record.build);
     if (record.reason.empty() || record.reason == "no_spill") return record.decision;
     return fmt::format("{}: {}", record.decision, record.reason);
 }

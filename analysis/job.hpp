@@ -24,7 +24,7 @@ struct KernelRow {
     std::string short_name;
     std::vector<log::Candidate> candidates;
     log::Launches launches;        // summed; the most used group comes first
-    std::vector<log::Race> races;  // of a few processes; those that came to a verdict first
+    std::vector<log::Race> races;  // one for each size class, the smallest launches first
     RankSet ranks;
     std::uint64_t processes = 0;
     bool ranks_disagree = false;

@@ -16,7 +16,6 @@
 #include "analysis/names.hpp"
 #include "analysis/races.hpp"
 #include "formats/log/reader.hpp"
-#include "policies/choice/race.hpp"
 
 namespace zeshim {
 namespace {
@@ -28,7 +27,7 @@ constexpr std::size_t max_skip_causes = 50;
 bool same_outcome(const log::Kernel& a, const log::Kernel& b) {
     return a.before == b.before && a.after == b.after && a.applied == b.applied &&
            a.decision == b.decision && a.reason == b.reason && a.build == b.build &&
-           a.driver_version == b.driver_version;
+           a.driver_version == b.driver_version && a.builds_by_size == b.builds_by_size;
 }
 
 // A further search has rows of its own.
@@ -234,7 +233,7 @@ private:
     }
 
     void add(const log::Stamp& stamp, const log::Race& record) {
-        add_race(open_kernel(stamp, record), record);
+        add_race(open_kernel(stamp, record).races, record);
     }
 
     void add(const log::Stamp& stamp, const log::Span& record) {
@@ -254,13 +253,13 @@ private:
     void close_kernel(std::map<std::string, OpenKernel>::iterator open) {
         auto [stamp, own] = std::move(open_.extract(open).mapped());
         if (own.record.kernel_id.empty()) return;  // the log ends between a race and its kernel
-        // This changes only a record that was written before its race.
-        if (!own.races.empty()) crown_winner(own.races.front(), own.record, own.candidates);
+        // This changes only a record that was written before its races.
+        if (!own.record.builds_by_size) crown_winners(own.races, own.record, own.candidates);
         if (!own.record.applied)
             own.launches.raced_launches += std::exchange(own.launches.rebuilt_launches, 0);
         KernelRow& row = add_kernel(stamp, own.record, std::move(own.candidates));
         add_launches(row.launches, own.launches);
-        for (const log::Race& race : own.races) add_race(row, race);
+        for (const log::Race& race : own.races) add_race(row.races, race);
     }
 
     void close_kernels(const std::function<bool(const OpenKernel&)>& is_over) {
@@ -338,8 +337,12 @@ private:
     }
 
     void end_process() {
-        // In lines that are sorted by time, another process may begin before a race is over.
-        close_kernels([](const OpenKernel& each) { return !each.row.races.empty(); });
+        // Release 1.1 wrote nothing of a kernel after its race. In lines that are sorted by time,
+        // another
+        // process may begin before that.
+        close_kernels([](const OpenKernel& each) {
+            return !each.row.races.empty() && !each.row.races.front().from_items;
+        });
         for (const std::size_t index : rows_of_process_) {
             job_.kernels[index].launches_unknown |= !process_launched_;
         }

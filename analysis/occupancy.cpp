@@ -23,7 +23,8 @@ DeviceInfo info_of(const log::Device& device) {
             .simd_widths = device.simd_widths,
             .threads_per_eu = device.threads_per_eu,
             .eus_per_subslice = device.eus_per_subslice,
-            .max_local_bytes = device.max_local_bytes};
+            .max_local_bytes = device.max_local_bytes,
+            .hardware_threads = device.hardware_threads};
 }
 
 std::optional<Occupancy> occupancy_of(const KernelRow& row, const Figures& build,
@@ -35,6 +36,25 @@ std::optional<Occupancy> occupancy_of(const KernelRow& row, const Figures& build
     const std::uint64_t items =
         std::min(row.group_items().value_or(unseen), build.max_group_items.value_or(UINT32_MAX));
     return occupancy(info_of(*device), build, items, row.launches.max_local_argument_bytes);
+}
+
+std::optional<DeviceLoad> greatest_load(const KernelRow& row, const log::Device* device) {
+    if (!row.is_rebuilt() || device == nullptr || device->hardware_threads == 0)
+        return std::nullopt;
+    const Figures& build = row.record.after;
+    std::optional<DeviceLoad> greatest;
+    for (const log::GroupCount& group : row.launches.groups) {
+        const std::uint64_t items = group.x == 0 ? row.group_items().value_or(0)
+                                                 : std::uint64_t{group.x} * group.y * group.z;
+        if (group.max_groups == 0 || items > build.max_group_items.value_or(UINT32_MAX)) continue;
+        const auto resident =
+            resident_groups(info_of(*device), build, items, row.launches.max_local_argument_bytes);
+        if (!resident) return std::nullopt;
+        if (!greatest || std::uint64_t{group.max_groups} * greatest->resident_groups >
+                             std::uint64_t{greatest->groups} * *resident)
+            greatest = DeviceLoad{items, group.max_groups, *resident};
+    }
+    return greatest;
 }
 
 }  // namespace zeshim

@@ -28,4 +28,16 @@ inline std::optional<Occupancy> occupancy_of(const KernelRow& row, const log::De
 // For one group: the build's own, and the most that a launch asked for in its arguments.
 std::uint64_t local_bytes_of(const KernelRow& row, const Figures& build);
 
+// A launch of a rebuilt kernel, against how much of it the device runs at once.
+struct DeviceLoad {
+    std::uint64_t group_items = 0;
+    std::uint32_t groups = 0;
+    std::uint32_t resident_groups = 0;
+
+    bool fills_device() const { return groups > resident_groups; }
+};
+
+// Returns the launch that asks the most of the rebuild. It is empty if the logs tell of none.
+std::optional<DeviceLoad> greatest_load(const KernelRow& row, const log::Device* device);
+
 }  // namespace zeshim

@@ -4,33 +4,37 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "base/text.hpp"
+#include "policies/choice/launch_size.hpp"
 #include "policies/choice/rank_test.hpp"
 
 namespace zeshim {
 namespace {
 
-constexpr std::size_t max_races = 8;
+std::uint64_t size_class(const log::Race& race) {
+    return size_class_of(race.from_items.value_or(0));
+}
+
+// A verdict from the cache may be a copy of the one that a process reached itself.
+auto weight(const log::Race& race) {
+    return std::tuple(is_complete(race), !race.cached, race.times.size());
+}
 
 }  // namespace
-
-bool is_complete(const log::Race& race) {
-    return race.outcome == "measured" || race.outcome == "inconclusive";
-}
 
 bool is_verdict_of_race(const log::Kernel& record) {
     return record.reason.starts_with("measured_");
 }
 
-void add_race(KernelRow& row, const log::Race& race) {
-    const auto is_cached = [](const log::Race& each) { return each.cached; };
-    if (race.cached && std::ranges::any_of(row.races, is_complete)) return;
-    // A verdict from the cache may be this very one's.
-    if (is_complete(race)) std::erase_if(row.races, is_cached);
-    row.races.push_back(race);
-    std::stable_partition(row.races.begin(), row.races.end(), is_complete);
-    row.races.resize(std::min(row.races.size(), max_races));
+void add_race(std::vector<log::Race>& races, const log::Race& race) {
+    const auto place = std::ranges::lower_bound(races, size_class(race), {}, size_class);
+    if (place == races.end() || size_class(*place) != size_class(race)) {
+        races.insert(place, race);
+    } else if (weight(race) > weight(*place)) {
+        *place = race;
+    }
 }
 
 std::vector<std::vector<double>> times_of_main_shape(const log::Race& race) {
@@ -56,10 +60,15 @@ std::string range_text(const std::vector<double>& times_ns) {
     return fmt::format("{} - {}", duration_text(least), duration_text(most));
 }
 
-std::string spread_text(const std::vector<double>& times_ns, std::string_view unit) {
+std::string spread_text(const std::vector<double>& times_ns) {
     if (times_ns.empty()) return "not timed";
     return fmt::format("{} a launch ({} over {})", median_text(times_ns), range_text(times_ns),
-                       counted(times_ns.size(), unit));
+                       counted(times_ns.size(), "launch"));
+}
+
+std::string size_text(const log::Race& race) {
+    return race.from_items > 0U ? fmt::format("from {} work-items", with_commas(*race.from_items))
+                                : "";
 }
 
 std::string race_text(const log::Race& race) {
@@ -67,7 +76,9 @@ std::string race_text(const log::Race& race) {
     if (race.outcome == "measured") return fmt::format("{} won{}", race.winner, where);
     std::string why = fmt::format("no build was clearly faster{}", where);
     if (race.outcome == "untimed") why = "too few launches could be timed and compared";
-    if (race.outcome == "unfinished") why = "the launches ended before the race did";
+    if (race.outcome == "fits") why = "launches that fit the device need no race";
+    if (race.outcome == "unfinished")
+        return fmt::format("the next run goes on with the race, which {} leads", race.winner);
     return fmt::format("{}, so {} stands", why, race.winner);
 }
 

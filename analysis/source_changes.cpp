@@ -126,7 +126,7 @@ private:
 }  // namespace
 
 std::vector<std::string> source_changes(const KernelRow& row, const Job& job) {
-    if (!row.is_rebuilt()) return {};
+    if (!row.is_rebuilt() || row.record.builds_by_size) return {};
     // Without zeshim there is no original for such launches to go back to.
     const std::optional<std::uint32_t> limit = row.record.after.max_group_items;
     if (row.launches.fallback_launches > 0 || (limit && row.group_items() > limit)) return {};

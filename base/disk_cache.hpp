@@ -11,7 +11,7 @@
 namespace zeshim {
 
 // Raise it when an entry's layout, its key or its meaning changes.
-inline constexpr std::uint32_t cache_version = 12;
+inline constexpr std::uint32_t cache_version = 13;
 
 inline constexpr std::size_t max_entry_bytes = 2 * max_module_bytes;
 

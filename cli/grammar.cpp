@@ -20,7 +20,6 @@
 #include "cli/commands/report.hpp"
 #include "cli/commands/run.hpp"
 #include "cli/commands/tune.hpp"
-#include "cli/commands/tune/contest.hpp"
 #include "cli/manual/cli11_syntax.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/process/simulation.hpp"
@@ -309,11 +308,12 @@ void add_explain(CLI::App& app, Action& action) {
 }
 
 void add_tune(CLI::App& app, Action& action, const Words& tail) {
-    CLI::App& command = *app.add_subcommand(
-        "tune", "Time each policy and write rules for the wins: tune -- APP...");
+    CLI::App& command =
+        *app.add_subcommand("tune", "Race the builds and write rules for the wins: tune -- APP...");
     command.footer("Exit status: 0 rules written or nothing spills, 1 no build won, 2 error.");
     TuneOptions& options = bind_launcher(command, action, tail, run_tune);
-    add_value(command, "--repeat", options.repeats, "N", "Timed runs for each policy (default: 7)")
+    add_value(command, "--repeat", options.repeats, "N",
+              "Runs to time the whole program (default: 7)")
         ->check(between(min_repeats, max_repeats))
         ->check(remark(fmt::format("From {} to {}", min_repeats, max_repeats)));
     add_value(command, "--min-gain", options.min_gain_percent, "PERCENT",

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/clock.hpp"
 #include "base/lock.hpp"
 #include "base/warning.hpp"
 #include "engine/host.hpp"
@@ -134,6 +135,16 @@ Cache::Lease Cache::try_lease(const Hash& key) {
                 const std::lock_guard guard(tables_lock);
                 leases_.erase(name);
             }};
+}
+
+Cache::Lease Cache::lease_within(const Hash& key, int milliseconds) {
+    constexpr int pause_ms = 2;
+    const timespec pause = to_timespec(pause_ms);
+    for (int waited = 0; waited < milliseconds; waited += pause_ms) {
+        if (Lease lease = try_lease(key)) return lease;
+        nanosleep(&pause, nullptr);
+    }
+    return nullptr;
 }
 
 }  // namespace zeshim::engine

@@ -53,6 +53,8 @@ public:
     bool touch(const Hash& key);
     // Returns null while another thread or process has the lease.
     Lease try_lease(const Hash& key);
+    // Returns null if another thread or process has kept the lease for all of that time.
+    Lease lease_within(const Hash& key, int milliseconds);
 
     template <typename Entry>
     std::optional<Entry> load_entry(const Hash& key) {

@@ -6,7 +6,6 @@
 #include <array>
 #include <ctime>
 
-#include "base/clock.hpp"
 #include "engine/module.hpp"
 #include "policies/build_options.hpp"
 
@@ -67,16 +66,6 @@ Miss miss_by(const SharedCache::Trouble& trouble) {
             trouble.detail};
 }
 
-// The catalog decides no build, so it is not worth a long wait.
-Cache::Lease brief_lease(Cache& cache, const Hash& key) {
-    const timespec pause = to_timespec(2);
-    for (int tries = 0; tries < 25; ++tries) {
-        if (Cache::Lease lease = cache.try_lease(key)) return lease;
-        nanosleep(&pause, nullptr);
-    }
-    return nullptr;
-}
-
 // Returns false if the entry says as much already.
 bool merge_item(CatalogEntry& entry, CatalogItem item) {
     std::vector<CatalogItem>& items = entry.items;
@@ -104,7 +93,8 @@ void add_item(const Module& module, const Hash& key, CatalogItem item) {
         CatalogEntry known = load();
         if (!merge_item(known, item)) return;
     }
-    const Cache::Lease lease = brief_lease(cache, key);
+    // The catalog decides no build, so it is not worth a long wait.
+    const Cache::Lease lease = cache.lease_within(key, 50);
     CatalogEntry entry = load();
     if (lease && merge_item(entry, std::move(item))) cache.store_entry(key, entry);
 }

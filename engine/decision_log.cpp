@@ -5,7 +5,7 @@
 
 #include "policies/choice/contenders.hpp"
 #include "policies/choice/proposals.hpp"
-#include "policies/choice/race.hpp"
+#include "policies/choice/verdicts.hpp"
 #include "policies/cure.hpp"
 
 namespace zeshim::engine {
@@ -59,6 +59,8 @@ void describe_build(const Decision& decision, log::Kernel& record) {
         }
         record.races = is_measured(kernel) && kernel.enforced();
         record.after_binary = chosen->binary->hash.hex();
+        if (parse_sized_recipes(kernel.settings.rebuild.use).size() > 1)
+            record.builds_by_size = kernel.settings.rebuild.use;
     } else if (!kernel.trials.empty()) {
         record.error_code = kernel.trials.front().error_code;
     }
@@ -151,13 +153,13 @@ Figures logged_figures(const Trial& trial) {
 }
 
 void log_decision(const Module& module, const Decision& decision, Repeat repeat,
-                  const log::Race* race) {
+                  std::span<const log::Race> races) {
     log::Kernel record = record_of(module, decision);
     std::vector<log::Candidate> tried;
     for (const Trial& trial : decision.kernel.trials)
         tried.push_back(candidate_record(record, trial));
     if (decision.exploration) add_explored(*decision.exploration, record, tried);
-    if (race) crown_winner(*race, record, tried);
+    crown_winners(races, record, tried);
     module.host.log_kernel(record, tried, repeat);
 }
 

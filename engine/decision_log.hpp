@@ -7,7 +7,7 @@ namespace zeshim::engine {
 // Writes the kernel's record and its candidates', with the winner of its race if it has had one.
 // Nothing is ever read back from them.
 void log_decision(const Module& module, const Decision& decision, Repeat repeat = Repeat::left_out,
-                  const log::Race* race = nullptr);
+                  std::span<const log::Race> races = {});
 
 // Writes the kernel as it stands. Returns false if the log has left that out as a repeat.
 bool log_pending(const Module& module, const Decision& decision);

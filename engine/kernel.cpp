@@ -114,10 +114,7 @@ void Kernel::search_for(std::uint32_t group_items) {
 }
 
 bool Kernel::may_be_racing() const {
-    if (first_search().opened().kernel.settings.rebuild.select == Select::by_cost) return false;
-    return std::ranges::any_of(searches(), [](const std::shared_ptr<Search>& search) {
-        return !search->is_over() || (search->race() && !search->race()->is_over());
-    });
+    return first_search().opened().kernel.settings.rebuild.select != Select::by_cost;
 }
 
 }  // namespace zeshim::engine

@@ -1,13 +1,19 @@
 #pragma once
 
+#include <atomic>
+#include <map>
+
+#include "engine/decision.hpp"
 #include "engine/module.hpp"
-#include "policies/choice/contenders.hpp"
+#include "engine/race_store.hpp"
+#include "engine/size_choice.hpp"
 #include "policies/choice/race.hpp"
 
 namespace zeshim::engine {
 
-// The race between the builds of one search. It begins with the cache's verdict, if there is one,
-// and ends by writing the kernel's record with the winner in it. Any thread may call it.
+// The races between the builds of one search, one for each size class that fills the device. Each
+// goes on from what the cache holds. When no more launches can come, the kernel's record is written
+// with the winners in it. Any thread may call it.
 class KernelRace {
 public:
     // Returns null if the kernel has no race. `repeat` is for the kernel's record.
@@ -18,31 +24,36 @@ public:
     KernelRace(std::shared_ptr<Module> module, std::shared_ptr<const Decision> decision);
     ~KernelRace() { break_off(); }
 
-    bool is_over() const { return is_over_; }
-
-    struct Turn {
-        const Trial* build = nullptr;  // null for the original
-        bool is_raced = false;  // it is not the static choice or, once there is one, the winner
-        bool is_final = false;  // the race is over
-        std::optional<log::RaceTime> to_time;
-    };
-    // For a launch that the static choice takes. `shape` is empty if the launch cannot be timed.
-    Turn next(const LaunchShape& launch, const std::optional<Race::Shape>& shape);
+    // For a launch that the static choice takes. `timed` is empty if it cannot be timed.
+    SizeChoice next(const LaunchShape& launch, const LaunchSize& size,
+                    const std::optional<Race::Launch>& timed);
     // Comes once for each turn that was to be timed, with no time if that was lost.
     void report(const log::RaceTime& turn, std::optional<std::uint64_t> time_ns);
-    // The build cannot run.
+    // Takes out a build that cannot run.
     void withdraw(const Trial& build);
-    // No more launches will come.
+    // No more launches are expected. Any that come run the leaders.
     void break_off() noexcept;
 
 private:
+    struct SizeClass {
+        RaceStore store;
+        std::size_t loaded_times = 0;
+        Race race;
+        log::Race record;  // it has no outcome while the race goes on
+        std::uint32_t winner = 0;
+
+        bool is_over() const { return !record.outcome.empty(); }
+    };
+
     const KernelCase& kernel() const { return decision_->kernel; }
     std::uint32_t number_of(const Trial* build) const;
-    log::Race blank_record() const;
-    Hash cache_key() const;
-    bool recall_verdict();
-    void publish(const log::Race& record);
-    void publish_if_over();
+    log::Race blank_record(std::uint64_t from_items) const;
+    Hash cache_key(std::uint64_t size_class) const;
+    SizeClass& open(std::uint64_t size_class, std::uint64_t from_items);
+    bool adopt(SizeClass& sized, StoredRace stored);
+    void publish(SizeClass& sized, StoredRace ended);
+    void publish_if_over(SizeClass& sized);
+    SizeChoice without_race(RaceOutcome why, GroupRange range);
 
     const std::shared_ptr<Module> module_;
     const std::shared_ptr<const Decision> decision_;
@@ -50,15 +61,15 @@ private:
     const std::uint32_t static_choice_;
     const pid_t process_;
     Repeat repeat_ = Repeat::left_out;
-    std::atomic<bool> is_over_ = false;
 
-    Lock lock_;  // for these three
-    Race race_;
-    bool has_had_launches_ = false;
-    std::uint32_t winner_;  // written before `is_over_`, and never after
+    Lock lock_;  // for all below
+    std::map<std::uint64_t, SizeClass> classes_;
+    std::optional<log::Race> unraced_;  // for the launches that needed no race, or could have none
+    Race::Contenders withdrawn_;
+    bool has_ended_ = false;
 };
 
-// At exit, so that every kernel that races has its record.
+// Comes at exit, so that every kernel that races has its record, and its times in the cache.
 void break_off_races() noexcept;
 
 }  // namespace zeshim::engine

@@ -116,7 +116,8 @@ Decision Search::walk(Decision decision, std::optional<Deadline> deadline) const
     }
     for (Trial& trial : kernel.trials) {
         if (trial.outcome == Outcome::rejected ||
-            (&trial != kernel.chosen() && !is_measured(kernel)))
+            (&trial != kernel.chosen() && !is_measured(kernel) &&
+             kernel.settings.rebuild.use.empty()))
             trial.binary.reset();
     }
     decision.awaits_group_size = decision.wants_trials() && awaits_group_size(kernel);
@@ -173,6 +174,7 @@ void Search::end(Decide decide) noexcept {
     ignoring_failure([&] {
         decision_ = std::make_shared<const Decision>(decide());
         note_shortfalls(*decision_);
+        size_rule_ = SizeRule(decision_->kernel);
         race_ = KernelRace::start(module_, decision_, repeat_);
         if (!race_) log_decision(*module_, *decision_, repeat_);
     });

@@ -14,9 +14,10 @@ public:
 
     const Decision& opened() const { return opened_; }
     bool is_over() const { return is_over_ != 0; }
-    // These two are for a search that is over. Most have no race.
+    // These three are for a search that is over. Most have no race, and one build for all sizes.
     const Decision& decision() const { return *decision_; }
     const std::shared_ptr<KernelRace>& race() const { return race_; }
+    const SizeRule& size_rule() const { return size_rule_; }
 
     // Ends the search if the cache has every step of it. Otherwise the log gets the kernel as it
     // stands, in case the process is killed.
@@ -58,6 +59,7 @@ private:
     Repeat repeat_ = Repeat::left_out;        // a pending record needs its sequel
     std::shared_ptr<const Decision> decision_ = std::make_shared<const Decision>(opened_);
     std::shared_ptr<KernelRace> race_;
+    SizeRule size_rule_{decision_->kernel};
 };
 
 }  // namespace zeshim::engine

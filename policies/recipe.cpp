@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view original_label = "original";
 
-std::string label_of(const Step& step) {
+std::string step_label(const Step& step) {
     return step.cure->sets == Sets::nothing ? std::string(step.cure->name)
                                             : fmt::format("{}{}", step.cure->name, step.amount);
 }
@@ -25,7 +25,7 @@ std::optional<Step> parse_step(std::string_view text) {
     std::from_chars(digits.data(), digits.data() + digits.size(), step.amount);
     for (const Cure* cure : all_cures()) {
         step.cure = cure;
-        if (label_of(step) == text && (cure->sets == Sets::nothing || step.amount != 0))
+        if (step_label(step) == text && (cure->sets == Sets::nothing || step.amount != 0))
             return step;
     }
     return std::nullopt;
@@ -48,7 +48,7 @@ std::optional<Recipe> Recipe::parse(std::string_view label) {
 
 std::string Recipe::label() const {
     std::string parts;
-    for (const Step& step : steps) parts += '+' + label_of(step);
+    for (const Step& step : steps) parts += '+' + step_label(step);
     return parts.empty() ? std::string(original_label) : parts.substr(1);
 }
 
@@ -89,6 +89,38 @@ std::uint32_t Recipe::amount_of(Sets figure) const {
     const auto step =
         std::ranges::find(steps, figure, [](const Step& each) { return each.cure->sets; });
     return step == steps.end() ? 0 : step->amount;
+}
+
+std::vector<SizedRecipe> parse_sized_recipes(std::string_view text) {
+    constexpr std::string_view from = "from";
+    std::string bare(text);
+    std::erase(bare, ' ');
+    std::vector<SizedRecipe> recipes;
+    for (const std::string_view entry : split(bare, ",")) {
+        const std::size_t end = std::min(entry.find(from), entry.size());
+        const std::optional<Recipe> recipe = Recipe::parse(entry.substr(0, end));
+        const std::string_view digits = entry.substr(std::min(end + from.size(), entry.size()));
+        std::uint64_t items = 0;
+        const bool is_number =
+            std::from_chars(digits.begin(), digits.end(), items).ptr == digits.end();
+        if (!recipe || !is_number ||
+            (recipes.empty() ? end != entry.size() : items <= recipes.back().from_items))
+            return {};
+        recipes.push_back({items, *recipe});
+    }
+    return recipes;
+}
+
+std::string label_of(const std::vector<SizedRecipe>& recipes) {
+    std::string text;
+    for (std::size_t i = 0; i < recipes.size(); ++i) {
+        if (i == 0) {
+            text = recipes[i].recipe.label();
+        } else if (recipes[i].recipe != recipes[i - 1].recipe) {
+            text += fmt::format(", {} from {}", recipes[i].recipe.label(), recipes[i].from_items);
+        }
+    }
+    return text;
 }
 
 std::string known_steps() {

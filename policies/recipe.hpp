@@ -55,6 +55,18 @@ inline Recipe register_recipe(std::uint32_t registers) {
     return Recipe{}.with(Sets::registers, registers);
 }
 
+// The recipe for launches of at least so many work-items, up to those of the next entry.
+struct SizedRecipe {
+    std::uint64_t from_items = 0;
+    Recipe recipe;
+};
+
+// Reads "grf256" or "grf256, original from 65536". The sizes must rise, and the first is 0. Other
+// text gives no entry.
+std::vector<SizedRecipe> parse_sized_recipes(std::string_view text);
+// Reverses that. It leaves out an entry that repeats the recipe before it.
+std::string label_of(const std::vector<SizedRecipe>& recipes);
+
 // Lists what a label can hold, for a message.
 std::string known_steps();
 

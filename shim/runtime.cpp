@@ -88,7 +88,7 @@ void watch_forks() { pthread_atfork(lock_for_fork, unlock_after_fork, continue_i
 Hash key_of(const log::Kernel& kernel) {
     Hash key;
     key.add(kernel.kernel_id).add(kernel.driver_version).add(kernel.reason).add(kernel.build);
-    return key.add(kernel.for_group_items.value_or(0));
+    return key.add(kernel.for_group_items.value_or(0)).add(kernel.builds_by_size.value_or(""));
 }
 
 struct ProcessScheduler {
@@ -107,8 +107,12 @@ bool Runtime::log_pending(const log::Pending& kernel) {
 }
 
 void Runtime::log_race(const log::Race& race) {
-    if (!race.cached ||
-        log.is_news(Hash().add(race.kernel_id).add(race.for_group_items.value_or(0))))
+    if ((!race.cached && !race.times.empty()) ||
+        log.is_news(Hash()
+                        .add(race.kernel_id)
+                        .add(race.for_group_items.value_or(0))
+                        .add(race.from_items.value_or(0))
+                        .add(race.outcome)))
         log.write(race);
 }
 

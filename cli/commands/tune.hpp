@@ -7,6 +7,10 @@
 
 namespace zeshim::cli {
 
+// With fewer runs on each side, not even a clean sweep is evidence enough.
+inline constexpr unsigned min_repeats = 5;
+inline constexpr unsigned max_repeats = 50;
+
 struct TuneOptions {
     ConfigFlags config;
     unsigned repeats = 7;

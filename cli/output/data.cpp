@@ -41,7 +41,7 @@ constexpr std::string_view csv_columns =
     "before_private_loads,before_loop_private_accesses,before_private_traffic,before_stack_bytes,"
     "before_stack_accesses,after_private_stores,after_private_loads,after_loop_private_accesses,"
     "after_private_traffic,after_stack_bytes,after_stack_accesses,launched_loop_private_accesses,"
-    "launched_private_traffic,launched_stack_bytes";
+    "launched_private_traffic,launched_stack_bytes,builds_by_size,fills_device";
 
 Json share_of(const std::optional<Occupancy>& occupancy) {
     return occupancy ? Json(occupancy->share) : Json();
@@ -70,7 +70,8 @@ Json json_of_race(const log::Race& race) {
     return {{"outcome", race.outcome},
             {"winner", race.winner},
             {"cached", race.cached},
-            {"builds", builds}};
+            {"builds", builds},
+            {"from_items", json_of(race.from_items)}};
 }
 
 // The kernel record's own fields, then the launches record's, then what follows from them.
@@ -110,7 +111,9 @@ Json flat_kernel(const KernelRow& row, const Job& job) {
     object["rule"] = advice.rule.empty() ? Json() : Json(joined(advice.rule, "\n") + '\n');
     object["source_changes"] = source_changes(row, job);
     object.erase("races");
-    object["race_outcome"] = row.races.empty() ? Json() : Json(row.races.front().outcome);
+    object["race_outcome"] = row.races.empty() ? Json() : Json(row.races.back().outcome);
+    const std::optional<DeviceLoad> load = greatest_load(row, device);
+    object["fills_device"] = load ? Json(load->fills_device()) : Json();
     return object;
 }
 
@@ -183,7 +186,9 @@ std::string csv_cell(const Json& value) {
 Json json_of_kernel(const KernelRow& row, const Job& job) {
     Json object = flat_kernel(row, job);
     object["candidates"] = json_of_candidates(row, job.device_of(row));
-    object["race"] = row.races.empty() ? Json() : json_of_race(row.races.front());
+    object["race"] = row.races.empty() ? Json() : json_of_race(row.races.back());
+    Json& races = object["races_by_size"] = Json::array();
+    for (const log::Race& race : row.races) races.push_back(json_of_race(race));
     return object;
 }
 

@@ -11,14 +11,12 @@
 #include "analysis/races.hpp"
 #include "analysis/source_changes.hpp"
 #include "base/short_name.hpp"
+#include "cli/output/speed.hpp"
 
 namespace zeshim::cli {
 namespace {
 
 using Items = std::vector<Section::Item>;
-
-// Below --wide, a long section is cut to this many items.
-constexpr std::size_t usual_items = 20;
 
 std::string some_of(const std::set<std::string>& names) {
     constexpr std::size_t most = 3;
@@ -37,12 +35,6 @@ std::string run_text(const Job& job) {
     const std::string runs = job.runs.size() == 1 ? "Run " + *job.runs.begin()
                                                   : counted(job.runs.size(), "run") + " together";
     return fmt::format("{}: {}", runs, joined(parts, ", "));
-}
-
-std::string heading_of(const KernelRow& row, const Report& report) {
-    return fmt::format(
-        "{} on {}{}", row.short_name, row.record.device,
-        row.ranks.empty() || row.ranks == report.job.ranks ? "" : ", " + row.ranks.described());
 }
 
 std::string with_error(const std::string& words, std::optional<std::uint32_t> code) {
@@ -87,24 +79,6 @@ std::string why_beaten(const Figures& build, const KernelRow& row) {
     if (spills_more(record.after, build))
         return fmt::format("it gains too little on {} for what it gives up", record.build);
     return record.build + " spills no more, and gives up no more";
-}
-
-Items races(const Report& report) {
-    Items items;
-    for (const KernelRow& row : report.rows) {
-        if (row.races.empty()) continue;
-        const log::Race& race = row.races.front();
-        const std::string groups =
-            race.for_group_items ? fmt::format(", groups of {}", *race.for_group_items) : "";
-        Section::Item& item = items.emplace_back(Section::Item{
-            fmt::format("{}{}: {}", heading_of(row, report), groups, race_text(race))});
-        const std::vector<std::vector<double>> times = times_of_main_shape(race);
-        for (std::size_t i = 0; !race.times.empty() && i < times.size(); ++i) {
-            item.lines.push_back(
-                fmt::format("{}: {}", race.contenders[i].build, spread_text(times[i], "launch")));
-        }
-    }
-    return items;
 }
 
 // Where launches went to both builds, as they do if some groups are too large for the rebuild.
@@ -180,6 +154,12 @@ Items notes(const Report& report) {
 }
 
 }  // namespace
+
+std::string heading_of(const KernelRow& row, const Report& report) {
+    return fmt::format(
+        "{} on {}{}", row.short_name, row.record.device,
+        row.ranks.empty() || row.ranks == report.job.ranks ? "" : ", " + row.ranks.described());
+}
 
 std::string candidate_text(const log::Candidate& candidate, const KernelRow& row, const Job& job) {
     const Figures& figures = candidate.figures;
@@ -312,7 +292,8 @@ std::vector<std::string> legend(const Report& report) {
 }
 
 std::vector<Section> sections(const Report& report) {
-    std::vector<Section> all{{"Races", races(report)},
+    std::vector<Section> all{{"Launch sizes", launch_sizes(report)},
+                             {"Races", races(report)},
                              {"Device time by build", times_by_build(report)},
                              {"Advice", report.has_advice ? advice(report) : Items{}},
                              {"To keep a cure without zeshim", lasting_cures(report)},

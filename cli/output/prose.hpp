@@ -27,6 +27,12 @@ struct Section {
     std::vector<Item> items;
 };
 
+// Below --wide, a long list is cut to this many entries.
+inline constexpr std::size_t usual_items = 20;
+
+// Such as "solve on pvc, ranks 0-3".
+std::string heading_of(const KernelRow& row, const Report& report);
+
 // A build that was tried, its figures, and why it won or lost.
 std::string candidate_text(const log::Candidate& candidate, const KernelRow& row, const Job& job);
 

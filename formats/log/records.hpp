@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -89,9 +90,11 @@ struct Device {
     std::uint32_t max_group_items = 0;
     std::uint32_t max_local_bytes = 0;
     std::optional<std::uint64_t> memory_bytes;
+    std::uint32_t hardware_threads = 0;
 
     ZESHIM_FIELDS(device, device_name, device_id, driver_version, register_sizes, simd_widths,
-                  threads_per_eu, eus_per_subslice, max_group_items, max_local_bytes, memory_bytes)
+                  threads_per_eu, eus_per_subslice, max_group_items, max_local_bytes, memory_bytes,
+                  hardware_threads)
 };
 
 // The decision for one kernel. Creating the same kernel again need not repeat it.
@@ -141,6 +144,8 @@ struct Kernel {
     std::optional<std::string> language;      // as far as the module tells it
     std::optional<std::string> place;         // "file:line" of its lambda, from debug information
     std::vector<std::string> offered_keys;  // that, set to true, give the candidate that is offered
+    // Where races or rebuild.use give launches of different sizes different builds.
+    std::optional<std::string> builds_by_size;
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
 
@@ -151,7 +156,7 @@ struct Kernel {
                     built_by, added_memory_bytes, shared_variables, binary_hash, for_group_items,
                     before_binary, after_binary, simd_required, lockstep_sign, untried, array_bytes,
                     smallest_array_bytes, answers_queries, miss, miss_detail, shared_cache,
-                    language, place, offered_keys)
+                    language, place, offered_keys, builds_by_size)
 #define ZESHIM_BOTH(name) \
     field("before_" #name, self.before.name), field("after_" #name, self.after.name);
         ZESHIM_EACH(ZESHIM_BOTH, ZESHIM_FIGURES)
@@ -187,14 +192,18 @@ struct Candidate {
     }
 };
 
+// This stands for the number of groups of an indirect launch, which only the device knows.
+inline constexpr std::uint32_t uncounted_groups = UINT32_MAX;
+
 // All zero: a size that the application never set, or one of too many to list.
 struct GroupCount {
     std::uint32_t x = 0;
     std::uint32_t y = 0;
     std::uint32_t z = 0;
     std::uint64_t launches = 0;
+    std::uint32_t max_groups = 0;  // in one launch; 0 for a kernel that needed no search
 
-    ZESHIM_FIELDS(x, y, z, launches)
+    ZESHIM_FIELDS(x, y, z, launches, max_groups)
 };
 
 // Once `most_listed` sizes are listed, a new one is counted under all zero. So `groups` needs room
@@ -204,11 +213,12 @@ inline void add_group(std::vector<GroupCount>& groups, const GroupCount& group,
     for (GroupCount& known : groups) {
         if (known.x != group.x || known.y != group.y || known.z != group.z) continue;
         known.launches += group.launches;
+        known.max_groups = std::max(known.max_groups, group.max_groups);
         return;
     }
     const bool is_other = group.x == 0 && group.y == 0 && group.z == 0;
     if (groups.size() < most_listed || is_other) return groups.push_back(group);
-    add_group(groups, {0, 0, 0, group.launches}, most_listed);
+    add_group(groups, {0, 0, 0, group.launches, group.max_groups}, most_listed);
 }
 
 // One kernel's launches since its previous record of this type: counts add up.
@@ -255,29 +265,32 @@ struct RaceContender {
     }
 };
 
-// One launch. Those of one block have one shape, and ran close together in random order.
+// One launch. Those of one block ran under like conditions, and got their builds by chance.
 struct RaceTime {
     std::uint32_t contender = 0;  // an index
     std::uint32_t shape = 0;
     std::uint32_t block = 0;
     std::uint64_t time_ns = 0;
+    std::uint64_t items = 0;
 
-    ZESHIM_FIELDS(contender, shape, block, time_ns)
+    ZESHIM_FIELDS(contender, shape, block, time_ns, items)
 };
 
-// How a kernel's builds fared on the device. From here on its launches run the winner.
+// How a kernel's builds fared in launches of one size class, which run the winner from here on.
 struct Race {
     static constexpr std::string_view type = "race";
     std::string kernel_id;
     std::string name;
     std::optional<std::uint32_t> for_group_items;
-    std::string outcome;                    // "measured", "inconclusive", "untimed" or "unfinished"
+    std::string outcome;                    // the name of a RaceOutcome
     std::string winner;                     // a contender's build
     bool cached = false;                    // another process ran it
     std::vector<RaceContender> contenders;  // the original first
     std::vector<RaceTime> times;
+    std::optional<std::uint64_t> from_items;  // the least of its launches' work-items
 
-    ZESHIM_FIELDS(kernel_id, name, for_group_items, outcome, winner, cached, contenders, times)
+    ZESHIM_FIELDS(kernel_id, name, for_group_items, outcome, winner, cached, contenders, times,
+                  from_items)
 };
 
 // One stretch of the timeline.

@@ -86,7 +86,7 @@ std::optional<Reason> why_unfit(const KernelCase& kernel, Trial& trial) {
 }
 
 // Which is why a build is good, or why it is not.
-ReasonCode gain_of(const KernelCase& kernel, const Trial& trial) {
+ReasonCode reason_for_gain(const KernelCase& kernel, const Trial& trial) {
     if (is_forced(kernel, trial)) return ReasonCode::forced;
     if (!spills_less(kernel, trial.figures, kernel.before)) return ReasonCode::no_gain;
     return is_better(kernel, trial, {.figures = kernel.before}) ? ReasonCode::spills_less
@@ -102,7 +102,7 @@ void judge(const KernelCase& kernel, Trial& trial) {
         trial.reason = std::move(*unfit);
         return;
     }
-    trial.reason = {gain_of(kernel, trial),
+    trial.reason = {reason_for_gain(kernel, trial),
                     fmt::format("{} spills {}, the original {}", trial.recipe.label(),
                                 describe_spill(trial.figures), describe_spill(kernel.before))};
     if (trial.reason.code == ReasonCode::small_gain) {

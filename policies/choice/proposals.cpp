@@ -10,9 +10,13 @@
 namespace zeshim {
 namespace {
 
-// Returns what rebuild.use names, which is the original where it is not set.
-Recipe named_recipe(const KernelCase& kernel) {
-    return Recipe::of_label(kernel.settings.rebuild.use);
+// Returns the builds that rebuild.use names, without the original.
+std::vector<Recipe> named_recipes(const KernelCase& kernel) {
+    std::vector<Recipe> recipes;
+    for (SizedRecipe& each : parse_sized_recipes(kernel.settings.rebuild.use)) {
+        if (!each.recipe.steps.empty()) recipes.push_back(std::move(each.recipe));
+    }
+    return recipes;
 }
 
 std::variant<Recipe, Reason> completed(const KernelCase& kernel, Recipe recipe) {
@@ -109,26 +113,38 @@ bool is_settled(const KernelCase& kernel, const Recipe& recipe) {
 bool needs_attention(const KernelCase& kernel) {
     return kernel.spill() > kernel.settings.large_grf.spill_threshold ||
            kernel.minds_private_memory(kernel.before) || demanded_registers(kernel) ||
-           !named_recipe(kernel).steps.empty();
+           !named_recipes(kernel).empty();
 }
 
 bool keeps_original(const KernelCase& kernel) {
-    return !kernel.settings.rebuild.use.empty() && named_recipe(kernel).steps.empty();
+    return !kernel.settings.rebuild.use.empty() && named_recipes(kernel).empty();
 }
 
 std::optional<Recipe> next_recipe(const KernelCase& kernel) {
-    if (kernel.obstacle || (kernel.chosen() && !kernel.needs_further_cure())) return std::nullopt;
+    if (kernel.obstacle) return std::nullopt;
     std::vector<Recipe> recipes;
-    if (kernel.settings.rebuild.use.empty()) {
+    if (kernel.settings.rebuild.use.empty() && (!kernel.chosen() || kernel.needs_further_cure()))
         recipes = proposed_recipes(kernel);
-    } else if (const auto named = completed(kernel, named_recipe(kernel)); named.index() == 0) {
-        recipes = {std::get<Recipe>(named)};
+    for (const Recipe& named : named_recipes(kernel)) {
+        if (const auto whole = completed(kernel, named); whole.index() == 0)
+            recipes.push_back(std::get<Recipe>(whole));
     }
     for (const Recipe& proposed : recipes) {
         Recipe recipe = held_to_its_width(kernel, proposed);
         if (!recipe.steps.empty() && !is_settled(kernel, recipe)) return recipe;
     }
     return std::nullopt;
+}
+
+const Trial* trial_of_named(const KernelCase& kernel, const Recipe& named) {
+    const std::string held = named.with(Sets::width, kernel.before.simd.value_or(0)).label();
+    for (const Trial& trial : kernel.trials) {
+        const std::string label = trial.recipe.label();
+        if (trial.outcome != Outcome::rejected &&
+            (label == named.label() || (named.simd() == 0 && label == held)))
+            return &trial;
+    }
+    return nullptr;
 }
 
 Recipe equivalent_recipe(const KernelCase& kernel, const Recipe& recipe) {
@@ -142,7 +158,8 @@ Recipe equivalent_recipe(const KernelCase& kernel, const Recipe& recipe) {
 
 bool awaits_group_size(const KernelCase& kernel) {
     if (kernel.obstacle || kernel.known_group_items() != 0) return false;
-    if (!kernel.settings.rebuild.use.empty()) return named_recipe(kernel).needs_group_size();
+    if (!kernel.settings.rebuild.use.empty())
+        return std::ranges::any_of(named_recipes(kernel), &Recipe::needs_group_size);
     // In a race such a cure also runs alone, against the one that has removed the spill.
     return std::ranges::any_of(cures_in_turn(kernel.settings), [&](const Cure* cure) {
         return cure->needs_group_size &&
@@ -152,7 +169,8 @@ bool awaits_group_size(const KernelCase& kernel) {
 
 Reason why_nothing_tried(const KernelCase& kernel) {
     if (!kernel.settings.rebuild.use.empty()) {
-        const auto named = completed(kernel, named_recipe(kernel));
+        const std::vector<Recipe> recipes = named_recipes(kernel);
+        const auto named = completed(kernel, recipes.empty() ? Recipe{} : recipes.front());
         const Reason as_asked{ReasonCode::disabled, "rebuild.use keeps the original"};
         return kernel.obstacle.value_or(named.index() == 0 ? as_asked : std::get<Reason>(named));
     }

@@ -20,6 +20,9 @@ Recipe equivalent_recipe(const KernelCase& kernel, const Recipe& recipe);
 
 // The rest is for a search that is over.
 
+// Returns the good build of a recipe that rebuild.use names, or null.
+const Trial* trial_of_named(const KernelCase& kernel, const Recipe& named);
+
 // Whether a cure could do more if it knew the launches' groups.
 bool awaits_group_size(const KernelCase& kernel);
 

@@ -1,190 +1,219 @@
 #include "policies/choice/race.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "policies/choice/rank_test.hpp"
-#include "policies/reason.hpp"
 
 namespace zeshim {
 namespace {
 
-constexpr std::uint32_t least_budget = 56;
-constexpr std::uint32_t budget_for_each = 18;
 constexpr std::size_t turns_in_block = 4;
-constexpr std::size_t times_between_judgements = 8;
-// To displace the leader. Stricter than the usual, since a race asks several times.
-constexpr double significance_to_lead = 0.0005;
-constexpr double least_gain_percent = 2;
 
-// The budget would spread too thinly over more shapes.
-constexpr std::size_t max_courses = 4;
+// The blocks with the lowest numbers span runs: one for each position among a run's first launches,
+// and then one for each among its replayed ones.
+constexpr std::uint32_t first_positions = 4;
+constexpr std::uint32_t replayed_positions = 32;
+constexpr std::uint32_t spanning_blocks = first_positions + replayed_positions;
+
+// Only a gain that lies right at the least one takes this many to settle.
+constexpr std::size_t max_times_for_each = 500;
+
+constexpr std::size_t max_open_blocks = 8;
 constexpr std::size_t max_recent_shapes = 64;
 constexpr std::uint64_t launches_until_stale = 128;
 
-// An open race keeps launches off the fast path. A host can be far ahead of its device, though.
-constexpr std::uint32_t max_passed_over = 1000;
-constexpr std::uint64_t max_launches = 100'000;
+// A host can be far ahead of its device, and must not deal out a loser for all of that way.
+constexpr std::uint32_t max_awaited = 64;
+// An open race keeps launches off the fast path, so it ends if no time comes for this many.
+constexpr std::uint64_t max_untimed_launches = 1000;
+constexpr std::uint64_t max_awaited_launches = 100'000;
 
-// The gain, if it is beyond both the noise and the least that counts.
-std::optional<double> win_of(std::span<const log::RaceTime> times, std::uint32_t one,
-                             std::uint32_t other, double level) {
-    const std::vector<Stratum> strata = strata_of(times, one, other);
-    const double gain = gain_percent(strata);
-    if (gain < least_gain_percent || chance_of_luck(strata) > level) return {};
-    return gain;
+// A race asks again and again, so it takes more than the usual to displace the leader, and still
+// more as it grows long.
+double evidence_to_lead(std::span<const Stratum> strata) {
+    std::size_t times = 0;
+    for (const Stratum& stratum : strata) times += stratum.fast.size() + stratum.slow.size();
+    return times <= 3 * (2 * turns_in_block) ? 3.2 : 3.5;
+}
+
+// Ranks cannot tell this much from a few runs of one launch each. That launch has the same input
+// in each run, so a gap of twice the scatter is no luck.
+bool are_runs_far_apart(std::span<const Stratum> strata) {
+    if (strata.size() != 1 || strata[0].block >= spanning_blocks) return false;
+    const Stratum& runs = strata[0];
+    if (std::min(runs.fast.size(), runs.slow.size()) < turns_in_block) return false;
+    const auto [least_fast, most_fast] = std::ranges::minmax(runs.fast);
+    const auto [least_slow, most_slow] = std::ranges::minmax(runs.slow);
+    return least_slow - most_fast > 2 * std::max(most_fast - least_fast, most_slow - least_slow);
+}
+
+bool is_faster(std::span<const Stratum> strata, double evidence = enough_evidence) {
+    return ranks_lower(strata, evidence) || are_runs_far_apart(strata);
+}
+
+// Whether the slow one has shown that it does not save this share of the other's time. If the other
+// seems to save as much itself, the race goes on until that is shown too.
+bool cannot_gain(std::vector<Stratum> strata, double share) {
+    if (gain_of(strata) >= share) return is_faster(strata);
+    // Even equal times on a coarse clock must end a race.
+    constexpr double least_margin = 0.005;
+    for (Stratum& stratum : strata) {
+        for (double& time : stratum.fast) time *= 1 - std::max(share, least_margin);
+    }
+    return is_faster(strata);
+}
+
+std::uint32_t block_after(std::span<const log::RaceTime> times) {
+    std::uint32_t next = spanning_blocks;
+    for (const log::RaceTime& time : times) next = std::max(next, time.block + 1);
+    return next;
 }
 
 }  // namespace
 
-Race::Race(std::size_t contenders, std::uint32_t static_choice, std::uint64_t seed)
-    : static_choice_(static_choice),
-      budget_(std::max(least_budget, budget_for_each * static_cast<std::uint32_t>(contenders))),
-      random_(seed),
-      leader_(static_choice),
-      live_((1U << contenders) - 1) {}
+Race::Race(Field field, std::uint64_t seed, std::vector<log::RaceTime> earlier)
+    : field_(field),
+      random_(seed + earlier.size()),
+      times_(std::move(earlier)),
+      leader_(field.static_choice),
+      live_((1U << field.contenders) - 1),
+      next_block_(block_after(times_)) {
+    if (!times_.empty()) judge();
+}
 
-// A shape that comes only once can be compared with nothing, so its first launch is left alone.
-Race::Course* Race::course_for(const Shape& shape) {
-    const auto known = std::ranges::find(courses_, shape, &Course::shape);
-    if (known != courses_.end()) return &*known;
+// Shapes that recur are compared with themselves, which is more exact.
+Race::OpenBlock& Race::block_for(std::uint32_t shape) {
+    const auto known = std::ranges::find(blocks_, shape, &OpenBlock::shape);
+    if (known != blocks_.end()) return *known;
     if (std::ranges::count(recent_shapes_, shape) == 0) {
         if (recent_shapes_.size() == max_recent_shapes)
             recent_shapes_.erase(recent_shapes_.begin());
         recent_shapes_.push_back(shape);
-        return nullptr;
+        return mixed_;
     }
-    std::erase_if(courses_, [&](const Course& course) {
-        return launches_ - course.last_launch > launches_until_stale;
+    std::erase_if(blocks_, [&](const OpenBlock& each) {
+        return launches_ - each.last_launch > launches_until_stale;
     });
-    if (courses_.size() == max_courses) return nullptr;
-    return &courses_.emplace_back(Course{.shape = shape, .number = shapes_++});
+    return blocks_.size() == max_open_blocks ? mixed_ : blocks_.emplace_back(OpenBlock{shape});
 }
 
-Race::Turn Race::deal(Course& course, Contenders field) {
-    std::erase_if(course.order, [&](std::uint32_t contender) { return !field[contender]; });
-    if (course.order.empty()) {
-        for (std::uint32_t contender = 0; contender < max_contenders; ++contender) {
-            if (field[contender])
-                course.order.insert(course.order.end(), turns_in_block, contender);
-        }
-        std::ranges::shuffle(course.order, random_);
-        course.block = blocks_++;
-        entered_ |= field;
+// Chance decides among equals.
+std::uint32_t Race::least_timed_in(std::uint32_t block, Contenders running) {
+    std::vector<std::uint32_t> contenders;
+    for (std::uint32_t each = 0; each < max_contenders; ++each) {
+        if (running[each]) contenders.push_back(each);
     }
-    course.last_launch = launches_;
-    ++spent_;
-    const std::uint32_t contender = course.order.back();
-    if (!warm_[contender]) return {contender};
-    course.order.pop_back();
-    ++awaited_;
-    return {contender, log::RaceTime{contender, course.number, course.block}};
+    std::ranges::shuffle(contenders, random_);
+    return std::ranges::min(contenders, {}, [&](std::uint32_t contender) {
+        return std::ranges::count_if(times_, [&](const log::RaceTime& time) {
+            return time.block == block && time.contender == contender;
+        });
+    });
 }
 
-Race::Turn Race::next(const std::optional<Shape>& shape, Contenders takers) {
-    Turn turn{takers[leader_] ? leader_ : static_choice_};
+std::optional<log::RaceTime> Race::deal(const Launch& launch, Contenders running) {
+    log::RaceTime turn{.shape = launch.shape, .items = launch.items};
+    if (launch.may_be_replayed || first_launches_ < first_positions) {
+        if (launch.may_be_replayed && replayed_launches_ == replayed_positions) return std::nullopt;
+        turn.block =
+            launch.may_be_replayed ? first_positions + replayed_launches_++ : first_launches_++;
+        turn.contender = least_timed_in(turn.block, running);
+        // This only notes the shape, whose next launch then gets a block of its own.
+        if (!launch.may_be_replayed) block_for(launch.shape).last_launch = launches_;
+        return turn;
+    }
+    OpenBlock& block = block_for(launch.shape);
+    std::erase_if(block.order, [&](std::uint32_t contender) { return !running[contender]; });
+    if (block.order.empty()) {
+        for (std::uint32_t contender = 0; contender < max_contenders; ++contender) {
+            if (running[contender])
+                block.order.insert(block.order.end(), turns_in_block, contender);
+        }
+        std::ranges::shuffle(block.order, random_);
+        block.number = next_block_++;
+    }
+    block.last_launch = launches_;
+    turn.shape = block.shape;
+    turn.block = block.number;
+    turn.contender = block.order.back();
+    block.order.pop_back();
+    return turn;
+}
+
+Race::Turn Race::next(const std::optional<Launch>& launch, Contenders takers) {
+    Turn turn{takers[leader_] ? leader_ : field_.static_choice};
     if (outcome_) return turn;
     ++launches_;
-    const Contenders field = live_ & takers;
-    Course* const course =
-        shape && field.count() > 1 && spent_ < budget_ ? course_for(*shape) : nullptr;
-    if (course) {
-        turn = deal(*course, field);
-    } else if (awaited_ == 0) {
-        ++passed_over_;
+    dealt_ |= takers;
+    const Contenders running = live_ & takers;
+    if (launch && running.count() > 1 && awaited_ < max_awaited)
+        turn.to_time = deal(*launch, running);
+    if (turn.to_time) {
+        turn.contender = turn.to_time->contender;
+        ++awaited_;
     }
-    warm_.set(turn.contender);
-    stop_if_over();
+    if (!outcome_ && launches_ - last_timed_launch_ >
+                         (awaited_ == 0 ? max_untimed_launches : max_awaited_launches))
+        outcome_ = RaceOutcome::untimed;
     return turn;
 }
 
 void Race::report(log::RaceTime turn, std::optional<std::uint64_t> time_ns) {
     if (outcome_) return;
     --awaited_;
-    if (time_ns > 0U) {
-        turn.time_ns = *time_ns;
-        times_.push_back(turn);
-        if (times_.size() % times_between_judgements == 0) judge();
-    }
-    stop_if_over();
+    if (time_ns.value_or(0) == 0) return;
+    turn.time_ns = *time_ns;
+    times_.push_back(turn);
+    last_timed_launch_ = launches_;
+    if (times_.size() >= next_judgement_) judge();
 }
 
 void Race::withdraw(std::uint32_t contender) {
     if (outcome_) return;
-    live_.reset(contender);
     withdrawn_.set(contender);
-    if (leader_ != contender) return;
+    live_.reset(contender);
     // Those that it has beaten are back, and the times so far may settle it between them.
-    leader_ = static_choice_;
-    live_ = (entered_ & ~withdrawn_).set(leader_);
+    if (leader_ == contender) {
+        leader_ = field_.static_choice;
+        live_ = (Contenders((1U << field_.contenders) - 1) & ~withdrawn_).set(leader_);
+    }
     judge();
 }
 
+void Race::break_off() {
+    if (!outcome_) judge();
+    if (!outcome_) outcome_ = RaceOutcome::unfinished;
+}
+
 void Race::judge() {
-    Contenders beaten;
-    std::uint32_t successor = leader_;
-    double greatest_gain = 0;
-    for (std::uint32_t one = 0; one < max_contenders; ++one) {
-        for (std::uint32_t other = 0; live_[one] && other < max_contenders; ++other) {
-            if (other == one || !live_[other]) continue;
-            const auto gain =
-                win_of(times_, one, other, other == leader_ ? significance_to_lead : significance);
-            if (gain) beaten.set(other);
-            if (other != leader_ || gain <= greatest_gain) continue;
-            successor = one;
-            greatest_gain = *gain;
+    // A judgement goes through all times, so they become rarer.
+    next_judgement_ = times_.size() + std::max(turns_in_block, times_.size() / 10);
+    for (std::uint32_t previous = max_contenders; previous != leader_;) {
+        previous = leader_;
+        double greatest_gain = 0;
+        for (std::uint32_t other = 0; other < max_contenders; ++other) {
+            if (!live_[other] || other == previous) continue;
+            const std::vector<Stratum> strata = strata_of(times_, other, previous);
+            const double gain = gain_of(strata);
+            if (gain >= field_.min_gain && gain > greatest_gain &&
+                is_faster(strata, evidence_to_lead(strata))) {
+                leader_ = other;
+                greatest_gain = gain;
+            } else if (cannot_gain(strata_of(times_, previous, other), field_.min_gain)) {
+                live_.reset(other);
+            }
         }
+        if (leader_ != previous) live_.reset(previous);
     }
-    leader_ = successor;
-    has_loser_ |= beaten.any();
-    live_ = (live_ & ~beaten).set(leader_);
-}
-
-void Race::stop_if_over() {
-    const bool is_spent = (spent_ == budget_ && awaited_ == 0) || passed_over_ > max_passed_over ||
-                          launches_ > max_launches;
-    if (is_spent) judge();
-    if (has_loser_ && (live_ & entered_).reset(leader_).none()) {
-        stop(RaceOutcome::measured);
-    } else if (is_spent) {
-        stop(times_.size() >= budget_ / 2 ? RaceOutcome::inconclusive : RaceOutcome::untimed);
-    }
-}
-
-void Race::stop(RaceOutcome outcome) {
-    const bool has_winner = outcome == RaceOutcome::inconclusive && leader_ != static_choice_;
-    if (!outcome_) outcome_ = has_winner ? RaceOutcome::measured : outcome;
-}
-
-void crown_winner(const log::Race& race, log::Kernel& record,
-                  std::span<log::Candidate> candidates) {
-    const auto number_of = [&](const std::string& build) -> std::uint32_t {
-        return std::ranges::find(race.contenders, build, &log::RaceContender::build) -
-               race.contenders.begin();
-    };
-    const std::uint32_t winner = number_of(race.winner);
-    if (race.winner == record.build || winner == race.contenders.size()) return;
-    record.detail = fmt::format(
-        "{} took {:.0f}% less time than {}", race.winner,
-        gain_percent(strata_of(race.times, winner, number_of(record.build))), record.build);
-    record.build = race.winner;
-    record.added_memory_bytes.reset();
-    for (log::Candidate& candidate : candidates) {
-        if (candidate.outcome == "chosen") candidate.outcome = "beaten";
-        if (candidate.build == race.winner) candidate.outcome = "chosen";
-    }
-    if (winner != 0) {
-        record.reason = enum_name(ReasonCode::measured_faster);
-        record.after = race.contenders[winner].figures;
-        record.after_binary = race.contenders[winner].binary;
+    // A contender that can take no launch of this run is not waited for.
+    const bool is_alone = dealt_.any() && (live_ & dealt_).reset(leader_).none();
+    if (!is_alone && live_.count() > 1 && times_.size() < max_times_for_each * field_.contenders)
         return;
-    }
-    record.decision = "kept";
-    record.reason = enum_name(ReasonCode::measured_slower);
-    record.applied = false;
-    record.method = record.after_binary = std::nullopt;
-    record.after = record.before;
+    const std::vector<Stratum> against_original = strata_of(times_, leader_, 0);
+    const bool has_won =
+        leader_ != field_.static_choice ||
+        (gain_of(against_original) >= field_.min_gain && is_faster(against_original));
+    outcome_ = has_won ? RaceOutcome::measured : RaceOutcome::inconclusive;
 }
 
 }  // namespace zeshim

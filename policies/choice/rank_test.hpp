@@ -1,3 +1,4 @@
+// Whether one build is faster than another: the one test behind races and `zeshim tune`.
 #pragma once
 
 #include <span>
@@ -5,29 +6,30 @@
 
 #include "formats/log/records.hpp"
 
-// Whether one build is faster than another: the one test behind races and `zeshim tune`.
 namespace zeshim {
 
-// The chance of luck at which a difference counts.
-inline constexpr double significance = 0.005;
+// The evidence at which a difference counts: luck gives as much once in 200 times.
+inline constexpr double enough_evidence = 2.576;
 
 // Times of two builds that were taken under the same conditions, in random order.
 struct Stratum {
     std::vector<double> fast;
     std::vector<double> slow;
+    std::uint32_t block = 0;  // of a race
 };
 
 double median(std::vector<double> values);
 
-// The chance that `fast` lies this far below `slow` if both come from one source: the exact
-// one-sided Mann-Whitney test, with no time ranked against another stratum's. A tie counts against
-// `fast`.
-double chance_of_luck(std::span<const Stratum> strata);
+// Returns whether `fast` lies below `slow` by at least so many standard deviations of what luck
+// gives. This is van Elteren's one-sided test, which ranks no time against those of another
+// stratum.
+bool ranks_lower(std::span<const Stratum> strata, double evidence = enough_evidence);
 
-// How much less time `fast` takes. Long launches weigh more.
-double gain_percent(std::span<const Stratum> strata);
+// Returns the share of the time that `fast` saves. Long launches weigh more.
+double gain_of(std::span<const Stratum> strata);
 
-// One for each block of a race in which both contenders were timed.
+// Returns one for each block of a race in which both contenders were timed. Times are for one
+// work-item, so that launches of nearly one size can be compared.
 std::vector<Stratum> strata_of(std::span<const log::RaceTime> times, std::uint32_t fast,
                                std::uint32_t slow);
 

@@ -31,10 +31,14 @@ constexpr std::array general_options{
     Option{KEY(max_group_size), .type = Type::number, .max = 65536,
            .description = "Your promise of the most work-items in a group; 0 promises nothing"},
     Option{KEY(rebuild.use), .type = Type::recipe,
-           .description = "Build with this recipe, spill or not, and search for no other"},
-    Option{KEY(rebuild.select), .type = Type::choice, .choices = selections,
            .description =
-               "Whether spills choose the build, or a race; remeasure ignores a cached verdict"},
+               "Build with this recipe, or with one for each launch size, and search for no other"},
+    Option{KEY(rebuild.select), .type = Type::choice, .choices = selections,
+           .description = "Whether spills choose the build, or a race; remeasure ignores the races "
+                          "of other runs"},
+    Option{
+        KEY(rebuild.min_gain), .type = Type::fraction,
+        .description = "The least share of a launch's time that a build must save to win a race"},
     Option{KEY(rebuild.wait), .type = Type::choice, .choices = waits,
            .description = "Whether a launch waits for its rebuild, or runs the original meanwhile"},
     Option{KEY(rebuild.queries), .type = Type::choice, .choices = queried_builds,

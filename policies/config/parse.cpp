@@ -113,14 +113,14 @@ std::string read_path(const toml::node& node, const Place& place, const std::str
 }
 
 std::string read_recipe(const toml::node& node, const Place& place) {
-    const std::string expected = R"(a recipe such as "grf256+simd16" or "original")";
-    std::string label = lowered(read_string(node, place, expected));
-    std::erase(label, ' ');
-    if (label.empty()) return {};
-    const std::optional<Recipe> recipe = Recipe::parse(label);
-    if (!recipe)
+    const std::string expected =
+        R"(a recipe such as "grf256+simd16", "original" or "grf256, original from 65536")";
+    const std::string text = lowered(read_string(node, place, expected));
+    if (trimmed(text).empty()) return {};
+    const std::vector<SizedRecipe> recipes = parse_sized_recipes(text);
+    if (recipes.empty())
         reject(place, fmt::format("{}, whose steps are {}", expected, known_steps()), node);
-    return recipe->label();
+    return label_of(recipes);
 }
 
 Value read_value(const Option& option, const toml::node& node, const Place& place,

@@ -20,8 +20,9 @@ struct Settings {
     std::uint32_t max_group_size = 0;  // the user's promise, in work-items; 0 is none
 
     struct {
-        std::string use;  // the label of a recipe; empty leaves it to a search
+        std::string use;  // recipes by launch size, or just one; empty leaves it to a search
         Select select = Select::by_cost;
+        double min_gain = 0.02;
         Wait wait = Wait::launch;
         Queries queries = Queries::original;
         bool compile = true;

@@ -55,7 +55,8 @@ log::Device record_of(const DeviceInfo& info) {
             .eus_per_subslice = info.eus_per_subslice,
             .max_group_items = info.max_group_items,
             .max_local_bytes = info.max_local_bytes,
-            .memory_bytes = info.memory_bytes};
+            .memory_bytes = info.memory_bytes,
+            .hardware_threads = info.hardware_threads};
 }
 
 }  // namespace

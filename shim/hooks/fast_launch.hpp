@@ -30,7 +30,7 @@ struct PlainLaunch {
     const ze_group_count_t* groups, ze_event_handle_t signal, std::uint32_t wait_count,
     ze_event_handle_t* waits) {
     KernelHandle* state = kernels.find_quickly(kernel);
-    ze_kernel_handle_t target = state ? state->fast_target() : nullptr;
+    ze_kernel_handle_t target = state ? state->fast_target(groups) : nullptr;
     if (!target || mutable_commands::any_waiting()) [[unlikely]] {
         return launch_general(list, kernel, groups, signal, wait_count, waits, api);
     }

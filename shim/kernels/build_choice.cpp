@@ -100,29 +100,49 @@ bool KernelHandle::give_state(const Api& api, ze_kernel_handle_t kernel,
                                      : state_.replay_arguments(api, kernel));
 }
 
-// The choice is the static one, and stays so if the race's build cannot be loaded.
-void KernelHandle::enter_race(Choice& choice, const LaunchDemands& demands,
-                              const LaunchShape& launch) {
+// A build that holds fewer groups at once must not be tried on a launch whose groups may wait.
+std::optional<Race::Launch> KernelHandle::race_launch(const LaunchDemands& demands,
+                                                      const LaunchShape& launch,
+                                                      const KernelCase& kernel,
+                                                      const LaunchSize& size) const {
+    if (demands.prospect == timing::Prospect::untimed || !demands.is_plain() ||
+        launch.needs_residency || kernel.study.groups_may_wait)
+        return std::nullopt;
+    const GroupSize group = state_.group_size.value.value_or(GroupSize{});
+    const auto [x, y, z] = *demands.groups;
+    const Hash shape = Hash().add(group.x).add(group.y).add(group.z).add(x).add(y).add(z).add(
+        state_.local_argument_bytes());
+    return Race::Launch{static_cast<std::uint32_t>(shape.low()), size.items(),
+                        demands.prospect == timing::Prospect::timed_and_kept};
+}
+
+// The choice is the static one. It stays so if only the device will know the launch's size, or if
+// the build for that size cannot be loaded.
+void KernelHandle::choose_by_size(Choice& choice, const LaunchDemands& demands,
+                                  const LaunchShape& launch) {
     const KernelCase& kernel = choice.search->decision().kernel;
-    std::optional<Race::Shape> shape;
-    if (demands.may_race && demands.groups && demands.is_plain() && !launch.needs_residency &&
-        !kernel.study.groups_may_wait) {
-        const GroupSize size = state_.group_size.value.value_or(GroupSize{});
-        const auto [x, y, z] = *demands.groups;
-        shape = Race::Shape{{size.x, size.y, size.z}, {x, y, z}, state_.local_argument_bytes()};
-    }
-    engine::KernelRace& race = *choice.search->race();
-    const engine::KernelRace::Turn turn = race.next(launch, shape);
-    choice.is_repeatable &= turn.is_final;
+    const bool may_repeat = std::exchange(choice.is_repeatable, false);
+    choice.sizes.emplace();
+    if (!demands.groups) return;
+    const std::uint64_t usual_items =
+        kernel.required_group_items.value_or(kernel.before.simd.value_or(1));
+    const LaunchSize size{std::max<std::uint64_t>(launch.group_items.value_or(usual_items), 1),
+                          total_groups(*demands.groups)};
+    engine::KernelRace* const race = choice.search->race().get();
+    const engine::SizeChoice turn =
+        race ? race->next(launch, size, race_launch(demands, launch, kernel, size))
+             : choice.search->size_rule().choose(launch, size);
+    choice.is_repeatable = may_repeat && turn.holds_for;
+    choice.sizes = turn.holds_for.value_or(GroupRange{});
     choice.turn = turn.to_time;
     const auto loaded =
         turn.build ? loaded_.kernel_of(*module_, kernel, *turn.build, flags_) : original_;
     if (const auto* failure = std::get_if<engine::Failure>(&loaded)) {
         choice.forfeit_turn();
-        race.withdraw(*turn.build);
-        if (turn.is_final) choice.ran = Ran::raced;
+        if (race) race->withdraw(*turn.build);
+        if (race && turn.holds_for) choice.ran = Ran::raced;
         return warn("rival_unused",
-                    turn.build->recipe.label() + " is out of the race: " + failure->reason.detail,
+                    turn.build->recipe.label() + " cannot be loaded: " + failure->reason.detail,
                     failure->error_code);
     }
     choice.kernel = std::get<ze_kernel_handle_t>(loaded);
@@ -144,8 +164,8 @@ Choice KernelHandle::choose_anew(const Api& api, const LaunchDemands& demands,
     if (!ready.kernel) return choose_original(ready.search, is_repeatable || !may_run_rebuild());
 
     Choice choice{ready.kernel, Ran::rebuild, is_repeatable, ready.search, ready.build};
-    if (ready.search->race() &&
-        !guarded("racing builds", [&] { enter_race(choice, demands, launch); }))
+    if ((ready.search->race() || ready.search->size_rule().applies()) &&
+        !guarded("choosing by size", [&] { choose_by_size(choice, demands, launch); }))
         choice.forfeit_turn();
     const bool needs_residency =
         choice.build && (launch.needs_residency || choice.build->limits.needs_residency);
@@ -166,7 +186,11 @@ Choice KernelHandle::choose(const Api& api, const LaunchDemands& demands) noexce
         return {original_, original_counts_as_, true};
     const std::lock_guard guard(choice_lock_);
     const LaunchShape launch = state_.shape();
-    if (cached_ && cached_->group_items == launch.group_items &&
+    const auto holds_for_size = [&](const std::optional<GroupRange>& sizes) {
+        return !sizes || (demands.groups && sizes->contains(total_groups(*demands.groups)));
+    };
+    if (cached_ && holds_for_size(cached_->choice.sizes) &&
+        cached_->group_items == launch.group_items &&
         cached_->local_argument_bytes == launch.local_argument_bytes && demands.is_plain() &&
         suits_fast_path() && give_state(api, cached_->choice.kernel, demands)) {
         return cached_->choice;

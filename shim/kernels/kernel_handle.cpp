@@ -170,7 +170,17 @@ const std::shared_ptr<LaunchStatistics>& KernelHandle::statistics_for(const Choi
     return further ? further : statistics_;
 }
 
-void KernelHandle::count(const Choice& launched) noexcept {
+// The fast path reads its target and its sizes one after the other, while another thread may change
+// both. So it serves only a handle whose sizes have all come to the same build.
+bool KernelHandle::has_one_sized_target(const Choice& launched) noexcept {
+    ze_kernel_handle_t first = nullptr;
+    if (launched.is_repeatable && !sized_target_.compare_exchange_strong(first, launched.kernel) &&
+        first != launched.kernel)
+        varies_by_size_ = true;
+    return launched.is_repeatable && !varies_by_size_;
+}
+
+void KernelHandle::count(const Choice& launched, const ze_group_count_t* groups) noexcept {
     LaunchStatistics& statistics = *statistics_for(launched);
     LaunchStatistics::Shape& shape = &statistics == statistics_.get() || !state_.group_size.value
                                          ? *shape_
@@ -180,7 +190,14 @@ void KernelHandle::count(const Choice& launched) noexcept {
     if (state_.local_argument_bytes() > statistics.max_local_argument_bytes) {
         statistics.max_local_argument_bytes = state_.local_argument_bytes();
     }
+    GroupRange sizes = launched.sizes.value_or(GroupRange{});
+    // A launch that is larger than all before it takes the general path, and so is noted here.
+    if (kernel_)
+        sizes.most = std::min(
+            sizes.most, shape.note_groups(groups ? total_groups(*groups) : log::uncounted_groups));
+    if (launched.sizes && !has_one_sized_target(launched)) return leave_fast_path();
     if (!launched.is_repeatable || timed_) return;
+    fast_sizes_.store(sizes, std::memory_order_relaxed);
     fast_counter_.store(&counter, std::memory_order_relaxed);
     fast_target_ = launched.kernel;
     if (launched.kernel != original_ && !suits_fast_path()) fast_target_ = nullptr;

@@ -7,6 +7,7 @@
 #include "shim/kernels/loaded_builds.hpp"
 #include "shim/kernels/recorded_state.hpp"
 #include "shim/kernels/statistics.hpp"
+#include "shim/timing/timing.hpp"
 
 namespace zeshim {
 
@@ -17,10 +18,14 @@ struct LaunchDemands {
     bool brings_arguments = false;
     bool original_only = false;
     std::optional<std::uint32_t> mutable_flags;
-    bool may_race = false;  // it can be timed, and will run only once
+    timing::Prospect prospect = timing::Prospect::untimed;  // asked only for a kernel that races
 
     bool is_plain() const { return !cooperative && !original_only && !mutable_flags; }
 };
+
+inline std::uint32_t total_groups(const ze_group_count_t& groups) {
+    return zeshim::total_groups(groups.groupCountX, groups.groupCountY, groups.groupCountZ);
+}
 
 // The build that one launch runs.
 struct Choice {
@@ -30,6 +35,7 @@ struct Choice {
     const engine::Search* search = nullptr;  // whose record counts the launch
     const Trial* build = nullptr;            // null for the original
     std::optional<log::RaceTime> turn;       // in the search's race, which wants its time
+    std::optional<GroupRange> sizes;         // for which it holds, if the build depends on the size
 
     // The launch did not run as it was chosen, so the race gets no time for it.
     void forfeit_turn() noexcept;
@@ -102,7 +108,7 @@ public:
     // The general path. `choose` waits for the search, if rebuild.wait says so, and gives the state
     // to the kernel that it chooses.
     Choice choose(const Api& api, const LaunchDemands& demands) noexcept;
-    void count(const Choice& launched) noexcept;
+    void count(const Choice& launched, const ze_group_count_t* groups = nullptr) noexcept;
     void count_emulated() { statistics_->emulated.fetch_add(1, std::memory_order_relaxed); }
     // Returns the original, with all that has been set on a rebuild alone.
     ze_kernel_handle_t complete_original() noexcept;
@@ -118,10 +124,20 @@ public:
 
     // The fast path.
     ze_kernel_handle_t fast_target() const { return fast_target_.load(std::memory_order_acquire); }
+    // The same for a launch, which must also be of a size that the choice holds for.
+    ze_kernel_handle_t fast_target(const ze_group_count_t* groups) const {
+        ze_kernel_handle_t target = fast_target();
+        if (!groups) return nullptr;
+        const std::uint64_t count =
+            std::uint64_t{groups->groupCountX} * groups->groupCountY * groups->groupCountZ;
+        return fast_sizes_.load(std::memory_order_relaxed).contains(count) ? target : nullptr;
+    }
+
     // For a launch with arguments that changes only values, which the caller is to give to the
     // target. Null for any other.
-    ze_kernel_handle_t fast_target(const GroupSize& size, void* const* arguments) noexcept {
-        ze_kernel_handle_t target = fast_target();
+    ze_kernel_handle_t fast_target(const ze_group_count_t* groups, const GroupSize& size,
+                                   void* const* arguments) noexcept {
+        ze_kernel_handle_t target = fast_target(groups);
         const bool repeats =
             target && signature_ && state_.group_size.value == size &&
             !state_.group_size_is_in_doubt &&
@@ -160,7 +176,9 @@ private:
     // These are in build_choice.cpp.
     Ready ready_for(const LaunchShape& launch, Asker asker) noexcept;
     Choice choose_anew(const Api& api, const LaunchDemands& demands, LaunchShape launch) noexcept;
-    void enter_race(Choice& choice, const LaunchDemands& demands, const LaunchShape& launch);
+    std::optional<Race::Launch> race_launch(const LaunchDemands& demands, const LaunchShape& launch,
+                                            const KernelCase& kernel, const LaunchSize& size) const;
+    void choose_by_size(Choice& choice, const LaunchDemands& demands, const LaunchShape& launch);
     Choice choose_original(const engine::Search* search, bool is_repeatable) noexcept;
     bool give_state(const Api& api, ze_kernel_handle_t kernel,
                     const LaunchDemands& demands) noexcept;
@@ -174,6 +192,7 @@ private:
     }
 
     void note_group_size(GroupSize size) noexcept;
+    bool has_one_sized_target(const Choice& launched) noexcept;
     void note_local_argument(std::uint32_t index, std::size_t size) noexcept;
     bool is_local_argument(std::uint32_t index, std::size_t size, const void* value) noexcept;
     std::optional<Signature> signature_from_driver() const;
@@ -181,6 +200,7 @@ private:
 
     FastTarget fast_target_ = nullptr;
     std::atomic<std::atomic<std::uint64_t>*> fast_counter_ = nullptr;
+    std::atomic<GroupRange> fast_sizes_ = GroupRange{};
 
     ze_kernel_handle_t const original_;
     const bool traced_;
@@ -203,6 +223,9 @@ private:
     std::atomic<bool> residency_is_known_ = false;
     std::atomic<std::uint32_t> exposures_checked_ = 0;
     std::atomic<std::uint32_t> pins_ = 0;
+    // The first build that a size has been settled on, and whether another size has got another.
+    std::atomic<ze_kernel_handle_t> sized_target_ = nullptr;
+    std::atomic<bool> varies_by_size_ = false;
 
     // For all below, and for replaying. It is held while waiting for a search, as whoever else
     // wants it would wait for the same.

@@ -135,7 +135,7 @@ void LaunchStatistics::drain_into(log::Launches& totals) {
         totals.max_group_items =
             std::max({totals.max_group_items, items(each.size), max_unlisted_items_.load()});
         // Needs no memory: the list has its room from the start.
-        log::add_group(totals.groups, {each.size.x, each.size.y, each.size.z, all},
+        log::add_group(totals.groups, {each.size.x, each.size.y, each.size.z, all, each.max_groups},
                        max_listed_groups);
     }
     totals.emulated_launches += emulated.exchange(0);

@@ -24,8 +24,17 @@ public:
     struct Shape {
         GroupSize size;  // written once, before `shapes_used_` covers it
         std::array<std::atomic<std::uint64_t>, 4> counts{};
+        std::atomic<std::uint32_t> max_groups = 0;
 
         std::atomic<std::uint64_t>& count(Ran ran) { return counts[static_cast<std::size_t>(ran)]; }
+
+        // Returns the most so far.
+        std::uint32_t note_groups(std::uint32_t groups) {
+            std::uint32_t most = max_groups;
+            while (groups > most && !max_groups.compare_exchange_weak(most, groups)) {
+            }
+            return std::max(most, groups);
+        }
     };
 
     // `for_group_items` is that of a further search.

@@ -272,7 +272,7 @@ std::optional<ze_result_t> launch_fast(const Api& api, KernelHandle& kernel,
         (launch.by_extension_address && raw_handles::in_use)) {
         return std::nullopt;
     }
-    ze_kernel_handle_t target = kernel.fast_target(*launch.size, launch.arguments);
+    ze_kernel_handle_t target = kernel.fast_target(launch.groups, *launch.size, launch.arguments);
     if (!target) return std::nullopt;
     const ze_result_t result =
         is_native ? api.zeCommandListAppendLaunchKernelWithArguments(

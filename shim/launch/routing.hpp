@@ -36,7 +36,7 @@ ze_result_t route_launch(const Api& api, KernelHandle& kernel, ze_command_list_h
                          ze_event_handle_t signal, LaunchDemands demands, Append append) {
     const KernelHandle::Pin pin = kernel.pin();
     demands.mutable_flags = mutable_commands::take(list);
-    demands.may_race = kernel.is_racing() && timing::can_race(list, signal);
+    if (kernel.is_racing()) demands.prospect = timing::prospect_of(list, signal);
     Choice chosen = kernel.choose(api, demands);
     std::optional<timing::Launch> timed;
     // An update of a mutable command could take the timing event away.
@@ -57,7 +57,7 @@ ze_result_t route_launch(const Api& api, KernelHandle& kernel, ze_command_list_h
         if (demands.mutable_flags) mutable_commands::announce(list, *demands.mutable_flags);
         return result;
     }
-    kernel.count(chosen);
+    kernel.count(chosen, demands.groups);
     return timed ? timed->finish(audience_of(kernel, chosen)) : ZE_RESULT_SUCCESS;
 }
 

@@ -33,7 +33,7 @@ public:
     ze_device_handle_t device() const { return device_.handle; }
     // Whether a launch that signals such an event can be timed. Null stands for no event.
     bool can_time(ze_command_list_handle_t list, const EventKind* signal) const;
-    // A list that is replayed would keep a race's loser for ever.
+    // Whether the list is immediate, or was executed just once before it was last reset.
     bool runs_launches_once() const { return kind_.is_immediate || ran_once_before_reset_; }
 
     // Null if too many launches are waiting. Throws DriverError.

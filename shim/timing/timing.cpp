@@ -59,16 +59,18 @@ void with_tracked(Action action) noexcept {
 
 }  // namespace
 
-bool can_race(ze_command_list_handle_t list, ze_event_handle_t signal) noexcept {
-    bool can = false;
+Prospect prospect_of(ze_command_list_handle_t list, ze_event_handle_t signal) noexcept {
+    Prospect prospect = Prospect::untimed;
     with_tracked([&](Tracked& all, Readings& readings) {
         if (BorrowedEvent* event = all.borrowed(signal)) event->read_if_over(readings);
         ListTimer* timer = all.find(list);
         if (!timer) return;
         timer->collect(readings);
-        can = timer->runs_launches_once() && all.can_time(*timer, list, signal);
+        if (all.can_time(*timer, list, signal))
+            prospect =
+                timer->runs_launches_once() ? Prospect::timed_once : Prospect::timed_and_kept;
     });
-    return can;
+    return prospect;
 }
 
 Launch::Launch(const Api& api, ze_command_list_handle_t list, ze_event_handle_t signal) noexcept

@@ -8,8 +8,14 @@
 // device: results are picked up when the application launches, synchronises, resets or destroys.
 namespace zeshim::timing {
 
-// Whether this launch could be timed, and would run only once. It also picks up the list's results.
-bool can_race(ze_command_list_handle_t list, ze_event_handle_t signal) noexcept;
+enum class Prospect : std::uint8_t {
+    untimed,
+    timed_once,
+    timed_and_kept,  // in a list that may be replayed, with whatever build it has now
+};
+
+// Says what would become of this launch. It also picks up the list's results.
+Prospect prospect_of(ze_command_list_handle_t list, ze_event_handle_t signal) noexcept;
 
 // Brackets the driver's call of one launch.
 class Launch {

@@ -30,8 +30,7 @@ target_link_libraries(bench_shared_cache PRIVATE zeshim_test_support zeshim_base
 target_compile_options(bench_shared_cache PRIVATE $<$<CONFIG:Release>:-O0>)
 add_dependencies(bench_shared_cache zeshim_cli client_linked test_kernels)
 
-add_executable(bench_race race.cpp)
-target_link_libraries(bench_race PRIVATE zeshim_policies)
+zeshim_add_test(bench_race LABELS recorded LIBRARIES shim_scenario zeshim_policies SOURCES race.cpp)
 
 # Its program of twenty regions takes a minute to compile, so it is built on request.
 add_executable(bench_applications EXCLUDE_FROM_ALL applications.cpp)

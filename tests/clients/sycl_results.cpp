@@ -229,10 +229,12 @@ Words often(sycl::queue& queue) {
     const Data data(queue);
     std::uint64_t least_ns = UINT64_MAX;
     for (Word round = 0; round < 61; ++round) {
-        const sycl::nd_range<1> range{round % 3 == 0 ? items : items / 2, 64};
+        // The ranges fill the device, so that the builds race.
+        const sycl::nd_range<1> range{round % 3 == 0 ? 6 * items : 4 * items, 64};
         const sycl::event done =
             queue.parallel_for<Name>(range, [=, words = data.get()](Item item) {
-                words[item.get_global_id(0)] = mix(words[item.get_global_id(0)], round);
+                const std::size_t id = item.get_global_id(0);
+                if (id < items) words[id] = mix(words[id], round);
             });
         if (!queue.has_property<sycl::property::queue::enable_profiling>()) continue;
         using namespace sycl::info::event_profiling;

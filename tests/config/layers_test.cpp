@@ -21,7 +21,7 @@ Settings settings_of(const Config& config, const std::string& app = "app") {
 const char* const everything = R"(
 mode = "observe"
 max_group_size = 64
-rebuild = { select = "measure", wait = "never", queries = "rebuilt", timeout_seconds = 3, min_occupancy = 0.5, max_memory_percent = 50, max_workers = 4, compile = false, private_memory = true }
+rebuild = { select = "measure", min_gain = 0.1, wait = "never", queries = "rebuilt", timeout_seconds = 3, min_occupancy = 0.5, max_memory_percent = 50, max_workers = 4, compile = false, private_memory = true }
 large_grf = { enabled = false, spill_threshold = 1_000, narrow_simd = true, other_spill_cost = false, schedule_for_pressure = false }
 registers = { force = 256, forbid = [192, 512] }
 private_to_slm = { enabled = true, budget_bytes = 4096 }

@@ -206,8 +206,8 @@ ze_event_handle_t Client::counter_event(std::uint32_t flags) {
 
 void Client::launch(ze_kernel_handle_t kernel, std::uint32_t group_items) const {
     check(ze.set_group_size(kernel, group_items, 1, 1), "zeKernelSetGroupSize");
-    check(ze.launch(list, kernel, &one_group, nullptr, 0, nullptr),
-          "zeCommandListAppendLaunchKernel");
+    const ze_group_count_t groups{group_count, 1, 1};
+    check(ze.launch(list, kernel, &groups, nullptr, 0, nullptr), "zeCommandListAppendLaunchKernel");
 }
 
 void Client::execute(ze_command_list_handle_t regular) {

@@ -61,7 +61,7 @@ public:
     // By the driver's extension, with no pool.
     ze_event_handle_t counter_event(std::uint32_t flags = 0);
 
-    // Sets the group size and launches one group on `list`.
+    // Sets the group size and launches `group_count` groups on `list`.
     void launch(ze_kernel_handle_t kernel, std::uint32_t group_items = 64) const;
     // Closes a regular list, executes it and waits.
     void execute(ze_command_list_handle_t regular);
@@ -75,6 +75,7 @@ public:
     ze_device_handle_t device = nullptr;
     ze_context_handle_t context = nullptr;
     ze_command_list_handle_t list = nullptr;  // immediate
+    std::uint32_t group_count = 1;
 
 private:
     template <typename Handle>

@@ -56,6 +56,7 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   hosts_test.cpp
   identity_test.cpp
   launch_arguments_test.cpp
+  launch_size_test.cpp
   lifetime_test.cpp
   loaders_test.cpp
   list_variables_test.cpp
@@ -64,6 +65,7 @@ zeshim_add_test(shim_tests LABELS fake LIBRARIES shim_scenario DEPENDS ${hosts} 
   module_kinds_test.cpp
   overrides_test.cpp
   queries_test.cpp
+  race_runs_test.cpp
   race_test.cpp
   rebuild_test.cpp
   residency_test.cpp

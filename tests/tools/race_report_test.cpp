@@ -26,10 +26,10 @@ TEST_CASE_METHOD(Racer, "a report's row is of the race's winner, with the times 
     race({"slowed", "helped", "indifferent", "tiled"});
     const Outcome table = zeshim({"report", "logs"});
     CHECK(has_line(table, {"slowed", "4,096", "kept: measured_slower"}));
-    CHECK(has_line(table, {"slowed on bmg: original won"}));
+    CHECK(has_line(table, {"slowed on bmg, from 8,192 work-items: original won"}));
     CHECK(has_line(table, {"grf256: 1.50 ms a launch (1.50 ms - 1.50 ms over"}));
     CHECK(has_line(table, {"original took 33% less time than grf256"}));
-    CHECK(has_line(table, {"indifferent on bmg: no build was clearly faster, so grf256 stands"}));
+    CHECK(has_line(table, {"indifferent on bmg", "no build was clearly faster, so grf256 stands"}));
     CHECK(has_line(table, {"tiled", "8,192 -> 1,024", "rebuilt: slm"}));
 
     const Records kernels = rows();
@@ -40,6 +40,34 @@ TEST_CASE_METHOD(Racer, "a report's row is of the race's winner, with the times 
     CHECK(helped["race"]["builds"].items().at(1).real("median_ns") == 500'000);
     CHECK(zeshim({"check", "logs", "--kernel", "helped", "--max-spill", "0"}).status == 0);
     CHECK(zeshim({"check", "logs", "--kernel", "slowed", "--max-spill", "0"}).status == 1);
+}
+
+TEST_CASE_METHOD(Racer,
+                 "a report says whose launches fit the device, and whose deserve a measurement") {
+    const std::string mode = GENERATE("mode=enforce", "mode=observe");
+    for (const auto& [groups, kernel] : {std::pair("64", "helped=small"), {"65", "helped=large"}})
+        run_ok(command({"run", "--log-dir", "logs", "--set", mode, "--",
+                        build_path("bin/tuned_app"), "0", kernel},
+                       {{"GROUPS_EACH", groups}}));
+    const std::string table = zeshim({"report", "logs"}).out;
+    CHECK(contains(table,
+                   "safe to enforce:\n    small on bmg: up to 128 groups of 32, where the device "
+                   "holds 128\n"));
+    CHECK(contains(table,
+                   "    large on bmg: up to 130 groups of 32, where the device holds 128\n      "
+                   "zeshim tune -- APP\n"));
+    CHECK(rows().where("name", "large").only().flag("fills_device"));
+    CHECK_FALSE(rows().where("name", "small").only().flag("fills_device"));
+}
+
+TEST_CASE_METHOD(Racer, "a report gives the verdict for each size of launch") {
+    race({"crossing"});
+    const Outcome table = zeshim({"report", "logs"});
+    CHECK(has_line(table, {"crossing on bmg, from 8,192 work-items: grf256 won"}));
+    CHECK(has_line(table, {"crossing on bmg, from 131,072 work-items: original won"}));
+    CHECK(has_line(table, {"chooses its build: grf256, original from 131072."}));
+    CHECK_FALSE(contains(table.out, "without zeshim"));
+    CHECK(rows().only()["races_by_size"].items().size() == 2);
 }
 
 TEST_CASE_METHOD(Racer, "ranks share a row if they share a winner, wherever that came from") {

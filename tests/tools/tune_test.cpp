@@ -1,8 +1,8 @@
 // `zeshim tune` against the fake driver's clock.
-#include <cmath>
+
 #include <csignal>
 
-#include "cli/commands/tune/contest.hpp"
+#include "cli/commands/tune/whole_program.hpp"
 #include "tests/support/log.hpp"
 #include "tests/tools/user.hpp"
 
@@ -34,48 +34,30 @@ struct Tuner : User {
     std::string rules() const { return read_file(dir / tuned_file); }
 };
 
-cli::TunedKernel timed(const std::vector<std::vector<double>>& times) {
-    cli::TunedKernel kernel;
-    for (const std::vector<double>& each : times) kernel.contenders.push_back({.times_ns = each});
-    return kernel;
+std::size_t racing_runs(const Outcome& outcome) {
+    return std::ranges::count_if(
+        lines(outcome.err), [](const std::string& line) { return contains(line, "cures ..."); });
 }
 
 }  // namespace
 
-TEST_CASE("the chance of luck agrees with the published Mann-Whitney tables") {
-    const auto one_in = [](std::vector<double> fast, std::vector<double> slow) {
-        return std::round(100 /
-                          chance_of_luck(std::vector{Stratum{std::move(fast), std::move(slow)}})) /
-               100;
-    };
-    CHECK(one_in({1, 2, 3, 4, 5}, {6, 7, 8, 9, 10}) == 252);
-    CHECK(one_in({1, 2, 3, 4, 8.5}, {6, 7, 8, 9, 10}) == 36);  // U = 3: 7 of 252 orders
-    CHECK(one_in({1, 2, 5}, {3, 4, 6, 7}) == 8.75);            // U = 2: 4 of 35
-    CHECK(one_in({5, 5, 5}, {5, 5, 5}) == 1);
-    CHECK(one_in({}, {1, 2}) == 1);
-}
-
-TEST_CASE("times are ranked only within their stratum") {
-    // Each stratum has 6 orders, and 3 of their 36 pairs have one upset or none.
-    const std::vector<Stratum> drifting{{{1, 2}, {3, 4}}, {{11, 13}, {12, 14}}};
-    CHECK(std::round(36 * chance_of_luck(drifting)) == 3);
-    CHECK(std::round(gain_percent(std::vector<Stratum>{{{1}, {2}}, {{98}, {98}}})) == 1);
-}
-
-TEST_CASE("a tie goes to the simpler build, and a win over a third one makes no rule") {
-    const std::vector<double> slow{100, 101, 102, 103, 104};
-    const cli::TunedKernel tie = timed({slow, {50, 51, 52, 53, 54}, {47, 48, 49, 50, 51}});
-    CHECK(cli::judge(tie, 2).winner == &tie.contenders[1]);
-    CHECK(cli::judge(timed({slow, slow, {200, 201, 202, 203, 204}}), 2).winner == nullptr);
-    CHECK(cli::judge(timed({slow, {50, 51, 52}}), 2).winner == nullptr);
+TEST_CASE("the whole program's times are called different only beyond their noise") {
+    const std::vector<std::string> text = cli::comparison_text({{"the rules", {10, 11, 12, 13, 14}},
+                                                                {"slow", {20, 22, 24, 26, 28}},
+                                                                {"near", {13, 14, 15, 16, 17}},
+                                                                {"fast", {7, 7.5, 8, 8.5, 9}}});
+    CHECK(text.at(0) == "With the rules the whole program takes 12.00 s (10.00 s - 14.00 s).");
+    CHECK(text.at(1) == "With slow it takes 24.00 s (20.00 s - 28.00 s): the rules save 50.0%.");
+    CHECK(text.at(2).ends_with("these runs cannot tell the two apart."));
+    CHECK(text.at(3).ends_with("the rules are SLOWER, by 50.0%."));
 }
 
 TEST_CASE_METHOD(Tuner, "tune finds each kernel's fastest build, and its file brings them about") {
-    const Arguments all = app({"3", "helped", "slowed", "indifferent", "wide", "tiled", "healthy"});
+    const Arguments all = app({"0", "helped", "slowed", "indifferent", "wide", "tiled", "healthy"});
     const Outcome outcome = tune(all);
     CHECK(outcome.status == 0);
     CHECK(has_line(outcome, {"slowed", "original", "% less time than grf256"}));
-    CHECK(has_line(outcome, {"indifferent", "inconclusive"}));
+    CHECK(has_line(outcome, {"grf256", "inconclusive"}));
     CHECK(has_line(outcome, {"Wrote 4 rules"}));
     CHECK_FALSE(contains(outcome.out, "healthy"));
     CHECK(contains(rules(), "group sizes seen: 32x1x1, 64x1x1"));
@@ -90,14 +72,14 @@ TEST_CASE_METHOD(Tuner, "tune finds each kernel's fastest build, and its file br
           "healthy: 128 registers, SIMD16, private memory\n");
 }
 
-TEST_CASE_METHOD(Tuner, "one run is enough for kernels that are launched often") {
+TEST_CASE_METHOD(Tuner, "one race is enough for kernels that are launched often") {
     const Arguments all = app({"0", "helped", "slowed", "indifferent", "wide", "tiled", "healthy"});
     const Arguments often = joined({"env", "LAUNCHES=400"}, all);
     for (int again = 0; again < 2; ++again) {
         const Outcome outcome = tune(often);
-        CHECK(lines(outcome.err).size() == 1);
+        CHECK(racing_runs(outcome) == 1);
         CHECK(has_line(outcome, {"slowed", "original", "33% less time than grf256"}));
-        CHECK(has_line(outcome, {"indifferent", "inconclusive"}));
+        CHECK(has_line(outcome, {"grf256", "inconclusive"}));
         CHECK(has_line(outcome, {"Wrote 4 rules"}));
     }
     CHECK(contains(rules(), "grf256: spill 0, 500.0 us a launch (500.0 us - 500.0 us over "));
@@ -116,24 +98,41 @@ TEST_CASE_METHOD(Tuner, "beside a kernel that is launched often, a rare one gets
     const Outcome outcome =
         tune(through_shell(R"(LAUNCHES=100 "$@" slowed && "$@" helped)", {"0"}));
     CHECK(has_line(outcome, {"Wrote 2 rules"}));
-    CHECK(contains(rules(), " over 5 runs)"));
-    CHECK(contains(rules(), " launches)"));
+    CHECK(racing_runs(outcome) > 1);
+    CHECK(racing_runs(outcome) < 10);
 }
 
-TEST_CASE_METHOD(Tuner, "tune interleaves the policies, and repeats only those that differ") {
+TEST_CASE_METHOD(Tuner,
+                 "tune ends by timing the whole program in turns, under policies that differ") {
+    const Outcome outcome = tune(app({"0", "helped"}), {"--log-dir", "kept"});
     std::string order;
-    for (const std::string& line : lines(tune(app({"0", "helped"}), {"--log-dir", "kept"}).err)) {
-        if (contains(line, "round")) order += contains(line, "original") ? 'A' : 'B';
+    for (const std::string& line : lines(outcome.err)) {
+        if (contains(line, "round")) order += contains(line, "the rules") ? 'A' : 'B';
     }
     CHECK(order == "ABBAABBAAB");
-    CHECK(read_logs(dir / "kept").launches("helped").sum("timed_launches") >= 2 * order.size());
+    CHECK(has_line(outcome, {"With no rebuild it takes"}));
+    CHECK(contains(rules(), "# With the rules the whole program takes"));
+    CHECK(read_logs(dir / "kept").launches("helped").sum("launches") >= 2 * order.size());
+    CHECK(
+        has_line(tune(app({"0", "helped", "slowed"})), {"With the configuration alone it takes"}));
+}
+
+TEST_CASE_METHOD(Tuner, "tune writes a rule by launch size, and one for launches that fit") {
+    const Outcome outcome =
+        tune(through_shell(R"(LAUNCHES=60 "$@" crossing && GROUPS_EACH=8 "$@" slowed)", {"0"}));
+    CHECK(has_line(outcome, {"slowed", "grf256", "fits the device"}));
+    CHECK(contains(rules(), "rebuild.use = \"grf256, original from 131072\""));
+    const Outcome ruled = zeshim(joined({"run", "--config", tuned_file, "--log-dir", "ruled", "--"},
+                                        app({"0", "crossing"})));
+    CHECK(contains(ruled.err, "rebuilt: grf256, original from 131072"));
+    CHECK(read_logs(dir / "ruled").launches("crossing").sum("rebuilt_launches") == 2);
 }
 
 TEST_CASE_METHOD(Tuner, "a gain counts only beyond the noise and the least gain") {
     CHECK(has_line(tune(app({"0", "slightly_helped"})), {"grf256", "5% less time than original"}));
     CHECK(tune(app({"0", "slightly_helped"}), {"--min-gain", "6"}).status == 1);
 
-    const Outcome noisy = tune(app({"30", "slightly_helped"}), {"--min-gain", "0"});
+    const Outcome noisy = tune(app({"30", "indifferent"}), {"--min-gain", "0"});
     CHECK(noisy.status == 1);
     CHECK(has_line(noisy, {"The result is inconclusive"}));
     CHECK(zeshim({"config", "check", tuned_file}).out == "zeshim-tuned.toml: valid\n");
@@ -165,10 +164,14 @@ TEST_CASE_METHOD(Tuner, "tune measures on top of the user's configuration") {
 
 TEST_CASE_METHOD(Tuner, "a policy under which the application fails gives no rule") {
     const Outcome outcome = tune(through_shell(R"(! "$@" | grep "local memory")", {"0", "tiled"}));
-    CHECK(has_line(outcome, {"Left out", "slm"}));
-    CHECK(contains(outcome.err, "exited with status 1\n  tiled: 128 registers"));
-    CHECK_FALSE(contains(rules(), "rebuild.use = \"slm\""));
-    CHECK_FALSE(contains(outcome.out, "sched"));
+    CHECK(has_line(outcome, {"Left out", "all cures"}));
+    CHECK(contains(outcome.err, "exited with status 1\n  tiled: "));
+    CHECK(contains(rules(), "rebuild.use = \"original\""));
+    CHECK_FALSE(contains(outcome.out, "slm"));
+
+    const Outcome none = tune(through_shell(R"(! "$@" | grep "256 registers")", {"0", "helped"}));
+    CHECK(none.status == 1);
+    CHECK_FALSE(contains(rules(), "[[rule]]"));
 }
 
 TEST_CASE_METHOD(Tuner, "every run reads a redirected file from its start") {

@@ -1,6 +1,7 @@
 // An application on the fake driver, whose kernels each favour another policy.
 // Usage: tuned_app NOISE_PERCENT KIND[=NAME]...      Each kernel has a module of its own.
-// It launches each twice, or as often as LAUNCHES says.
+// It launches each twice, or as often as LAUNCHES says. GROUPS_EACH is their size, by default
+// enough to fill the device. The kind "crossing" has a launch of 2,048 groups after each.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -26,6 +27,10 @@ std::vector<Variant> variants_of(const std::string& kind) {
     if (kind == "slowed") return large_build_takes(1500);
     if (kind == "slightly_helped") return large_build_takes(950);
     if (kind == "indifferent") return large_build_takes(1000);
+    if (kind == "crossing") {
+        return {{.spill = 4096, .time_ns = 200 * microsecond, .group_time_ns = 1000},
+                {.registers = 256, .time_ns = 0, .group_time_ns = 1500}};
+    }
     if (kind == "wide") {
         return {{.spill = 8192, .simd = 32, .time_ns = 1000 * microsecond},
                 {.registers = 256, .spill = 4096, .simd = 32, .time_ns = 700 * microsecond},
@@ -42,11 +47,17 @@ std::vector<Variant> variants_of(const std::string& kind) {
 
 // One factor for a whole run, the same at each repetition of the test.
 double noise_factor(double percent) {
-    const char* const run = std::getenv("ZESHIM_RUN_ID");
-    const std::string_view name = run != nullptr ? run : "";
+    const char* const run = std::getenv("ZESHIM_LOG_DIR");
+    std::string_view name = run != nullptr ? run : "";
+    name.remove_prefix(name.rfind('/') + 1);
     std::seed_seq seed(name.begin(), name.end());
     constexpr double half_scale = 1U << 31;
     return 1 + (static_cast<double>(std::mt19937(seed)()) / half_scale - 1) * percent / 100;
+}
+
+std::uint32_t number_from(const char* variable, std::uint32_t usual) {
+    const char* const value = std::getenv(variable);
+    return value != nullptr ? std::stoul(value) : usual;
 }
 
 void run(const std::vector<std::string>& arguments) {
@@ -57,8 +68,7 @@ void run(const std::vector<std::string>& arguments) {
     select_drivers(1);
     Client client(api_by_symbol(dlopen("libze_loader.so.1", RTLD_NOW)));
 
-    const char* const wanted = std::getenv("LAUNCHES");
-    const int launches = wanted != nullptr ? std::stoi(wanted) : 2;
+    const std::uint32_t launches = number_from("LAUNCHES", 2);
     for (const std::string& argument : std::span(arguments).subspan(2)) {
         const std::string kind = argument.substr(0, argument.find('='));
         const std::string name = argument.substr(argument.find('=') + 1);
@@ -68,7 +78,14 @@ void run(const std::vector<std::string>& arguments) {
         const ConstantSpec constant{.id = static_cast<std::uint32_t>(kind.size())};
         const Bytes code = build_spirv({.kernels = {spec}, .constants = {constant}});
         ze_kernel_handle_t kernel = client.kernel(client.build(code), name);
-        for (int i = 0; i < launches; ++i) client.launch(kernel, i % 2 == 0 ? 32 : 64);
+        for (std::uint32_t i = 0; i < launches; ++i) {
+            // Both group sizes make the same number of work-items.
+            const std::uint32_t group_items = i % 2 == 0 ? 32 : 64;
+            client.group_count = number_from("GROUPS_EACH", 150) * 64 / group_items;
+            client.launch(kernel, group_items);
+            client.group_count = 2048;
+            if (kind == "crossing") client.launch(kernel);
+        }
         client.finish();
         const Launch& last = driver.record.launches.back();
         std::printf("%s: %u registers, SIMD%u, %s\n", kind.c_str(), last.registers, last.simd,

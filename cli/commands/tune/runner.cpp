@@ -41,16 +41,10 @@ Runner::Runner(std::vector<std::string> application, const Config& config,
       config_(config_as_toml(config)),
       folder_(log_dir.empty() ? temporary_.emplace().path() : new_folder_in(log_dir)),
       input_start_(::lseek(STDIN_FILENO, 0, SEEK_CUR)) {
-    set_rules("");
-    if (const std::string cache = environment::cache_dir(); !cache.empty()) {
-        set_variable("ZESHIM_CACHE_DIR", cache);  // absolute, since the application may move
-    }
-}
-
-void Runner::set_rules(const std::string& toml) const {
-    const std::string path = folder_ + "/config.toml";
-    Config::parse(config_ + toml, path);  // a mistake would turn the shim off in every run
-    write_file_atomically(path, as_bytes(config_ + toml));
+    // The path is absolute, since the application may move.
+    const std::string cache = environment::cache_dir();
+    set_variable("ZESHIM_CACHE_DIR", cache.empty() ? folder_ + "/cache" : cache);
+    set_variable("ZESHIM_RUN_ID", "tune-" + safe_file_name(temporary_name()));
 }
 
 std::string Runner::output_file(const std::string& run) const {
@@ -59,18 +53,20 @@ std::string Runner::output_file(const std::string& run) const {
 
 void Runner::prepare_child(const Policy& policy, const std::string& run) const {
     rewind_input(input_start_);
-    set_variable("ZESHIM_CONFIG", folder_ + "/config.toml");
+    set_variable("ZESHIM_CONFIG", config_file());
     set_variable("ZESHIM_SET",
-                 "mode=enforce\ntiming.enabled=true\nlog.enabled=true\ndump.enabled=false"
-                 "\ntrace.launches=false\nrebuild.wait=launch\nrebuild.select=static\nrebuild."
-                 "compile=true\n" +
+                 "log.enabled=true\ncache.enabled=true\ndump.enabled=false\ntrace.launches="
+                 "false\nrebuild.wait=launch\nrebuild.compile=true\n" +
                      joined(policy.assignments, "\n"));
     set_variable("ZESHIM_LOG_DIR", fmt::format("{}/{}", folder_, run));
-    set_variable("ZESHIM_RUN_ID", run);
     capture_output(output_file(run));
 }
 
-std::optional<Job> Runner::run(const Policy& policy, const std::string& stage) {
+std::optional<FinishedRun> Runner::run(const Policy& policy, const std::string& stage) {
+    const std::string config = config_ + policy.rules;
+    Config::parse(config, config_file());  // a mistake would turn the shim off
+    write_file_atomically(config_file(), as_bytes(config));
+
     const std::string run = safe_file_name(fmt::format("{:03}-{}", ++runs_, policy.name));
     print_to_stderr(fmt::format("zeshim: {}: {} ... ", stage, policy.name));
     const auto start = std::chrono::steady_clock::now();
@@ -98,7 +94,7 @@ std::optional<Job> Runner::run(const Policy& policy, const std::string& stage) {
     Job job = merge_logs(files_in(fmt::format("{}/{}", folder_, run)));
     say_skipped(job);
     say_gaps(job, "its log");
-    return job;
+    return FinishedRun{std::move(job), taken.count()};
 }
 
 }  // namespace zeshim::cli

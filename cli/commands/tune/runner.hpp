@@ -11,25 +11,30 @@
 
 namespace zeshim::cli {
 
-// What one run does, on top of the configuration and the rules.
+// What one run does on top of the configuration.
 struct Policy {
     std::string name;
     std::vector<std::string> assignments;
+    std::string rules;
 };
 
-// Runs the application, timed, under one policy after another, with a line on stderr for each run.
+struct FinishedRun {
+    Job job;
+    double seconds = 0;
+};
+
+// Runs the application under one policy after another, with a line on stderr for each run. The runs
+// have one id, so that their races go on from each other, and from no earlier run's.
 class Runner {
 public:
     // Logs are kept in a new folder within `log_dir`, or not at all if that is empty.
     Runner(std::vector<std::string> application, const Config& config, const std::string& log_dir);
 
-    // For later runs, on top of the configuration.
-    void set_rules(const std::string& toml) const;
-
-    // Empty if the application failed. Throws DeathBySignal if the user interrupts it.
-    std::optional<Job> run(const Policy& policy, const std::string& stage);
+    // Returns nothing if the application failed. It throws DeathBySignal if the user interrupts it.
+    std::optional<FinishedRun> run(const Policy& policy, const std::string& stage);
 
 private:
+    std::string config_file() const { return folder_ + "/config.toml"; }
     std::string output_file(const std::string& run) const;
     void prepare_child(const Policy& policy, const std::string& run) const;
 

@@ -1,0 +1,34 @@
+// What the races have shown of each kernel that a rule can address.
+#pragma once
+
+#include "analysis/job.hpp"
+#include "policies/config/config.hpp"
+
+namespace zeshim::cli {
+
+struct KernelKey {
+    std::string name;
+    std::string device;  // the family, or the name where that is unknown
+    std::string module;  // only where several modules have a kernel of this name
+
+    // Returns the line of TOML that matches this kernel alone.
+    std::string match() const;
+    auto operator<=>(const KernelKey&) const = default;
+};
+
+struct TunedKernel {
+    KernelKey key;
+    const KernelRow* row = nullptr;  // the one that took the most time
+    std::vector<log::Race> races;    // one for each size class, the smallest launches first
+    log::Launches launches;
+    std::uint32_t max_group_size = 0;  // the largest seen, or the configuration's if that is more
+
+    // Returns the value for rebuild.use. It is empty unless a build has won, or all launches fit.
+    std::string builds() const;
+    bool needs_group_size() const;
+};
+
+// Returns the kernels that were launched and are under pressure, those that took most time first.
+std::vector<TunedKernel> tuned_kernels(const Job& job, const Config& config);
+
+}  // namespace zeshim::cli
