@@ -282,7 +282,8 @@ bool examine_driver(Diagnosis& diagnosis, const Probe::Plan& plan) {
 
 std::string self_test_table(const std::vector<SelfTestRun>& runs) {
     constexpr auto right = Table::Align::right;
-    Table table({{"CURE"},
+    Table table({{"KERNEL"},
+                 {"CURE"},
                  {"BUILD"},
                  {"REGISTERS", right},
                  {"SIMD", right},
@@ -291,17 +292,18 @@ std::string self_test_table(const std::vector<SelfTestRun>& runs) {
                  {"TIME", right},
                  {"RANGE", right},
                  {"RATIO", right}});
-    const std::vector<double>& uncured = runs.front().times_ns;
     for (const SelfTestRun& run : runs) {
         if (!run.row || !run.not_applied.empty()) continue;
+        const SelfTestRun& first = *std::ranges::find(runs, run.kernel, &SelfTestRun::kernel);
+        const std::vector<double>& uncured = first.times_ns;
         const Figures& figures = run.row->launched();
         const char* const results = run.wrong_results > 0 ? "WRONG" : "correct";
         const bool has_ratio = !run.times_ns.empty() && !uncured.empty();
-        table.add({run.cure, run.build, figure_text(figures.registers), figure_text(figures.simd),
-                   spill_text(figures, run.row->record.spill_rounded),
-                   run.results > 0 ? results : "", median_text(run.times_ns),
-                   range_text(run.times_ns),
-                   has_ratio ? fmt::format("{:.2f}", median(run.times_ns) / median(uncured)) : ""});
+        table.add(
+            {&run == &first ? run.kernel : "", run.cure, run.build, figure_text(figures.registers),
+             figure_text(figures.simd), spill_text(figures, run.row->record.spill_rounded),
+             run.results > 0 ? results : "", median_text(run.times_ns), range_text(run.times_ns),
+             has_ratio ? fmt::format("{:.2f}", median(run.times_ns) / median(uncured)) : ""});
     }
     return table.render("  ");
 }
@@ -314,13 +316,16 @@ void self_test(Diagnosis& diagnosis, const Probe::Plan& plan) {
             first.results == 0
                 ? "simulated: the builds are real, but no kernel executed, so this says "
                   "nothing of results or time"
-                : fmt::format("one kernel on the first GPU; {} results each, against the host's",
+                : fmt::format("two kernels on the first GPU; {} results each, against the host's",
                               with_commas(first.results)));
         print(fmt::format("\n{}\n", self_test_table(runs)));
+        if (first.results > 0)
+            Diagnosis::fact(
+                "", "with half the threads, computing should take less time and gathering more");
     }
     const std::string remedy = "Report this, with all of this output.";
     for (const SelfTestRun& run : runs) {
-        const std::string topic = fmt::format("cure \"{}\": ", run.cure);
+        const std::string topic = fmt::format("{}, cure \"{}\": ", run.kernel, run.cure);
         if (!run.row && run.not_applied.empty()) {
             std::vector<std::string> lines = run.failure;
             if (lines.empty()) lines.emplace_back("the log has no kernel");

@@ -228,8 +228,9 @@ void LevelZero::run(const Gpu& gpu, ze_kernel_handle_t kernel, const Launches& l
     check(ZE(zeKernelSetGroupSize)(kernel, launches.group_items, 1, 1));
     check(ZE(zeKernelSetArgumentValue)(kernel, 0, sizeof words, static_cast<void*>(&words)));
     check(ZE(zeKernelSetArgumentValue)(kernel, 1, sizeof launches.number, &launches.number));
-    const ze_group_count_t groups{static_cast<std::uint32_t>(data.size() / launches.group_items), 1,
-                                  1};
+    const ze_group_count_t groups{
+        static_cast<std::uint32_t>((data.size() - launches.table_words) / launches.group_items), 1,
+        1};
     for (std::uint32_t i = 0; i < launches.times; ++i) {
         check(ZE(zeCommandListAppendLaunchKernel)(list, kernel, &groups, nullptr, 0, nullptr));
         check(ZE(zeCommandListAppendBarrier)(list, nullptr, 0, nullptr));

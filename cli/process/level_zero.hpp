@@ -47,8 +47,10 @@ public:
     // For a kernel with no arguments, on a list that is never executed. A refusal is no failure.
     void append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel);
 
-    // For a kernel of (global uint* data, uint number), with one work-item for each word.
+    // For a kernel of (global uint* data, uint number), with one work-item for each word
+    // after the table's.
     struct Launches {
+        std::size_t table_words = 0;
         std::uint32_t group_items = 0;
         std::uint32_t number = 0;
         std::uint32_t times = 0;

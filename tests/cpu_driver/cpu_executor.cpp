@@ -39,11 +39,12 @@ public:
         };
         script.kernels["*Slowed"] = large_takes(10'000);
         script.kernels["*Unmoved"] = large_takes(9000);
-        script.kernels["*self_test"] = {
-            {.spill = 4096, .simd = 32, .time_ns = 100'000},
-            {.registers = 256, .simd = 32, .time_ns = 50'000},
-            {.required_simd = 16, .time_ns = 80'000},
-            {.with_local_memory = true, .simd = 32, .time_ns = 150'000}};
+        script.kernels["gathering"] = {{.spill = 1024, .simd = 32, .time_ns = 100'000},
+                                       {.registers = 256, .simd = 32, .time_ns = 180'000}};
+        script.kernels["computing"] = {{.spill = 4096, .simd = 32, .time_ns = 100'000},
+                                       {.registers = 256, .simd = 32, .time_ns = 50'000},
+                                       {.required_simd = 16, .time_ns = 80'000},
+                                       {.with_local_memory = true, .simd = 32, .time_ns = 150'000}};
         if (const unsigned seed = number_in("CPU_DRIVER_SEED")) script.noise = NoisyClock(seed);
         if (changeover_ != 0 && !is_in_worker()) shared_workers().hold = true;
     }

@@ -105,7 +105,7 @@ TEST_CASE(
         CHECK(trial.registers().back() == (program == "unmoved" ? 256 : 128));
         CHECK(trial.log.of_type("race").only().text("winner") ==
               (program == "unmoved" ? "grf256" : "original"));
-        // A barrier would take no time, and the kernel takes about 145 us.
+        // A barrier would take no time, and the kernel takes over a millisecond.
         const std::vector<std::string> profiled = trial.lines_starting("profiled ");
         CHECK(profiled.size() == (program.ends_with("profiled") ? 1 : 0));
         for (const std::string& line : profiled)
@@ -130,6 +130,8 @@ TEST_CASE("doctor's self-test runs each cure, and finds a wrong result") {
     const Outcome sound = self_test("0");
     CHECK(has_line(sound, {"none", "original", "4,096", "correct", "100.0 us", "1.00"}));
     CHECK(has_line(sound, {"large GRF", "grf256", "correct", "0.50"}));
+    CHECK(has_line(sound, {"gathering", "none", "correct"}));
+    CHECK(has_line(sound, {"large GRF", "grf256", "correct", "1.80"}));
     CHECK(has_line(sound, {"other spill cost", "correct"}));
     CHECK(has_line(sound, {"schedule for pressure", "correct"}));
     CHECK(has_line(sound, {"narrow SIMD", "simd16", "correct", "0.80"}));

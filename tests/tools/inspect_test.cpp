@@ -237,9 +237,13 @@ TEST_CASE_METHOD(Inspector, "simulated, the self-test builds each cure and claim
     const Outcome outcome = on(StackKind::current, {"doctor", "--self-test", "--simulate", "pvc"});
     CHECK(has_line(outcome, {"Self-test", "no kernel executed"}));
     CHECK(has_line(outcome, {"large GRF", "grf256", "256"}));
+    CHECK(has_line(outcome, {"gathering", "none", "original", "128"}));
     CHECK(has_line(outcome, {"narrow SIMD", "simd16"}));
     CHECK(has_line(outcome, {"local memory", "slm"}));
     CHECK_FALSE((contains(outcome.out, "correct") || contains(outcome.out, "TIME")));
+    // The kernel must spill even where the compiler chooses the narrowest width.
+    const Outcome narrow = on(StackKind::current, {"doctor", "--self-test", "--simulate", "bmg"});
+    CHECK_FALSE(has_line(narrow, {"gathering", "none", " 0"}));
     // Here the compiler chooses more than 128 registers by itself.
     const Outcome own_size = on(StackKind::current, {"doctor", "--self-test", "--simulate", "ptl"});
     CHECK(has_line(own_size, {"none", "original"}));

@@ -3,10 +3,11 @@
 #include "analysis/job.hpp"
 #include "cli/process/probe.hpp"
 
-// One built-in kernel on the first GPU, without and with each cure.
+// Built-in kernels on the first GPU, without and with cures.
 namespace zeshim::cli {
 
 struct SelfTestRun {
+    std::string kernel;
     std::string cure;
     std::string build;
     std::string not_applied;       // why the cure gave no build, if it gave none
@@ -19,7 +20,7 @@ struct SelfTestRun {
     std::vector<double> times_ns;
 };
 
-// The first run has no cure. If that one fails, it is the only one.
+// Each kernel's first run has no cure. If the very first fails, it is the only one.
 std::vector<SelfTestRun> run_self_test(const Probe::Plan& base);
 
 }  // namespace zeshim::cli

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <map>
+#include <span>
 #include <spirv/unified1/spirv.hpp>
 
 namespace zeshim::cli {
@@ -89,7 +90,7 @@ private:
     Ids code_;
 };
 
-// The two machines that `stir` runs on. This one writes it down; a word is an id.
+// The two machines that the spilling kernels run on. This one writes it down; a word is an id.
 class SpirvMachine {
 public:
     explicit SpirvMachine(KernelWriter& writer)
@@ -129,6 +130,17 @@ public:
     Id load(Id place) { return writer_.compute(spv::OpLoad, word_type_, {place}); }
     void store(Id place, Id value) { writer_.emit(spv::OpStore, {place, value}); }
 
+    void use_data(Id data, Id pointer_type, Id index_type) {
+        data_ = {data, pointer_type, index_type};
+    }
+    Id data_element(Id wide_index) {
+        return writer_.compute(spv::OpInBoundsPtrAccessChain, data_.pointer_type,
+                               {data_.start, wide_index});
+    }
+    Id look_up(Id index) {
+        return load(data_element(writer_.compute(spv::OpUConvert, data_.index_type, {index})));
+    }
+
     // `left` holds the number of further times.
     void repeat(Id left, const auto& body) {
         const Id top = writer_.new_id();
@@ -150,12 +162,19 @@ private:
     Id word_type_;
     Id pointer_type_;
     std::map<std::uint32_t, Id> constants_;
+    struct {
+        Id start = 0;
+        Id pointer_type = 0;
+        Id index_type = 0;
+    } data_;
 };
 
 // This one computes; a place is an index into its memory.
 class HostMachine {
 public:
     using Word = std::uint32_t;
+
+    explicit HostMachine(std::span<const Word> table) : table_(table) {}
 
     static Word constant(Word value) { return value; }
     static Word add(Word a, Word b) { return a + b; }
@@ -171,6 +190,7 @@ public:
     static Word element(Word array, Word index) { return array + index; }
     Word load(Word place) const { return memory_.at(place); }
     void store(Word place, Word value) { memory_.at(place) = value; }
+    Word look_up(Word index) const { return table_[index]; }
 
     void repeat(Word left, const auto& body) {
         for (Word count = 0; count <= load(left); ++count) body();
@@ -178,7 +198,13 @@ public:
 
 private:
     std::vector<Word> memory_;
+    std::span<const Word> table_;
 };
+
+Id mixed(auto& machine, Id a, Id b) {
+    const Id product = machine.multiply(a, machine.constant(40503));
+    return machine.bit_xor(product, machine.shift_right(b, machine.constant(7)));
+}
 
 // The values and their changes are live together: too many for 128 registers, at any SIMD width.
 std::uint32_t stir(auto& machine, const auto& read_input, std::uint32_t repeats) {
@@ -186,10 +212,7 @@ std::uint32_t stir(auto& machine, const auto& read_input, std::uint32_t repeats)
     const Id left = machine.variable();
     const Id array = machine.array(values);
     const auto place = [&](std::uint32_t i) { return machine.element(array, machine.constant(i)); };
-    const auto mix = [&](Id a, Id b) {
-        const Id product = machine.multiply(a, machine.constant(40503));
-        return machine.bit_xor(product, machine.shift_right(b, machine.constant(7)));
-    };
+    const auto mix = [&](Id a, Id b) { return mixed(machine, a, b); };
 
     Id word = read_input();
     for (std::uint32_t i = 0; i < values; ++i) {
@@ -218,6 +241,68 @@ std::uint32_t stir(auto& machine, const auto& read_input, std::uint32_t repeats)
     return word;
 }
 
+// With 64 MiB the table is larger than most GPUs' caches.
+constexpr std::uint32_t table_bits = 24;
+
+// The values come from memory, so the compiler cannot compute them anew after the loop. They just
+// overflow 128 registers at the narrowest SIMD width, and the loop itself has no spill to lose.
+std::uint32_t gather(auto& machine, const auto& read_input, std::uint32_t repeats) {
+    constexpr std::uint32_t values = 126;
+    const Id left = machine.variable();
+    const Id position = machine.variable();
+    const auto next = [&](Id word) {
+        const Id found =
+            machine.look_up(machine.shift_right(word, machine.constant(32 - table_bits)));
+        return machine.add(mixed(machine, word, word), found);
+    };
+    Ids waiting{read_input()};
+    while (waiting.size() < values) waiting.push_back(next(waiting.back()));
+    machine.store(position, waiting.back());
+    machine.store(left, repeats);
+    machine.repeat(left, [&] { machine.store(position, next(machine.load(position))); });
+    Id word = machine.load(position);
+    for (const Id value : waiting) word = machine.add(mixed(machine, word, word), value);
+    return word;
+}
+
+ModuleSource spilling_module(const std::string& name, std::uint32_t table_words,
+                             const auto& compute) {
+    KernelWriter writer;
+    SpirvMachine machine(writer);
+    const Id index_type = writer.declare(spv::OpTypeInt, 0, {64, 0});
+    const Id ids_type = writer.declare(spv::OpTypeVector, 0, {index_type, 3});
+    const Id ids = writer.global_id_variable(ids_type, spv::StorageClassInput);
+    const Id data_type = writer.declare(spv::OpTypePointer, 0,
+                                        {spv::StorageClassCrossWorkgroup, machine.word_type()});
+    const Id first_own = writer.declare(spv::OpConstant, index_type, {table_words, 0});
+    const Ids parameters = writer.begin({data_type, machine.word_type()});
+    machine.use_data(parameters[0], data_type, index_type);
+
+    Id own_word = 0;
+    const auto read_input = [&] {
+        const Id index = writer.compute(spv::OpCompositeExtract, index_type,
+                                        {writer.compute(spv::OpLoad, ids_type, {ids}), 0});
+        own_word =
+            machine.data_element(writer.compute(spv::OpIAdd, index_type, {index, first_own}));
+        return machine.load(own_word);
+    };
+    const Id result = compute(machine, read_input, parameters[1]);
+    machine.store(own_word, result);
+    return writer.finish(name);
+}
+
+template <typename Compute>
+SpillingKernel spilling_kernel(const std::string& name, std::vector<std::uint32_t> table,
+                               Compute compute) {
+    ModuleSource module = spilling_module(name, table.size(), compute);
+    return {name, std::move(table), std::move(module),
+            [](const SpillingKernel& kernel, std::uint32_t word, std::uint32_t repeats) {
+                HostMachine machine(kernel.table);
+                return Compute{}(
+                    machine, [&] { return word; }, repeats);
+            }};
+}
+
 }  // namespace
 
 ModuleSource empty_kernel() {
@@ -239,32 +324,15 @@ ModuleSource kernel_as_dpcpp_writes() {
     return writer.finish("own_index");
 }
 
-ModuleSource stirring_kernel(const std::string& name) {
-    KernelWriter writer;
-    SpirvMachine machine(writer);
-    const Id index_type = writer.declare(spv::OpTypeInt, 0, {64, 0});
-    const Id ids_type = writer.declare(spv::OpTypeVector, 0, {index_type, 3});
-    const Id ids = writer.global_id_variable(ids_type, spv::StorageClassInput);
-    const Id data_type = writer.declare(spv::OpTypePointer, 0,
-                                        {spv::StorageClassCrossWorkgroup, machine.word_type()});
-    const Ids parameters = writer.begin({data_type, machine.word_type()});
-
-    Id own_word = 0;
-    const auto read_input = [&] {
-        const Id index = writer.compute(spv::OpCompositeExtract, index_type,
-                                        {writer.compute(spv::OpLoad, ids_type, {ids}), 0});
-        own_word = writer.compute(spv::OpInBoundsPtrAccessChain, data_type, {parameters[0], index});
-        return machine.load(own_word);
-    };
-    const Id result = stir(machine, read_input, parameters[1]);
-    machine.store(own_word, result);
-    return writer.finish(name);
+SpillingKernel stirring_kernel() {
+    return spilling_kernel("computing", {}, [](auto&&... arguments) { return stir(arguments...); });
 }
 
-std::uint32_t stirred(std::uint32_t word, std::uint32_t repeats) {
-    HostMachine machine;
-    return stir(
-        machine, [&] { return word; }, repeats);
+SpillingKernel gathering_kernel() {
+    std::vector<std::uint32_t> table(1U << table_bits);
+    for (std::uint32_t i = 0; i < table.size(); ++i) table[i] = (i ^ i >> 11) * 2654435761U;
+    return spilling_kernel("gathering", std::move(table),
+                           [](auto&&... arguments) { return gather(arguments...); });
 }
 
 }  // namespace zeshim::cli
