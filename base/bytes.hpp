@@ -11,7 +11,7 @@ namespace zeshim {
 using Bytes = std::vector<std::uint8_t>;
 using ByteView = std::span<const std::uint8_t>;
 
-// Input that is malformed, past a stated limit, or cannot be handled safely.
+// Thrown for input that is malformed, past a stated limit, or cannot be handled safely.
 class FormatError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;

@@ -3,7 +3,7 @@
 namespace zeshim {
 
 struct Cores {
-    int allowed = 1;  // those that this thread may run on
+    int allowed = 1;  // the cores that this thread may run on
     int idle = 0;     // on the whole machine, just now; negative if threads are queueing
 };
 

@@ -7,11 +7,11 @@
 namespace zeshim {
 
 inline constexpr std::size_t max_mangled_bytes = 32 << 10;
-// A name can repeat its own parts, so a short one can stand for any amount of text.
+// A mangled name can repeat its own parts, so a short name can expand to any amount of text.
 inline constexpr std::size_t max_demangled_bytes = 1 << 20;
 
-// A kernel's name as its author would read it. SYCL's `_ZTS...` gives the kernel's type.
-// A name that is not mangled, is malformed or is past a limit comes back unchanged.
+// Returns a kernel's name as its author would read it. SYCL's `_ZTS...` gives the kernel's type. A
+// name that is not mangled, is malformed or is past a limit comes back unchanged.
 std::string demangle(std::string_view name);
 
 }  // namespace zeshim

@@ -5,7 +5,8 @@
 
 namespace zeshim {
 
-// No traps, and rounding to nearest, while it lives. <cfenv> would make the library need libm.
+// Turns floating-point traps off and rounds to nearest, for as long as the object lives. Using
+// <cfenv> would make the library need libm.
 class DefaultFloatingPoint {
 public:
     DefaultFloatingPoint() noexcept : sse_(_mm_getcsr()) {

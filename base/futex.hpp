@@ -10,8 +10,8 @@
 
 #include "base/clock.hpp"
 
-// Waiting for a 32-bit word to change. Unlike a condition variable it leaves a forked child nothing
-// to repair, and is no cancellation point.
+// These functions wait for a 32-bit word to change. Unlike a condition variable, a futex leaves a
+// forked child nothing to repair, and is not a cancellation point.
 namespace zeshim {
 
 // Returns at once unless `word` holds `seen`, and may return early for no reason.

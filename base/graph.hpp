@@ -6,7 +6,7 @@
 
 namespace zeshim {
 
-// A directed graph over the nodes 0 to size - 1. Each question takes linear time and no recursion.
+// A directed graph over the nodes 0 to size - 1. Each query takes linear time and no recursion.
 class Graph {
 public:
     using Node = std::size_t;
@@ -19,9 +19,9 @@ public:
     const std::vector<Node>& successors(Node node) const { return successors_[node]; }
 
     Graph reversed() const;
-    // Each node comes after its successors, except for those that lead back to it.
+    // Orders the nodes so that each follows its successors, except successors that lead back to it.
     std::vector<Node> postorder() const;
-    // These two give one flag for each node. A start counts as reached.
+    // These two functions return one flag for each node. A start node counts as reached.
     std::vector<bool> reached_from(std::span<const Node> starts) const;
     std::vector<bool> on_cycle() const;
 

@@ -29,7 +29,7 @@ public:
         return find_exactly(handle);
     }
 
-    // May miss while another thread removes an entry.
+    // May miss the handle while another thread removes any entry.
     Value* find_quickly(const void* handle) const noexcept {
         for (const Node* node = buckets_[bucket(handle)].load(std::memory_order_acquire); node;
              node = node->next.load(std::memory_order_acquire)) {

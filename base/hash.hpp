@@ -17,7 +17,7 @@ public:
     Hash& add(std::uint64_t number);
     Hash& add(const Hash& other) { return add(other.low_).add(other.high_); }
 
-    // The reverse of `hex`. Empty for other text.
+    // Parses what `hex` returns. Returns nothing for any other text.
     static std::optional<Hash> from_hex(std::string_view digits);
 
     std::uint64_t low() const { return low_; }

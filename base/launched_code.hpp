@@ -7,11 +7,11 @@
 namespace zeshim {
 
 struct LaunchedCode {
-    std::string_view name;         // a part of the type; empty if that wraps nothing
-    bool is_in_framework = false;  // whose launch its user cannot change
+    std::string_view name;         // a part of the kernel's type; empty if the type wraps nothing
+    bool is_in_framework = false;  // a framework launches it, so the user cannot change the launch
 };
 
-// `type` is demangled.
+// Finds the user's code in a kernel's demangled type.
 LaunchedCode launched_code(std::string_view type);
 
 }  // namespace zeshim

@@ -20,15 +20,15 @@ struct LoadedLibrary {
 
 std::vector<LoadedLibrary> loaded_libraries();
 
-// `roots` and all that they need, each after what it needs.
+// Returns `roots` and all libraries that they need, each after its own dependencies.
 std::vector<const LoadedLibrary*> with_dependencies(const std::vector<LoadedLibrary>& all,
                                                     const std::vector<const LoadedLibrary*>& roots);
 
-// Where this library's own dlopen would look before the system's folders.
+// Returns the folders that a dlopen from the given library would search before the system's.
 std::vector<std::string> search_folders(const std::string& library_path);
 bool is_system_folder(std::string_view folder);
 
-// The file of the dynamic linker that runs this process.
+// Returns the path of the dynamic linker that runs this process.
 std::string dynamic_linker(const std::vector<LoadedLibrary>& all);
 
 }  // namespace zeshim

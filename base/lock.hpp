@@ -8,8 +8,8 @@
 
 namespace zeshim {
 
-// A mutex that a forked child finds free: its holder, another thread, does not exist there.
-// This kind is for a holder that may wait long, and for the launch path.
+// A mutex that a forked child finds free, since the thread that held it does not exist there. It
+// does not hold signals back, and is for a holder that may wait long, and for the launch path.
 class InterruptibleLock {
 public:
     // May fail in a forked child although the lock is free.
@@ -46,7 +46,7 @@ private:
     std::atomic<std::uint32_t> word_ = 0;  // 0, or the holder's generation and `contended`
 };
 
-// For a holder that calls the driver, where a tracing layer's callback may call the shim again.
+// A lock for a holder that calls the driver, where a tracing layer's callback may reenter the shim.
 class RecursiveLock {
 public:
     void lock() noexcept {
@@ -75,8 +75,8 @@ private:
     std::atomic<void*> holder_ = nullptr;
 };
 
-// The usual kind, which makes signals wait while it is held. A handler may call `exit`, and the
-// destructors that then release the application's handles need these locks.
+// The usual kind of lock, which makes signals wait while it is held. A handler may call `exit`, and
+// the destructors that then release the application's handles need these locks.
 class Lock {
 public:
     bool try_lock() noexcept;

@@ -5,8 +5,9 @@
 
 namespace zeshim {
 
-// Returns the object in `slot`, which keeps it. Threads that race each make one, and the first to
-// finish wins: under a lock, `make` could not call the dynamic linker, whose own a caller may hold.
+// Returns the object in `slot`, and makes it if there is none. Threads that race each make one, and
+// the first to finish wins. There is no lock, because `make` may call the dynamic linker, whose own
+// lock another caller may hold.
 template <typename T, typename Make>
 T& made_once(std::atomic<T*>& slot, Make make) {
     T* existing = slot;

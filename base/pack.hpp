@@ -12,10 +12,10 @@
 
 // A pack is one file of many entries, which never changes once it is written. It holds the entries'
 // bytes, their records in the order of their buckets, the buckets and a footer. Each part has a
-// checksum, and a lookup reads one of each, whatever the pack's size.
+// checksum, and a lookup reads one part of each kind, whatever the pack's size.
 namespace zeshim {
 
-// Where one entry lies. Several may have the same key.
+// Says where one entry lies in the pack. Several entries may have the same key.
 struct PackRecord {
     Hash key;
     Hash checksum;
@@ -23,9 +23,9 @@ struct PackRecord {
     std::uint64_t size = 0;
 };
 
-// Any number of threads may read at once. Damage throws FormatError, and a failure to read throws
-// std::system_error. The file is not mapped, since a program would die of SIGBUS if it were cut, or
-// removed on another node.
+// Reads a pack, from any number of threads at once. Damage throws FormatError, and a failure to
+// read throws std::system_error. The file is not mapped, since the program would die of SIGBUS if
+// the file were cut, or removed on another node.
 class Pack {
 public:
     explicit Pack(File file);
@@ -39,9 +39,9 @@ public:
     // False once the application has closed the descriptor, or has given it to another file.
     bool is_open() const;
 
-    // In the order in which they were added.
+    // Returns the key's records, in the order in which they were added.
     std::vector<PackRecord> find(const Hash& key) const;
-    // Without those of damaged buckets.
+    // Returns all records, except those in damaged buckets.
     std::vector<PackRecord> records() const;
     Bytes read(const PackRecord& record) const;
 
@@ -59,7 +59,7 @@ class PackWriter {
 public:
     explicit PackWriter(const File& file) : file_(file) {}
 
-    // An entry that it has already, with that key and those bytes, is left out.
+    // Skips an entry whose key and bytes the pack has already.
     void add(const Hash& key, ByteView payload);
     void finish();
 

@@ -1,11 +1,12 @@
 #pragma once
 
-// ThreadSanitizer's, in a process that has it.
+// ThreadSanitizer defines these functions. They are null in a process without it.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_ignore_thread_begin();
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_ignore_thread_end();
 
 // An application's ThreadSanitizer sees this library's calls of the C library, but not the atomics
-// that order them, and would report races. So it is told to look away. Calls nest.
+// that order them, and would report races. So `pause` makes it ignore this thread until `resume`.
+// Pauses nest.
 namespace zeshim::race_detector {
 
 #ifdef ZESHIM_SANITIZED

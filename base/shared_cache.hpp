@@ -24,20 +24,21 @@ public:
     // Returns whether the entry will do, which ends a lookup.
     using Taker = std::function<bool(Bytes)>;
 
-    // What it cannot open or trust becomes one of `troubles`.
+    // A folder or a pack that cannot be opened or trusted is listed in `troubles`.
     explicit SharedCache(std::string dir);
 
     const std::string& dir() const { return dir_; }
     const std::vector<Trouble>& troubles() const { return troubles_; }
-    // The newest comes first.
+    // The newest pack comes first.
     const std::list<Pack>& packs() const { return packs_; }
-    // Those that are trusted, and yet cannot be read.
+    // Returns the paths of the packs that are trusted, and yet cannot be read.
     const std::vector<std::string>& damaged_packs() const { return damaged_packs_; }
 
-    // Offers the entries of that key, newest first. Sets `trouble` if one cannot be read. Throws
-    // std::system_error if a pack is no longer there to read, and then a new SharedCache may do.
+    // Offers the key's entries to `take`, newest pack first. Sets `trouble` if an entry cannot be
+    // read. Throws std::system_error if a pack is no longer there to read; a new SharedCache may
+    // then succeed.
     bool find(const Hash& key, const Taker& take, std::optional<Trouble>& trouble) const;
-    // Reads only the index.
+    // Reads only each pack's index, and no entry.
     bool has(const Hash& key) const;
     DiskCache::Usage usage() const;
 
@@ -51,9 +52,9 @@ private:
     std::vector<Trouble> troubles_;
 };
 
-// A name that sorts after those of all earlier packs.
+// Returns a name that sorts after those of all earlier packs.
 std::string new_pack_name();
-// Of any cache version.
+// Accepts the pack names of any cache version.
 bool is_pack_name(std::string_view name);
 
 // Throws std::system_error unless the folder's owner alone can change what it holds.

@@ -10,7 +10,7 @@ namespace zeshim {
 // Changes this thread's signal mask, and puts the old one back whatever happened to it meanwhile.
 class SignalMask {
 public:
-    // A thread that is started meanwhile inherits it.
+    // A thread that is started meanwhile inherits the mask.
     static SignalMask block_all() noexcept {
         sigset_t all;
         sigfillset(&all);

@@ -6,12 +6,13 @@
 
 namespace zeshim {
 
-// Held while plugs are in, which neither another thread may pull nor a forked child inherit.
+// Held while plugs are open, so that no other thread closes them and no forked child inherits them.
 constinit inline Lock plug_lock;
 
-// Stands around every call that opens a file. The file would otherwise take the number of a
+// Put one around every call that opens a file. The file could otherwise take the number of a
 // standard stream that the application has closed, and get what another thread still writes there.
-// A plug holds that number meanwhile, and refuses reads and writes as a closed descriptor does.
+// A plug is a descriptor that holds that number meanwhile, and refuses reads and writes as a closed
+// descriptor does.
 class StreamPlugs {
 public:
     StreamPlugs() noexcept;

@@ -5,7 +5,7 @@
 
 namespace zeshim {
 
-// It has the default floating-point state, and takes none of the application's signals.
+// A thread that has the default floating-point state, and takes none of the application's signals.
 class Thread {
 public:
     // `name` has at most 15 characters. Throws std::system_error.

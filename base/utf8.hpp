@@ -15,7 +15,7 @@ struct Character {
 
 inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
-// Empty unless `chars` starts with a well-formed character. The locale plays no part.
+// Returns nothing unless `chars` starts with a well-formed character. The locale plays no part.
 std::optional<Character> first_character(std::string_view chars);
 
 }  // namespace zeshim::utf8

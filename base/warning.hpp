@@ -4,7 +4,7 @@
 
 namespace zeshim {
 
-// One line on stderr. It raises no SIGPIPE and leaves the application's stdio alone.
+// Writes one line to stderr. The write raises no SIGPIPE and leaves the application's stdio alone.
 void warn(std::string_view message);
 
 }  // namespace zeshim

@@ -7,8 +7,8 @@
 namespace zeshim {
 
 // Replaces this process with `program`, started through another dynamic linker than its own.
-// `linker_and_folders` holds that linker and then the folders of its libraries, with colons
-// between. `words` are the program's argv. Throws std::system_error.
+// `linker_and_folders` holds that linker and then the folders of its libraries, separated by
+// colons. `words` are the program's argv. Throws std::system_error.
 [[noreturn]] void execute_through(std::string_view linker_and_folders, const std::string& program,
                                   const std::vector<std::string>& words);
 
