@@ -5,7 +5,8 @@
 
 #include "formats/module_source.hpp"
 
-// A folder with all that is needed to repeat a module's build: its inputs and manifest.json.
+// A dump is a folder with everything needed to repeat a module's build: its inputs and
+// manifest.json.
 namespace zeshim {
 
 inline constexpr std::size_t max_manifest_bytes = std::size_t{16} << 20;
@@ -21,12 +22,12 @@ struct Dump {
     std::string app;               // empty if unknown
 };
 
-// Returns the folder's path: `parent_dir`/`name`, made safe, with a suffix if something else has
-// that name. The folder is private and appears whole; any number of processes may write the same
-// one. Throws std::system_error.
+// Writes the dump to `parent_dir`/`name` and returns that path. The name is made safe, and gets a
+// suffix if something else has it. The folder is private and appears whole; any number of processes
+// may write the same dump. Throws std::system_error.
 std::string write_dump(const std::string& parent_dir, const std::string& name, const Dump& dump);
 
-// Takes the folder or its manifest. Throws FormatError and std::system_error.
+// `path` is the dump's folder or its manifest. Throws FormatError and std::system_error.
 Dump read_dump(const std::string& path);
 
 }  // namespace zeshim

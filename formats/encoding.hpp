@@ -12,7 +12,7 @@
 
 #include "base/bytes.hpp"
 
-// A record as a cache entry or a message to the worker: "NAME SIZE:VALUE\n" for each of its
+// Encodes a record for the cache or for the worker, as "NAME SIZE:VALUE\n" for each of its
 // `fields`, in order. Numbers are decimal, an enum is its name from `names_of`, an absent value is
 // left out, and a list repeats its name. JSON would not do: flags, paths and code need not be
 // UTF-8.

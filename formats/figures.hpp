@@ -24,35 +24,39 @@ struct Figures {
     std::optional<std::uint32_t> threads_per_eu;
     std::optional<std::uint32_t> max_group_items;
 
-    // From the machine code, and so all known or none. Saves across calls are no spills.
+    // These figures come from the machine code, so either all are known or none. Registers that are
+    // saved across calls do not count as spills.
     std::optional<std::uint32_t> instructions;
     std::optional<std::uint32_t> spill_stores;
     std::optional<std::uint32_t> spill_fills;
     std::optional<std::uint32_t> loop_spill_accesses;
-    // The bytes that accesses move for one work-item, times four for each loop around them.
+    // The bytes that spill accesses move for one work-item, times four for each loop around them.
     std::optional<std::uint32_t> spill_traffic;
     std::optional<std::uint32_t> peak_live_registers;  // only with pressure.enabled
-    // The same for private memory. Logs up to release 1.1 lack them.
+    // These four figures count the accesses of private memory in the same way. Logs up to release
+    // 1.1 lack them.
     std::optional<std::uint32_t> private_stores;
     std::optional<std::uint32_t> private_loads;
     std::optional<std::uint32_t> loop_private_accesses;
     std::optional<std::uint32_t> private_traffic;
-    // Only with a call stack: its share of `spill_bytes`, and the saves and restores.
+    // These two figures are set only with a call stack: the stack's share of `spill_bytes`, and the
+    // number of saves and restores.
     std::optional<std::uint32_t> stack_bytes;
     std::optional<std::uint32_t> stack_accesses;
 
-    // The bytes of the spill without the call stack.
+    // Returns the bytes of the spill without the call stack.
     std::optional<std::uint32_t> spill() const {
         if (!spill_bytes || !stack_bytes) return spill_bytes;
         return *spill_bytes - std::min(*spill_bytes, *stack_bytes);
     }
 
-    // A figure of the spill's accesses. A build that does not spill has none, read or not.
+    // Returns the given figure of the spill's accesses. It is 0 for a build that does not spill,
+    // even if the machine code was not read.
     std::optional<std::uint32_t> of_spill(std::optional<std::uint32_t> Figures::*figure) const {
         return spill() == 0U ? 0 : this->*figure;
     }
 
-    // These two cover the spill and private memory together.
+    // These two functions cover the spill and private memory together.
     std::optional<std::uint32_t> loop_accesses() const {
         return sum(of_spill(&Figures::loop_spill_accesses), loop_private_accesses);
     }
@@ -60,7 +64,7 @@ struct Figures {
         return sum(of_spill(&Figures::spill_traffic), private_traffic);
     }
 
-    // Whether it has private memory whose accesses were not counted.
+    // Whether the build has private memory whose accesses were not counted.
     bool has_unread_private_memory() const { return private_bytes > 0U && !private_traffic; }
 
     bool operator==(const Figures&) const = default;

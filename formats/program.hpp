@@ -11,8 +11,8 @@
 
 namespace zeshim {
 
-// The SPIR-V behind a module, indexed: its inputs, or what a native binary carries.
-// It points into the source that it was read from.
+// The SPIR-V behind a module, indexed: its inputs, or what a native binary carries. A Program
+// points into the source that it was read from.
 struct Program {
     struct Part {
         ByteView code;
@@ -26,7 +26,7 @@ struct Program {
         const spirv::Kernel* kernel;
     };
 
-    // Empty for OpenCL C, and for a native binary without SPIR-V. Throws FormatError.
+    // Returns nothing for OpenCL C, and for a native binary without SPIR-V. Throws FormatError.
     static std::optional<Program> read(const ModuleSource& source);
 
     std::optional<Entry> find_kernel(std::string_view name) const;
@@ -39,12 +39,13 @@ struct Program {
     std::string flags;
     bool descriptor = false;
     bool from_native = false;
-    bool code_resized = false;  // the native binary's, since it was compiled
+    bool code_resized = false;  // the native binary's code was resized after it was compiled
     bool constants_known = true;
 };
 
 Hash code_hash(const ModuleSource& source);
-// All in the source that changes a build. The second form spares hashing the code again.
+// Hashes everything in the source that changes a build. The second form takes the `code_hash`, so
+// that the code is not hashed again.
 Hash source_hash(const ModuleSource& source);
 Hash source_hash(const ModuleSource& source, Hash code);
 

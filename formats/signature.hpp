@@ -9,9 +9,10 @@ enum class ArgumentKind : std::uint8_t { buffer, local, image, sampler, value, u
 
 struct Argument {
     ArgumentKind kind = ArgumentKind::unknown;
-    // What zeKernelSetArgumentValue takes: 8 for a buffer, image or sampler, 0 for local memory.
-    // For a value it covers every byte that the kernel reads and never exceeds the caller's
-    // object; 0 is a value that the kernel does not read and whose size is not recorded.
+    // The size that zeKernelSetArgumentValue takes: 8 for a buffer, image or sampler, 0 for local
+    // memory. A value's size covers every byte that the kernel reads, and never exceeds the
+    // caller's object. It is 0 for a value that the kernel does not read and whose size is not
+    // recorded.
     std::uint32_t size = 0;
 
     bool operator==(const Argument&) const = default;

@@ -17,9 +17,9 @@ public:
     virtual ~Sink() = default;
 
     virtual void take(const Stamp& stamp, AnyRecord record) = 0;
-    // A damaged line, or a record of a type that this release does not know.
+    // Called for a damaged line, or for a record of a type that this release does not know.
     virtual void skip(std::size_t /*line*/, const std::string& /*why*/) {}
-    // The input's last line has no line ending. It has been taken, or else skipped.
+    // Called if the input's last line has no line ending, after that line was taken or skipped.
     virtual void ends_in_line(bool /*was_taken*/) {}
     virtual bool wants_more() const { return true; }
 };
@@ -31,8 +31,8 @@ public:
     Reader();
     ~Reader();
 
-    // Both return why the input is no log at all, if it is none; the sink has then got nothing.
-    // A record of a greater format version throws FormatError.
+    // If the input is not a log at all, both functions return the reason, and give the sink
+    // nothing. A record of a greater format version throws FormatError.
     std::optional<std::string> read(const File& file, Sink& sink);
     std::optional<std::string> read(std::string_view content, Sink& sink);
 

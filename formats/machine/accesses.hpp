@@ -1,4 +1,4 @@
-// The instructions that move a work-item's own values between registers and memory.
+// An access is an instruction that moves a work-item's own values between registers and memory.
 #pragma once
 
 #include <span>
@@ -23,8 +23,8 @@ struct Access {
     ZESHIM_FIELDS(offset, is_store, bytes, kind)
 };
 
-// What a kernel's binary says that it uses beside spills. Finding the accesses of either takes the
-// operands of every instruction.
+// The memory that a kernel uses besides spills, according to its binary. Finding the accesses of
+// either kind needs the operands of every instruction.
 struct MemoryUse {
     bool has_private_memory = false;
     bool has_call_stack = false;
@@ -34,14 +34,14 @@ struct MemoryUse {
 };
 
 struct Accesses {
-    std::vector<Access> all;                     // ascending
-    std::optional<std::uint32_t> spilled_bytes;  // of a call stack, those that hold spills
+    std::vector<Access> all;                     // by ascending offset
+    std::optional<std::uint32_t> spilled_bytes;  // the bytes of a call stack that hold spills
 };
 
-// `flow` has a node for each instruction if `use` needs operands.
+// `flow` must have a node for each instruction if `use` needs operands.
 Accesses find_accesses(const Disassembly& code, std::span<const FlowNode> flow, MemoryUse use);
 
-// What the compiler's allocator takes an access at this depth to cost.
+// Returns the cost that the compiler's register allocator gives an access at this loop depth.
 std::uint64_t loop_weight(std::uint32_t depth);
 
 struct AccessCounts {
@@ -63,7 +63,7 @@ struct CodeFigures {
     std::optional<std::uint32_t> spilled_bytes;
     std::optional<std::uint32_t> peak_live;
 
-    // `figures` has what the driver or the binary says already.
+    // Writes the counts to `figures`, which must already hold what the driver or the binary says.
     void add_to(Figures& figures) const;
     ZESHIM_FIELDS(instructions, spills, private_memory, stack_accesses, spilled_bytes, peak_live)
 };

@@ -33,7 +33,7 @@ public:
             words_[word] |= mask & ~left_out.words_[word];
         });
     }
-    // True if that was news.
+    // Returns true if the set has gained a byte.
     bool add(const ByteSet& other) {
         std::uint64_t news = 0;
         for (std::size_t i = 0; i < words_.size(); ++i) {
@@ -45,7 +45,7 @@ public:
     void remove(const ByteSet& other) {
         for (std::size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.words_[i];
     }
-    // Those of which it has a byte. A register has 32 or 64.
+    // Counts the registers that have a byte in the set. `register_bytes` is 32 or 64.
     std::uint32_t registers(std::uint32_t register_bytes) const {
         std::uint32_t count = 0;
         for (const std::uint64_t word : words_) {

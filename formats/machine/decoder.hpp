@@ -7,8 +7,8 @@
 
 #include "formats/native/machine_code.hpp"
 
-// Instructions, through the kernel-view API of the compiler's libiga. It may crash on damaged code,
-// so it is never loaded into an application. All of it throws FormatError.
+// Decodes instructions through the kernel-view API of the compiler's libiga. That library may crash
+// on damaged code, so it is never loaded into an application. Failures throw FormatError.
 namespace zeshim::machine {
 
 class Decoder {
@@ -29,18 +29,19 @@ class Disassembly {
 public:
     Disassembly(const Decoder& decoder, const native::MachineCode& code);
 
-    // Ascending, without the padding.
+    // Returns the instructions' offsets in ascending order, without the padding.
     const std::vector<std::uint32_t>& offsets() const { return offsets_; }
 
     std::uint32_t register_bytes() const { return register_bytes_; }
 
-    // Where it may jump or call to.
+    // Returns the offsets that the instruction may jump to or call.
     std::vector<std::uint32_t> targets(std::uint32_t offset) const;
-    // Of a send whose descriptor is a constant, and of a sendg.
+    // These return the descriptor of a send, if it is a constant, and the descriptor of a sendg.
     std::optional<std::uint32_t> send_descriptor(std::uint32_t offset) const;
     std::optional<std::uint64_t> sendg_descriptor(std::uint32_t offset) const;
-    // Ten times as slow as the rest. The numbers of opcodes, types and registers differ between
-    // versions of the library, and the text does not.
+    // Returns the instruction's assembly text. This is ten times as slow as the other queries, but
+    // the text stays the same between versions of libiga, while the numbers of opcodes, types and
+    // registers do not.
     std::string text(std::uint32_t offset) const;
 
 private:

@@ -8,16 +8,16 @@ namespace zeshim::machine {
 
 // A kernel's instructions, as data that needs no decoder.
 struct Listing {
-    // These three have an item for each instruction.
+    // These three lists have an item for each instruction.
     std::vector<std::uint32_t> offsets;
-    std::vector<std::uint32_t> live;  // registers
-    std::vector<std::string> text;    // or none at all
+    std::vector<std::uint32_t> live;  // the number of live registers
+    std::vector<std::string> text;    // may be left empty
 
     std::vector<Access> accesses;
     std::vector<Jump> jumps;
 
     std::uint32_t peak_live() const;
-    // Of the instruction that holds this offset.
+    // Returns the position of the instruction that holds this offset.
     std::size_t position_of(std::uint32_t offset) const;
 
     ZESHIM_FIELDS(offsets, live, text, accesses, jumps)

@@ -6,7 +6,7 @@
 
 namespace zeshim::machine {
 
-// For each instruction, the registers that it uses or that hold a value which is yet to be read.
+// Counts, for each instruction, the registers that it uses or that hold a value yet to be read.
 std::vector<std::uint32_t> live_registers(std::span<const FlowNode> code,
                                           std::uint32_t register_bytes);
 

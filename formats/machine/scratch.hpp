@@ -9,12 +9,12 @@ namespace zeshim::machine {
 struct ScratchAccess {
     Access access;
     std::size_t position = 0;  // among the instructions
-    // Where it goes, in bytes from the start of its function's frame.
+    // Where the access goes, in bytes from the start of its function's frame.
     std::int64_t slot = 0;
     enum class Slot : std::uint8_t { in_descriptor, in_address, in_header } slot_source{};
 };
 
-// Needs the text of only those instructions that may be one.
+// Finds the spill accesses, and asks for the text of only those instructions that may be one.
 std::vector<ScratchAccess> find_spills(const Disassembly& code);
 
 // Completes the slots that no descriptor holds, from the constants that went into the addresses.

@@ -9,16 +9,18 @@
 
 namespace zeshim::native {
 
-// Both formats tell of an argument twice: as the source declared it, and as the driver must place
-// it. Only the first has a value's true size; the second decides how the driver treats it.
+// Both binary formats describe an argument twice: as the source declared it, and as the driver must
+// place it. Only the declaration has a value's true size; the placement decides how the driver
+// treats the argument.
 class ArgumentEvidence {
 public:
-    // `type` is such as "float3;16".
+    // `type` is a type's name and size, such as "float3;16".
     void declare(std::uint32_t index, std::string_view address_space, std::string_view type);
     void place(std::uint32_t index, ArgumentKind kind);
     void place_bytes(std::uint32_t index, std::uint32_t source_offset, std::uint32_t size);
 
-    // Older compilers widen each placed piece to four bytes. Empty if the indices make no sense.
+    // Returns nothing if the indices make no sense. `pieces_are_exact` is false for older
+    // compilers, which widen each placed piece of a value to four bytes.
     std::optional<Signature> signature(bool pieces_are_exact) const;
 
 private:

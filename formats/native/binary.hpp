@@ -12,8 +12,9 @@
 #include "formats/module_source.hpp"
 #include "formats/signature.hpp"
 
-// Intel GPU native binaries: zebin, patch tokens, and ocloc's archives of either for several
-// devices. Of an archive they tell only what holds for every member. All throw FormatError.
+// Reads Intel GPU native binaries: zebin, patch tokens, and ocloc's archives of either for several
+// devices. In an archive, a kernel's figure or signature is known only if the members agree on it.
+// Failures throw FormatError.
 namespace zeshim::native {
 
 // The compiler lists its symbol table among the kernels, under this name.
@@ -23,7 +24,7 @@ inline constexpr std::string_view symbol_table_name = "Intel_Symbol_Table_Void_P
 struct Addressing {
     bool is_bindless = false;
     bool has_4gb_buffers = false;
-    bool has_constant_base = false;  // it reads constants by their offset, and not by symbol
+    bool has_constant_base = false;  // the code reads constants by offset, and not by symbol
 };
 
 struct Kernel {
@@ -34,12 +35,12 @@ struct Kernel {
     // For one hardware thread: the private memory that each handle gets, outside scratch space.
     std::uint64_t handle_private_bytes = 0;
     Addressing addressing;
-    Hash description;    // of all that the binary tells the driver about the kernel
-    std::string format;  // with its version, which is all that a binary says of its compiler
-    bool has_call_stack = false;  // then its spill is the room for that
+    Hash description;             // a hash of all that the binary tells the driver about the kernel
+    std::string format;           // with its version, the binary's only hint of its compiler
+    bool has_call_stack = false;  // if so, the reported spill is the room for the stack
 };
 
-// One device's binary. Kernels that were built together share one.
+// One device's binary. Kernels that were built together share one Binary.
 struct Binary {
     explicit Binary(Bytes content) : code(std::move(content)), hash(Hash().add(code)) {}
 
@@ -47,27 +48,28 @@ struct Binary {
     Hash hash;
 };
 
-// Whether it starts like one. SPIR-V does not.
+// Whether the bytes start like a native binary. SPIR-V does not.
 bool is_native(ByteView binary);
 
-// The real kernels, without the symbol table's pseudo-kernel.
+// Returns the real kernels, without the symbol table's pseudo-kernel.
 std::vector<Kernel> read_kernels(ByteView binary);
 
-// The same, or none for a binary that cannot be read, such as another vendor's.
+// Returns those kernels by name, or none for an unreadable binary, such as another vendor's.
 std::map<std::string, Kernel> kernels_by_name(ByteView binary);
 
-// What a binary was built from. The view points into the binary.
+// What a binary was built from. `spirv` points into the binary.
 struct Origin {
     ByteView spirv;
     std::string options;
     std::optional<std::vector<SpecConstant>> constants;  // empty if the binary does not record them
-    bool code_resized = false;                           // since it was compiled
+    bool code_resized = false;  // the code was resized after it was compiled
 };
 
-// Empty if the binary carries no SPIR-V. Reads only section headers and symbols, so it is cheap.
+// Returns nothing if the binary carries no SPIR-V. The call is cheap, since it reads only section
+// headers and symbols.
 std::optional<Origin> read_origin(ByteView binary);
 
-// One device's binary with its SPIR-V section emptied.
+// Returns one device's binary with its SPIR-V section emptied.
 Bytes without_spirv(ByteView binary);
 
 }  // namespace zeshim::native

@@ -7,7 +7,7 @@
 
 #include "base/bytes.hpp"
 
-// The wrappings of native binaries: ELF and ar. Views point into the input.
+// Reads the containers of native binaries: ELF and ar. Views point into the input.
 namespace zeshim::native {
 
 // Throws FormatError unless all of the range lies inside `bytes`.
@@ -20,7 +20,7 @@ Plain read_at(ByteView bytes, std::uint64_t offset) {
     return value;
 }
 
-// Up to the first NUL.
+// Returns the text up to the first NUL.
 std::string_view padded_text(ByteView bytes);
 
 struct Section {
@@ -32,19 +32,19 @@ struct Section {
 inline constexpr std::uint16_t intel_gpu_machine = 205;  // in an ELF header
 
 bool is_elf(ByteView binary);
-// Only the sections of Intel's own types.
+// Returns only the sections of Intel's own types.
 std::vector<Section> read_vendor_sections(ByteView elf);
-// Whether machine code ends elsewhere than its symbols say, as it does once some was spliced in.
+// Whether machine code ends elsewhere than its symbols say, as it does after code was spliced in.
 bool has_resized_code(ByteView elf);
 
 struct Archive {
     std::vector<ByteView> devices;
-    ByteView generic_ir;  // an ELF file with the SPIR-V that they were built from
+    ByteView generic_ir;  // an ELF file with the SPIR-V that `devices` were built from
 };
 
 bool is_archive(ByteView binary);
 Archive read_archive(ByteView archive);
-// The archive with this binary as its only device's.
+// Returns the archive with `device_binary` as its only device binary.
 Bytes narrow_archive(ByteView archive, ByteView device_binary);
 
 }  // namespace zeshim::native

@@ -10,7 +10,7 @@ inline std::size_t relocation_bytes(const Elf64_Shdr& list) {
     return list.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
 }
 
-// The sections and symbols of an ELF file. All of it throws FormatError.
+// The sections and symbols of an ELF file. Failures throw FormatError.
 class SectionTable {
 public:
     explicit SectionTable(ByteView elf) : elf_(elf), header_(read_at<Elf64_Ehdr>(elf, 0)) {
@@ -34,14 +34,14 @@ public:
     // A name is cut at the length given here.
     std::string_view name(const Elf64_Shdr& section) const { return text(section.sh_name, 64); }
     std::string_view name(const Elf64_Sym& symbol) const { return text(symbol.st_name, 4096); }
-    // A zebin has one table of strings. Cut at `longest` bytes.
+    // Returns a string from the zebin's one string table, cut at `longest` bytes.
     std::string_view text(std::size_t offset, std::size_t longest) const {
         const ByteView strings = content((*this)[header_.e_shstrndx]);
         const ByteView rest = strings.subspan(std::min(offset, strings.size()));
         return padded_text(rest.first(std::min(rest.size(), longest)));
     }
 
-    // ELF allows one table.
+    // Reads the first symbol table, since ELF allows only one.
     std::vector<Elf64_Sym> symbols() const {
         std::size_t index = 0;
         while (index < size() && (*this)[index].sh_type != SHT_SYMTAB) ++index;

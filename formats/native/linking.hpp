@@ -9,8 +9,8 @@
 
 #include "base/bytes.hpp"
 
-// A zebin's program-scope data, and the places where it refers to another module's. These throw
-// FormatError.
+// A zebin's program-scope data, and the places where it refers to another module's. The functions
+// throw FormatError.
 namespace zeshim::native {
 
 struct Data {
@@ -23,11 +23,11 @@ struct Data {
     std::map<std::string, Symbol> symbols;  // the variables whose address the driver will tell
 };
 
-// Empty for another format than zebin.
+// Returns nothing for any format but zebin.
 std::optional<Data> read_data(ByteView binary);
 
-// The binary with the addresses of these imports written into it. `address_of` is asked once for
-// each that it refers to.
+// Returns the binary with the addresses of the imported `symbols` written into it. Calls
+// `address_of` once for each of them that the binary refers to.
 Bytes bind_imports(ByteView binary, const std::set<std::string>& symbols,
                    const std::function<std::uint64_t(const std::string&)>& address_of);
 

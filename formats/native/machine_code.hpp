@@ -16,11 +16,12 @@ struct MachineCode {
     ZESHIM_FIELDS(core_family, bytes)
 };
 
-// The devices that a zebin, or an archive of them, is for. Throws FormatError.
+// Returns the IP versions of the devices that a zebin, or an archive of zebins, was built for.
+// Throws FormatError.
 std::vector<std::uint32_t> ip_versions(ByteView binary);
 
-// From a zebin or from patch tokens. Empty if the binary is neither, is damaged, or lacks the
-// kernel.
+// Reads a kernel's code from a zebin or from patch tokens. Returns nothing if the binary is
+// neither, is damaged, or lacks the kernel.
 std::optional<MachineCode> machine_code(ByteView binary, std::string_view kernel);
 
 }  // namespace zeshim::native

@@ -5,17 +5,17 @@
 #include "formats/native/binary.hpp"
 #include "formats/native/machine_code.hpp"
 
-// The format before zebin: a header, then for each kernel its heaps and a list of tokens.
+// Patch tokens are the format before zebin: a header, then each kernel's heaps and list of tokens.
 namespace zeshim::native {
 
-// The type of the ELF section that holds them.
+// The type of the ELF section that holds patch tokens.
 inline constexpr std::uint32_t patch_tokens_section = 0xff000005;
 
 bool is_patch_tokens(ByteView program);
 
-// These throw FormatError.
+// The functions below throw FormatError.
 std::vector<Kernel> read_patch_tokens(ByteView program);
-// The tokens that belong to no kernel, which hold the constants.
+// Returns the tokens that belong to no kernel, which hold the constants.
 ByteView program_tokens(ByteView program);
 
 std::optional<MachineCode> patch_token_code(ByteView program, std::string_view kernel);

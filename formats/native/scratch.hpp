@@ -14,12 +14,12 @@ struct Scratch {
     std::uint32_t global = 0;       // private arrays that are not in scratch space
     bool global_is_per_item = false;
 
-    // For both, `figures.simd` must be set first.
+    // Both functions need `figures.simd` to be set first.
     std::uint64_t global_bytes(const Figures& figures) const {
         return std::uint64_t{global} * (global_is_per_item ? figures.simd.value_or(1) : 1);
     }
 
-    // As zeKernelGetProperties reports them.
+    // Sets the spill and private sizes as zeKernelGetProperties reports them.
     void fill(Figures& figures) const {
         const std::uint64_t private_bytes = second_slot != 0 ? second_slot : global_bytes(figures);
         figures.spill_bytes = first_slot;

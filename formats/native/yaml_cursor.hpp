@@ -11,8 +11,8 @@
 
 namespace zeshim::native {
 
-// Walks one YAML document in one pass and builds no tree. The cursor stands on a value; each
-// public function consumes that value. All throw FormatError.
+// Walks one YAML document in one pass and builds no tree. The cursor stands on a value; each public
+// function consumes that value. Failures throw FormatError.
 class YamlCursor {
 public:
     explicit YamlCursor(std::string_view yaml);

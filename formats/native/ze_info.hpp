@@ -7,7 +7,7 @@
 
 namespace zeshim::native {
 
-// The kernels that a zebin's .ze_info section describes. Throws FormatError.
+// Returns the kernels that a zebin's .ze_info section describes. Throws FormatError.
 std::vector<Kernel> read_ze_info(std::string_view yaml);
 
 }  // namespace zeshim::native

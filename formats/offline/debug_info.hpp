@@ -12,16 +12,16 @@
 namespace zeshim::offline {
 
 struct SourceLine {
-    std::uint32_t file = 0;  // among `DebugInfo::files`
-    std::uint32_t line = 0;  // 0 is none
+    std::uint32_t file = 0;  // an index into `DebugInfo::files`
+    std::uint32_t line = 0;  // 0 if there is no line
 
     auto operator<=>(const SourceLine&) const = default;
 };
 
-// Of one kernel. Offsets are into its machine code.
+// The debug information of one kernel. Offsets are into its machine code.
 struct DebugInfo {
     struct Row {
-        std::uint32_t offset = 0;  // from here on
+        std::uint32_t offset = 0;  // the row applies from this offset on
         SourceLine source;
     };
     struct InlinedCall {
@@ -35,15 +35,15 @@ struct DebugInfo {
     };
 
     std::vector<std::string> files;
-    std::vector<Row> rows;           // ascending
-    std::vector<InlinedCall> calls;  // each before those inside it
-    bool has_variables = false;      // line tables alone name none
+    std::vector<Row> rows;           // by ascending offset
+    std::vector<InlinedCall> calls;  // each call comes before the calls inside it
+    bool has_variables = false;      // false if the binary has only line tables
     std::vector<Variable> spilled;   // some part of each lies in scratch space at some time
 };
 
 class DebugReader {
 public:
-    // What is damaged counts as absent.
+    // Debug information that is damaged counts as absent.
     explicit DebugReader(ByteView binary);
     DebugReader(const DebugReader&) = delete;
     DebugReader& operator=(const DebugReader&) = delete;

@@ -11,7 +11,7 @@ namespace zeshim::offline {
 bool is_host_elf(ByteView file);
 
 // An x86-64 executable, shared library or object, with the pointers in its data filled in as the
-// linker would. All of it throws FormatError.
+// linker would. Failures throw FormatError.
 class HostFile {
 public:
     struct Section {
@@ -25,12 +25,12 @@ public:
     HostFile(const HostFile&) = delete;
     HostFile& operator=(const HostFile&) = delete;
 
-    // Those that have content.
+    // Returns only the sections that have content.
     const std::vector<Section>& sections() const { return sections_; }
 
-    // Empty unless one section holds all of it.
+    // Returns the bytes between two addresses, or none unless one section holds them all.
     ByteView between(std::uint64_t begin, std::uint64_t end) const;
-    // Empty for an address outside the file. Cut at 64 KiB.
+    // Returns the string at this address, cut at 64 KiB. It is empty outside the file.
     std::string_view text_at(std::uint64_t address) const;
 
 private:

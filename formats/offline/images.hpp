@@ -7,15 +7,15 @@
 
 #include "base/bytes.hpp"
 
-// The GPU code in files that people have at hand.
+// Finds the GPU code in the files that users have at hand.
 namespace zeshim::offline {
 
-// For a host file, and for all the images in one once they are decompressed.
+// This limit applies to a host file, and to the sum of its images once they are decompressed.
 inline constexpr std::size_t max_host_file_bytes = std::size_t{4} << 30;
 
 enum class FileKind : std::uint8_t { other, spirv, native, archive, host, sycl_cache_entry };
 
-// The first 64 bytes are enough to tell.
+// Needs only the first 64 bytes of the file.
 FileKind kind_of(ByteView file);
 
 enum class Runtime : std::uint8_t { none, sycl, openmp };
@@ -30,11 +30,11 @@ struct Image {
 
 bool is_bitcode(ByteView code);
 
-// Those for Intel GPUs. A file of SPIR-V or a native binary is its own one image. Throws
-// FormatError.
+// Returns the file's images for Intel GPUs. A file of SPIR-V or a native binary is a single image.
+// Throws FormatError.
 std::vector<Image> read_images(Bytes file);
 
-// What the image's runtime gives the driver on a device of this family.
+// Returns the options that the image's runtime gives the driver on a device of this family.
 std::string runtime_options(const Image& image, std::string_view family);
 
 }  // namespace zeshim::offline

@@ -2,12 +2,14 @@
 
 #include "base/bytes.hpp"
 
-// DWARF's location expressions. libdw refuses those that hold Intel's operations, as all here do.
+// Reads DWARF's location expressions. libdw refuses an expression that holds Intel's operations,
+// and all of these do.
 namespace zeshim::offline {
 
-// Whether it takes an address in the scratch space that holds spills.
+// Whether the expression takes an address in the scratch space that holds spills.
 bool reaches_scratch(ByteView expression);
-// The same for any entry of the list at the start of `section`, which is part of .debug_loc.
+// Whether any entry of a location list reaches that scratch space. `section` is the part of
+// .debug_loc that starts with the list.
 bool list_reaches_scratch(ByteView section);
 
 }  // namespace zeshim::offline

@@ -20,17 +20,17 @@ struct Routine {
     const Index* index;
     const Function* function;
     Words block_bounds;  // each block's offset, and then the function's end
-    Graph branches;      // between blocks; the first is the entry
+    Graph branches;      // between blocks; the first block is the entry
 };
 
 // The code that one kernel can run, through modules that are linked together.
 class ControlFlow {
 public:
-    // `kernel` is one of `home`'s. Imports are looked for in `linked`.
+    // `kernel` must be in `home`. Imports are looked for in `linked`.
     ControlFlow(const Index& home, const Kernel& kernel,
                 std::span<const Module* const> linked = {});
 
-    // The number of the routine that an OpFunctionCall runs. Empty if no module has its code.
+    // Returns the number of the routine that an OpFunctionCall runs, if any module has its code.
     std::optional<std::size_t> callee(const Index& index, const Instruction& call) const;
 
     std::vector<Routine> routines;  // the first is the kernel's entry point

@@ -28,12 +28,13 @@ struct Attributes {
     std::string_view host_name;
     std::optional<Word> built_in;
     std::optional<Word> spec_id;
-    Word group_size_mode = 0;  // the offsets of the instructions that say so
+    // These three fields are the offsets of the instructions that set them, or 0.
+    Word group_size_mode = 0;
     Word simd_mode = 0;
     Word register_pin = 0;
 };
 
-// A type's place in memory, as OpenCL C lays it out.
+// A type's size and alignment, as OpenCL C lays the type out.
 struct Layout {
     Word size = 0;
     Word alignment = 1;
@@ -47,7 +48,7 @@ struct Function {
     Word end = 0;
     bool has_body = false;
     std::vector<Id> parameters;
-    Id forwards_to = 0;  // set if all it does is to pass its parameters to that function
+    Id forwards_to = 0;  // set if this function only passes its parameters on to that one
 };
 
 enum class InstructionSet : std::uint8_t { opencl, debug_info, shader_debug_info, other };
@@ -67,13 +68,14 @@ struct Module::Index {
         return {code, function.begin, function.end};
     }
 
-    Instruction definition(Id id) const;  // none, if the id is not defined
+    Instruction definition(Id id) const;  // empty if the id is not defined
     Instruction type_of(Id value) const { return definition(definition(value).result_type()); }
     const Attributes& attributes(Id id) const;
     std::optional<Layout> layout(Id type) const;
-    // Empty unless it is a struct with a layout and such a member.
+    // Returns nothing unless `type` is a struct that has a layout and this member.
     std::optional<Word> member_offset(Id type, std::int64_t member) const;
-    // Sign-extended. Empty for anything but an integer that specialisation cannot change.
+    // Returns a constant's value, sign-extended. Returns nothing unless the constant is an integer
+    // that specialisation cannot change.
     std::optional<std::int64_t> integer(Id constant) const;
     const Function* function(Id id) const;
     const Function* function_around(Word offset) const;
@@ -81,14 +83,14 @@ struct Module::Index {
         return static_cast<std::size_t>(&function - functions.data());
     }
     const Function& entry_function(const Kernel& kernel) const;
-    // The function that a kernel's entry point wraps, or else the entry point's own.
+    // Returns the function that a kernel's entry point wraps, or else the entry function itself.
     const Function& implementation(const Kernel& kernel) const;
     bool has_vector_kernel() const;
 
     InstructionSet instruction_set(Id import) const;
     bool is_debug_info(const Instruction& instruction) const;
     bool is_line_or_debug_info(const Instruction& instruction) const;
-    // The id's name, shortened for a message, or "%id". It searches the module's names.
+    // Returns the id's name, shortened for a message, or "%id". Each call may search all names.
     std::string describe(Id id) const;
 
     ByteView code;
@@ -98,7 +100,7 @@ struct Module::Index {
     Word pointer_bytes = 8;
     std::vector<Function> functions;
     std::vector<Word> entry_points;
-    std::vector<Word> variables;  // those at module scope
+    std::vector<Word> variables;  // the offsets of the variables at module scope
     std::map<Word, Word> spec_constant_sizes;
     bool has_function_pointers = false;
     bool has_indirect_functions = false;
@@ -108,7 +110,7 @@ struct Module::Index {
     bool from_triton = false;
     std::vector<Id> without_contraction;  // the functions that have the mode ContractionOff
 
-    // Filled by Module.
+    // Module fills the fields below.
     std::vector<Kernel> kernels;
     std::map<std::string_view, std::size_t> kernel_numbers;
     Traits traits;
@@ -131,7 +133,7 @@ private:
     std::optional<Layout> measure(const Instruction& type);
     std::optional<Layout> measure_struct(const Instruction& type);
 
-    // Memory follows the module's size, not its bound: ids past the size go to the map.
+    // Memory grows with the module's size, not its bound: ids past the size go to the sparse map.
     std::vector<Word> definitions_;
     std::map<Id, Word> sparse_definitions_;
     std::map<Id, Attributes> attributes_;
@@ -145,7 +147,7 @@ private:
 
 using Index = Module::Index;
 
-// A name from the module, cut to a length that suits a message.
+// Cuts a name from the module to a length that suits a message.
 std::string shorten(std::string_view name);
 
 }  // namespace zeshim::spirv

@@ -68,12 +68,12 @@ public:
     std::string_view string(Word position) const;
     Word position_after_string(Word position) const;
 
-    // Zero if there is none, or if the opcode is unknown.
+    // These return 0 if the instruction has no such id, or if its opcode is unknown.
     Id result() const;
     Id result_type() const;
 
-    // Visits each word that is or may be the id of an operand, as (id, position). Of an unknown
-    // instruction that is every word.
+    // Calls `visit(id, position)` for each word that is or may be the id of an operand. In an
+    // unknown instruction, that is every word.
     template <typename Visit>
     void for_each_id(const Visit& visit) const {
         const Shape known = shape();
@@ -133,13 +133,13 @@ private:
 bool is_variable(const Instruction& instruction);
 bool is_pointer_type(const Instruction& instruction);
 bool is_extended(const Instruction& instruction);
-// A name or decoration: it describes the id in its first operand and does not use it.
+// Whether this is a name or a decoration, which describes its first operand without using it.
 bool is_annotation(const Instruction& instruction);
 bool is_execution_mode(const Instruction& instruction);
-// It holds further operands of the instruction before it.
+// Whether the instruction holds further operands of the instruction before it.
 bool is_continuation(const Instruction& instruction);
 
-// Instructions being written.
+// Collects the instructions of a module that is being written.
 class Writer {
 public:
     void copy(ByteView code) { code_.insert(code_.end(), code.begin(), code.end()); }

@@ -5,11 +5,11 @@
 
 #include "formats/spirv/module.hpp"
 
-// What a module takes from others and gives them.
+// The symbols that a module imports and exports.
 namespace zeshim::spirv {
 
 struct Linkage {
-    // Without those that the compiler supplies.
+    // The imports leave out the symbols that the compiler supplies.
     std::set<std::string> imported_functions;
     std::set<std::string> imported_variables;
     std::set<std::string> exported;

@@ -14,7 +14,7 @@
 
 namespace zeshim::spirv {
 
-// A type that is nested deeper has no known size.
+// A type that is nested deeper than this has no known size.
 inline constexpr std::uint32_t max_type_nesting = 256;
 
 bool is_spirv(ByteView code);
@@ -30,7 +30,7 @@ struct Kernel {
 struct Traits {
     bool uses_function_pointers = false;
     bool vector_backend = false;  // ESIMD and the like
-    // Its kernels are ordinary ones that call functions of the vector back end.
+    // The module's kernels are ordinary ones that call functions of the vector back end.
     bool invokes_simd = false;
     Language language = Language::unknown;
 };
@@ -51,21 +51,22 @@ public:
     // An argument that cannot be sized has the kind `unknown`.
     Signature signature(const Kernel& kernel) const;
 
-    // In bytes, as zeModuleCreate reads it. Empty if the module has no such constant.
+    // Returns the bytes that zeModuleCreate reads for this constant, if the module has it.
     std::optional<std::uint32_t> spec_constant_size(std::uint32_t spec_id) const;
     bool has_spec_constants() const;
 
-    // Why the kernel's SIMD width must stay, if anything in its call graph requires or observes it.
+    // Returns why the kernel's SIMD width must stay, if anything in its call graph requires or
+    // observes the width.
     std::optional<std::string> simd_dependence(const Kernel& kernel) const;
-    // For one that has none: why it may yet rely on its work-items running in step.
+    // Returns why a kernel with no `simd_dependence` may yet rely on work-items running in step.
     std::optional<std::string> lockstep_sign(const Kernel& kernel) const;
-    // A barrier, a reduction or the like, by which work-items combine their results.
+    // A group operation is a barrier, a reduction or the like, by which work-items combine results.
     bool reaches_group_operation(const Kernel& kernel) const;
-    // Inline assembly that holds the place of machine code which is put in later.
+    // A splice mark is inline assembly that holds the place of machine code to be put in later.
     bool reaches_splice_mark(const Kernel& kernel) const;
 
-    // Returns "file:line" of the outermost lambda in the kernel that a source file holds, and not
-    // a header. It takes debug information.
+    // Returns "file:line" of the kernel's outermost lambda that lies in a source file, and not in a
+    // header. The module must have debug information.
     std::optional<std::string> lambda_place(const Kernel& kernel) const;
 
     struct Index;

@@ -11,15 +11,15 @@ namespace zeshim::spirv {
 inline constexpr std::uint32_t max_group_items = 1 << 16;
 
 struct SlmLimits {
-    std::uint32_t group_items = 0;   // the rewrite is right for any group of at most this many
-    std::uint32_t budget_bytes = 0;  // the local memory that it may add to one group
+    std::uint32_t group_items = 0;   // the rewrite is right for groups up to this size
+    std::uint32_t budget_bytes = 0;  // the local memory that the rewrite may add to one group
 };
 
 struct PrivateArray {
     std::string name;  // from the module, or "%id"
     std::uint32_t bytes_per_item = 0;
     bool moved = false;
-    std::string reason;        // why it stays
+    std::string reason;        // why the array was not moved
     bool interleaved = false;  // otherwise each work-item has one block
 };
 

@@ -7,12 +7,12 @@
 
 namespace zeshim::spirv {
 
-// Which functions reach an instruction of some kind: in their own body, in one that they call, or
-// through a global value that they use. One pass answers for all, and is made at the first
-// question.
+// Finds which functions reach an instruction of some kind: in their own body, in a function that
+// they call, or through a global value that they use. The first query makes one pass that answers
+// for all functions.
 class Reach {
 public:
-    // Asked of each global value, and of each instruction of a function from OpFunction on.
+    // A test for each global value, and for each instruction of a function from OpFunction on.
     using Sought = bool (*)(const Module::Index&, const Instruction&);
 
     Reach() = default;
@@ -20,12 +20,13 @@ public:
     Reach& operator=(const Reach&) = delete;
     ~Reach() { delete offsets_.load(); }
 
-    // None, if the kernel reaches no such instruction. A call that cannot be followed counts as
-    // one. `sought` must be the same each time.
+    // Returns a sought instruction that the kernel reaches, or an empty one. A call that cannot be
+    // followed counts as sought. `sought` must be the same each time.
     Instruction find(const Module::Index& index, const Kernel& kernel, Sought sought) const;
 
 private:
-    // For each function; 0 is none. It is made without a lock, which a fork could leave taken.
+    // For each function, the offset of the instruction that it reaches, or 0. The list is made
+    // without a lock, because a fork could leave a lock taken.
     mutable std::atomic<Words*> offsets_ = nullptr;
 };
 

@@ -6,8 +6,8 @@
 
 namespace zeshim::spirv {
 
-// Whether a group of the kernel may wait for another, which never ends unless the device holds both
-// at once. `kernel` is one of `home`'s, and `linked` are all the modules of its program.
+// Whether one group of the kernel may wait for another. Such a wait never ends unless the device
+// holds both groups at once. `kernel` is in `home`, and `linked` are all modules of its program.
 bool groups_may_wait(const Module& home, const Kernel& kernel,
                      std::span<const Module* const> linked);
 

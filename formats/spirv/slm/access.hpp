@@ -19,7 +19,7 @@ struct Displacement {
     std::vector<Term> terms;
 };
 
-// Empty if a type on the way has no layout.
+// Returns nothing if a type along the chain has no layout.
 std::optional<Displacement> decode_chain(const Index& index, const Instruction& chain);
 
 // A load or store of a number or a vector of numbers, vloadn and vstoren included.
@@ -38,7 +38,7 @@ struct Transfer {
 
 std::optional<Transfer> decode_transfer(const Index& index, const Instruction& instruction);
 
-// Where a load, a store or a known OpenCL function has its one pointer, or 0.
+// Returns the position of the one pointer in a load, a store or a known OpenCL function, or 0.
 Word pointer_position(const Index& index, const Instruction& instruction);
 
 struct Copy {
@@ -51,7 +51,7 @@ struct Copy {
 
 Copy decode_copy(const Index& index, const Instruction& instruction);
 
-// DebugDeclare or DebugValue: the value that it locates, or 0.
+// Returns the value that a DebugDeclare or a DebugValue locates, or 0 for any other instruction.
 Id debug_location(const Index& index, const Instruction& instruction);
 
 }  // namespace zeshim::spirv::slm

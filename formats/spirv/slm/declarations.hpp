@@ -39,12 +39,13 @@ public:
     Id size_constant(std::uint64_t value);
     Id undefined(Id of_type) { return declare(spv::OpUndef, of_type, {}); }
     Id variable(Word storage, Id of_type, Word alignment, Id initialiser = 0);
-    // The variable that holds a work-item's linear number in its group, and the number's type.
+    // Returns the variable that holds a work-item's linear number in its group, and the number's
+    // type.
     std::pair<Id, Id> item_number_variable();
-    // void (unit* target, unit* source, size_t units), for at least one unit.
+    // Returns a function void(unit* target, unit* source, size_t units). `units` must not be 0.
     Id copy_function(const CopyLoop& loop);
 
-    // The parts, for the sections of the module where they belong.
+    // These return the added code, one part for each section of the module.
     ByteView capabilities() const { return capabilities_.bytes(); }
     ByteView decorations() const { return decorations_.bytes(); }
     ByteView globals() const { return globals_.bytes(); }

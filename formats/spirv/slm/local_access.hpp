@@ -6,8 +6,8 @@
 
 namespace zeshim::spirv::slm {
 
-// Writes the code that addresses, loads, stores and copies moved arrays. Every pointer into one
-// keeps its id and becomes a Workgroup pointer to bytes; it is cast only where it is used.
+// Writes the code that addresses, loads, stores and copies moved arrays. Every pointer into such an
+// array keeps its id and becomes a Workgroup pointer to bytes; it is cast only where it is used.
 class LocalAccess {
 public:
     LocalAccess(const Index& index, const Plan& plan, Declarations& declarations, Writer& out);
@@ -19,7 +19,8 @@ public:
     void displace(Id result, Id base, const Displacement& displacement);
     void transfer(const Transfer& transfer);
     void copy(const Instruction& instruction);
-    // An access to a block, which needs only a pointer of the type that it had.
+    // Rewrites an access to an array that is not interleaved. The access only needs its pointer
+    // cast back to the type that it had.
     void retarget(const Instruction& instruction, Word position);
 
 private:

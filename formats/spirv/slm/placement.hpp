@@ -14,8 +14,8 @@ namespace zeshim::spirv::slm {
 // Both are linear in b, so pointer arithmetic and comparisons carry over with one scale factor.
 struct Placement {
     bool moves = false;
-    std::string reason;  // why it stays
-    Word unit = 0;       // in bytes; 0 for one block for each work-item
+    std::string reason;  // why the family does not move
+    Word unit = 0;       // in bytes; 0 if each work-item has one block
 
     bool interleaved() const { return unit != 0; }
 };
@@ -26,7 +26,7 @@ struct Plan {
     Word group_items = 0;
     Word local_bytes = 0;
 
-    // Null unless the value derives from an array that moves.
+    // Returns null unless the value derives from an array that moves.
     const Placement* placement_of(Id value) const;
     Word scale(const Placement& placement) const {
         return placement.interleaved() ? group_items : 1;

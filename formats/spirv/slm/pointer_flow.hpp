@@ -20,13 +20,14 @@ struct Array {
 // pointer has one storage class, so they move together or not at all.
 struct Family {
     std::vector<std::size_t> arrays;
-    std::string obstacle;  // why it cannot move; empty if it can
+    std::string obstacle;  // why the family cannot move; empty if it can
 };
 
 struct PointerFlow {
     std::vector<Array> arrays;
     std::vector<Family> families;
-    // Every value that derives from an array, and every function that returns one.
+    // The family of every value that derives from an array, and of every function that returns such
+    // a value.
     std::map<Id, std::size_t> family_of;
 };
 

@@ -4,7 +4,7 @@
 
 namespace zeshim::spirv::slm {
 
-// The module with the plan carried out.
+// Returns the module with the plan carried out.
 Bytes rewrite(const Index& index, const Plan& plan);
 
 }  // namespace zeshim::spirv::slm
