@@ -7,13 +7,13 @@ namespace zeshim {
 // What a report tells the user to do about one kernel.
 struct Advice {
     std::vector<std::string> sentences;
-    std::vector<std::string> rule;  // lines of TOML, whose build has been made; or none
+    std::vector<std::string> rule;  // lines of TOML for a build that was made, or empty
 };
 
-// All of it rests on the kernel's trials, its SPIR-V and its launches.
+// The advice rests only on the kernel's search, its SPIR-V and its launches.
 Advice advice_for(const KernelRow& row, const log::Device* device);
 
-// "The spill likely matters: ...", or nothing.
+// Returns a sentence such as "The spill likely matters: ...", or nothing.
 std::string weight_text(const Figures& build, std::string_view subject = "The spill");
 
 }  // namespace zeshim

@@ -9,7 +9,7 @@
 
 namespace zeshim {
 
-// Of the build that was launched, by `spills_more`.
+// How a kernel's launched build changed between two jobs, as `spills_more` judges it.
 enum class Change : std::uint8_t { hurt, helped, gained, lost, unchanged, unknown };
 
 inline constexpr std::array all_changes{Change::hurt, Change::helped,    Change::gained,
@@ -17,7 +17,7 @@ inline constexpr std::array all_changes{Change::hurt, Change::helped,    Change:
 
 std::string_view name_of(Change change);
 
-// One kernel in two jobs. A gained one has no `before`, and a lost one no `after`.
+// One kernel in two jobs. A gained kernel has no `before`, and a lost kernel no `after`.
 struct KernelPair {
     const KernelRow* before = nullptr;
     const KernelRow* after = nullptr;
@@ -28,16 +28,16 @@ struct KernelPair {
 
     const KernelRow& either() const { return after != nullptr ? *after : *before; }
     bool decision_changed() const;
-    // What a kernel that was helped has given up: "occupancy", "width" and "instructions".
+    // Returns what a helped kernel has given up: any of "occupancy", "width" and "instructions".
     std::vector<std::string> costs() const;
 };
 
-// A row for each kernel, most spill first. Where its ranks disagree, the worst outcome stands for
-// it.
+// Returns one row for each kernel, most spill first. If a kernel's ranks disagree, the row with the
+// most spill stands for it.
 std::vector<const KernelRow*> worst_of_each_kernel(const Job& job);
 
-// As much of a kernel's name as pairing needs: a short name itself, and else a hash of it. It stays
-// the same in another checkout, and is its own symbol.
+// Returns as much of a kernel's name as pairing needs: the name itself, or a hash if it is long.
+// The symbol stays the same in another checkout, and passing it in again returns it unchanged.
 std::string pairing_symbol(const std::string& name);
 
 // Pairs kernels across a recompile, a driver update or another device; the greatest change of each
@@ -48,12 +48,12 @@ struct ComparisonTotals {
     std::array<std::uint64_t, all_changes.size()> counts{};
     std::uint64_t changed_decisions = 0;
     std::uint64_t helped_at_a_cost = 0;
-    // Over the kernels that both jobs have, and whose spill both know.
+    // These sums cover the kernels that both jobs have, and whose spill both jobs know.
     std::uint64_t before_spill_bytes = 0;
     std::uint64_t after_spill_bytes = 0;
     std::uint64_t before_stack_bytes = 0;
     std::uint64_t after_stack_bytes = 0;
-    // Of spills and private memory, where both jobs know it.
+    // These sums cover spills and private memory, where both jobs know the traffic.
     std::uint64_t before_traffic = 0;
     std::uint64_t after_traffic = 0;
 

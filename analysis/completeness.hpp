@@ -4,18 +4,19 @@
 
 #include "analysis/job.hpp"
 
-// Whether a program got through all of its work.
+// Tells whether a program got through all of its work.
 namespace zeshim {
 
-// `modules` has the number of kernels in each, by its hash. Empty if there is none.
+// Counts the modules' kernels that have no row. `modules` maps each module's hash to its number of
+// kernels. Returns nothing if `modules` is empty.
 std::optional<std::uint64_t> count_unseen(const std::map<std::string, std::uint32_t>& modules,
                                           const std::vector<KernelRow>& rows);
 
 bool ended_well(const Job& job);
 
-// "The program exited with status 3."
+// Returns a sentence such as "The program exited with status 3."
 std::string ending_text(const Job& job);
-// "12 kernels of its modules were never seen."
+// Returns a sentence such as "12 kernels of its modules were never seen."
 std::string unseen_text(const Job& job);
 
 }  // namespace zeshim

@@ -8,7 +8,7 @@ namespace zeshim {
 
 void add_launches(log::Launches& sum, const log::Launches& more);
 
-// Takes out the rows that are no kernel of their own to the program's author.
+// Removes the rows that the program's author would not see as kernels of their own.
 void fold_rows(std::vector<KernelRow>& rows);
 
 }  // namespace zeshim

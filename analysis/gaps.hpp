@@ -12,7 +12,7 @@ namespace zeshim {
 
 enum class Gap : std::uint8_t { size_limit, lost_records, cut_short, unreadable, unseen, no_exit };
 
-// What a note of this reason says is missing, if anything.
+// Returns the gap that a note with this reason reports, if any.
 std::optional<Gap> gap_of_note(std::string_view reason);
 
 class Gaps {
@@ -26,9 +26,9 @@ public:
     void add(Gap gap) { ++logs_.at(static_cast<std::size_t>(gap)); }
     bool has(Gap gap) const { return logs_.at(static_cast<std::size_t>(gap)) > 0; }
     std::vector<Entry> entries() const;
-    // A process that did not exit normally has still logged each kernel that it created.
+    // Ignores `no_exit`: a process that did not exit normally has still logged all of its kernels.
     bool may_hide_kernels() const;
-    // The entries in one line. Empty if there are none.
+    // Returns the entries in one line, which is empty if there are none.
     std::string described() const;
 
 private:

@@ -8,7 +8,7 @@
 
 namespace zeshim {
 
-// Kept as ranges, so that "all ranks" takes no more room than one.
+// A set of ranks, kept as ranges so that "all ranks" takes no more room than one rank.
 class RankSet {
 public:
     // Reads what `list` writes. Throws std::runtime_error.

@@ -6,10 +6,10 @@
 
 #include "formats/log/records.hpp"
 
-// Which files there are, and which of them belong together.
+// Finds the log files, and groups their processes into runs.
 namespace zeshim {
 
-// The regular files in a folder, sorted, without hidden ones. A missing folder has none.
+// Returns the regular files in a folder, sorted, without hidden ones. A missing folder has none.
 std::vector<std::string> files_in(const std::string& folder);
 
 // A process, as far as its first record tells.
@@ -20,8 +20,9 @@ struct LoggedProcess {
     std::uint64_t last_write_ms = 0;
 };
 
-// Leaves out what is no log, and pipes, which can be read only once. Only the `joined` files, which
-// may hold several processes, are read past their first record.
+// Returns the processes that wrote these files. Leaves out files that are not logs, and pipes,
+// which can be read only once. Only the `joined` files, which may hold several processes, are read
+// past their first record.
 std::vector<LoggedProcess> logged_processes(const std::vector<std::string>& files,
                                             const std::vector<std::string>& joined);
 
@@ -30,7 +31,8 @@ struct Run {
     std::vector<LoggedProcess> processes;  // oldest first
 };
 
-// Oldest first. A process whose parent logged on the same host belongs to the parent's run.
+// Returns the runs, ordered by when their last process started. A process whose parent logged on
+// the same host belongs to the parent's run.
 std::vector<Run> group_into_runs(std::vector<LoggedProcess> processes);
 
 }  // namespace zeshim

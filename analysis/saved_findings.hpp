@@ -13,7 +13,7 @@ inline constexpr std::size_t max_saved_findings_bytes = std::size_t{256} << 20;
 
 enum class SavedKind : bool { report, baseline };
 
-// By the first bytes of a file as zeshim writes it.
+// Whether these are the first bytes of a report's JSON or of a baseline, as zeshim writes them.
 bool starts_saved_findings(std::string_view start);
 
 // Throws FormatError.
@@ -22,7 +22,7 @@ SavedKind add_saved_findings(std::string_view json, Job& job);
 // Equal figures give equal text, on any machine and day.
 std::string baseline_of(const Job& job);
 
-// The versions that built its kernels, as text.
+// Returns the versions of the drivers that built the job's kernels, as text.
 std::string drivers_of(const Job& job);
 
 }  // namespace zeshim

@@ -19,11 +19,12 @@ struct KernelFilter {
     bool launched = false;
 };
 
-// Returns remarks for the user, on the patterns that were taken for a part of a name.
+// Removes the kernels that do not match the filter. Returns remarks for the user, on the patterns
+// that were taken for a part of a name.
 std::vector<std::string> keep_matching(Job& job, const KernelFilter& filter);
 
 std::vector<std::string> sort_keys();
-// Worst first, or by name. `key` is one of sort_keys().
+// Sorts the kernels worst first, or by name. `key` is one of sort_keys().
 void sort_kernels(Job& job, const std::string& key);
 
 }  // namespace zeshim

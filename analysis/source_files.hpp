@@ -8,17 +8,17 @@
 
 namespace zeshim {
 
-// The user's source, where it still is. Each file is read once.
+// Reads the user's source files, if they still exist. Each file is read once.
 class SourceFiles {
 public:
-    // Counted from 1, with tabs as spaces, and cut at 200 bytes.
+    // Returns a line with tabs as spaces, cut at 200 bytes. `number` counts from 1.
     std::optional<std::string> line(const std::string& path, std::uint32_t number);
 
 private:
     std::map<std::string, std::vector<std::string>> files_;
 };
 
-// From the working directory, if it lies under that.
+// Returns the path relative to the working directory if it lies there, and otherwise unchanged.
 std::string shown_path(const std::string& path);
 
 }  // namespace zeshim
