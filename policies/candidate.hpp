@@ -4,16 +4,16 @@
 #include "formats/spirv/edit.hpp"
 #include "policies/choice/case.hpp"
 
-// From the application's program and a recipe to the source of a candidate.
+// Makes a candidate's source from the application's program and a recipe.
 namespace zeshim {
 
-// How much of its module a build of a kernel holds.
+// Whether a build holds one kernel or its whole module.
 enum class Extent : std::uint8_t { kernel, module };
 
 struct Candidate {
     ModuleSource source;
-    std::string kernel;                    // that it is made for
-    bool is_whole = true;                  // it holds the program's other kernels too
+    std::string kernel;                    // the kernel that the candidate is for
+    bool is_whole = true;                  // the source holds the other kernels too
     std::vector<std::string> environment;  // for the compiler, each NAME=VALUE
     std::string remarks;                   // for the log: what was moved, left or not cut
 };
@@ -21,11 +21,11 @@ struct Candidate {
 class StepError : public FormatError {
 public:
     StepError(std::uint32_t failed, const FormatError& cause) : FormatError(cause), index(failed) {}
-    std::uint32_t index;  // among the recipe's steps
+    std::uint32_t index;  // of the recipe's step that failed
 };
 
-// The candidate imports the `borrowed` variables. It is whole if the kernel cannot be cut out.
-// Throws StepError if the recipe cannot be applied.
+// The candidate imports the `borrowed` variables, and holds the whole program if the kernel cannot
+// be cut out. Throws StepError if the recipe cannot be applied.
 Candidate make_candidate(const Program& program, const std::string& kernel, Extent extent,
                          const std::set<std::string>& borrowed, const Recipe& recipe,
                          spirv::OtherVariables kept = spirv::OtherVariables::none);

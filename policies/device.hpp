@@ -28,33 +28,35 @@ struct DeviceInfo {
     std::optional<std::uint64_t> memory_bytes;  // empty where the driver does not tell
 };
 
-// "tgllp", "dg1", "dg2", "pvc", "mtl", "arl", "bmg", "lnl", "ptl" and so on, or "unknown".
+// Returns "tgllp", "dg1", "dg2", "pvc", "mtl", "arl", "bmg", "lnl", "ptl" and so on, or "unknown".
 std::string device_family(std::uint32_t ip_version, std::uint32_t pci_id);
 
-// What the compiler builds for: the IP version, such as "20.1.0", or else the PCI id, such as
-// "0x0bd5". Cards of one chip have one IP version, and so share their builds.
+// Names the compiler's target by IP version, such as "20.1.0", or else by PCI id, such as "0x0bd5".
+// Cards with the same chip have the same IP version, and so share their builds.
 std::string model_name(std::uint32_t ip_version, std::uint32_t pci_id);
-// The device that such a name stands for. Empty for other text.
+// Reverses `model_name`. Returns nothing for other text.
 std::optional<DeviceInfo> device_of_model(std::string_view name);
 
 bool is_xe_lp(const std::string& family);
 
-// For drivers that cannot be asked. Empty for an unknown family.
+// Stands in for drivers that cannot be asked. Returns no sizes for an unknown family.
 std::vector<std::uint32_t> family_register_sizes(const std::string& family);
 
-// The size of one register.
+// Returns the size of one register.
 std::uint32_t register_bytes(const DeviceInfo& device);
 
-// The threads for which the driver allocates a kernel handle's private memory.
+// Returns for how many threads the driver allocates a kernel handle's private memory.
 std::uint64_t private_memory_threads(const DeviceInfo& device);
 
-// The local memory that the groups on one subslice share, which can be more than one may take.
+// Returns the local memory that the groups on one subslice share, which can be more than one group
+// may take.
 std::uint32_t subslice_local_bytes(const DeviceInfo& device);
 
-// Hardware threads that one EU holds at this register count, where the family's rule is known.
+// Returns how many hardware threads an EU holds at this register count, if the family's rule is
+// known.
 std::optional<std::uint32_t> threads_per_eu(const DeviceInfo& device, std::uint32_t registers);
 
-// What a group limit follows from. The last two are unknown for a build not yet made.
+// The inputs of `group_limit`. The last two are unknown until the build is made.
 struct BuildShape {
     std::uint32_t registers = 0;
     std::uint32_t simd = 0;
@@ -62,14 +64,13 @@ struct BuildShape {
     std::uint32_t driver_limit = 0;  // 0 where the driver cannot be asked
 };
 
-// The largest group that the driver takes and whose threads fit in one subslice.
+// Returns the largest group size that the driver takes and whose threads fit in one subslice.
 std::uint32_t group_limit(const DeviceInfo& device, const BuildShape& build);
 
-// People name a device in any letter case. `pattern` is a family, a name or a PCI id, or a glob
-// over one of them.
+// `pattern` is a family, a name, a PCI id or a glob over one of these, in any letter case.
 bool matches_device(std::string_view pattern, const DeviceInfo& device);
 
-// As much of a device as its family, name or PCI id tells.
+// Returns what a typed family, name or PCI id tells about a device.
 DeviceInfo device_called(std::string_view typed);
 
 }  // namespace zeshim

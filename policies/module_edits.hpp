@@ -6,11 +6,11 @@
 // What rules change in a module before the driver sees it.
 namespace zeshim {
 
-// Applies build.add_options and build.remove_options. False if the flags stay the same.
+// Applies build.add_options and build.remove_options. Returns whether the flags changed.
 bool edit_options(const Settings& settings, ModuleSource& source);
 
-// The program with the user's SPIR-V in place of its own, and its flags and constants.
-// Throws FormatError, saying how, if the kernels' names or signatures differ.
+// Returns a source with the user's SPIR-V and the original's flags and constants. Throws
+// FormatError, naming the difference, if the kernels' names or signatures differ.
 ModuleSource replace_code(const Program& original, Bytes spirv);
 
 }  // namespace zeshim

@@ -7,7 +7,7 @@
 
 namespace zeshim {
 
-// The log gives these by name, and docs/log-format.md explains each.
+// The log gives these codes by name, and docs/log-format.md explains each.
 ZESHIM_NAMED_ENUM(ReasonCode,
                   // A kernel needs nothing.
                   no_spill, below_threshold,
@@ -26,7 +26,7 @@ ZESHIM_NAMED_ENUM(ReasonCode,
                   // A race has overruled the figures.
                   measured_faster, measured_slower)
 
-// For an enum that has `names_of`.
+// `Enum` must have a `names_of` overload.
 template <typename Enum>
 std::string enum_name(Enum value) {
     return std::string(names_of(value).at(static_cast<std::size_t>(value)));

@@ -9,7 +9,7 @@
 // The driver's no-GPU mode, in which the real compiler runs and no device is opened.
 namespace zeshim {
 
-// The driver's names for the devices that it can stand in for. Each begins with its family.
+// The driver's names for the devices that it can simulate. Each name begins with its family.
 inline constexpr std::array<std::string_view, 9> simulated_names{
     "tgllp", "dg2", "pvc", "mtl-h", "arl-h", "bmg", "lnl-m", "ptl-h", "nvl-p"};
 
@@ -19,11 +19,11 @@ inline std::string simulated_family(std::string_view name) {
 
 // Returns the variables that turn the mode on, each NAME=VALUE.
 std::vector<std::string> simulation_variables(const std::string& family);
-// Those that pick one chip of the family. A 0 leaves that part to the driver.
+// Returns the variables that pick one chip of the family. An argument of 0 is left to the driver.
 std::vector<std::string> model_variables(std::uint32_t ip_version, std::uint32_t pci_id);
-// Those that have the processor copy to and from the device, which the mode itself leaves undone.
+// Returns the variables that make the CPU copy to and from the device, which the mode itself skips.
 std::vector<std::string> copying_variables();
-// Whether it is the name of any of these.
+// Returns whether any function above gives a variable of this name.
 bool is_simulation_variable(std::string_view name);
 
 }  // namespace zeshim

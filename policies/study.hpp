@@ -17,10 +17,10 @@ struct Study {
     std::optional<std::string> simd_dependence;
     bool requires_simd = false;
     std::optional<std::string> lockstep_sign;
-    bool groups_may_wait = false;  // for each other
+    bool groups_may_wait = false;  // its groups may wait for each other
     bool has_group_operation = false;
-    std::vector<spirv::Variable> variables;  // that its call graph reaches
-    // For one work-item, of the private arrays that could move to local memory.
+    std::vector<spirv::Variable> variables;  // those that its call graph reaches
+    // The sizes, for one work-item, of the private arrays that could move to local memory.
     std::uint32_t array_bytes = 0;
     std::uint32_t smallest_array_bytes = 0;
 
@@ -38,7 +38,7 @@ bool uses_vector_backend(const Program& program);
 // Throws FormatError if the program has no such kernel.
 Study study_kernel(const Program& program, const KernelCase& kernel);
 
-// Adds what the user has pinned through the compiler's variables.
+// Adds to the kernel's study what the user has pinned through the compiler's variables.
 void add_pins(std::span<const std::string> variables, KernelCase& kernel);
 
 }  // namespace zeshim

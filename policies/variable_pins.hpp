@@ -5,8 +5,9 @@
 #include <string>
 #include <string_view>
 
-// Register counts and SIMD widths that the user has set through the compiler's or the driver's
-// variables. Each variable is given as NAME=VALUE, and the one that pins is returned as it stands.
+// Finds register counts and SIMD widths that the user has pinned through the compiler's or the
+// driver's variables. Each function takes NAME=VALUE strings, and returns the pinning variable
+// unchanged.
 namespace zeshim::variable_pins {
 
 // Without a kernel name, any kernel's pin counts.

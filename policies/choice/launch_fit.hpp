@@ -4,16 +4,19 @@
 #include <cstdint>
 #include <optional>
 
-// Which launches a rebuild can take. The rest run the original.
+// Decides which launches a rebuild can take. The rest run the original.
 namespace zeshim {
 
 struct LaunchLimits {
     std::uint32_t max_group_items = 0;
     // Empty where the build leaves local arguments as much room as the original does.
     std::optional<std::uint32_t> local_argument_room;
-    bool takes_default_group = false;  // that of a kernel whose group size was never set
-    bool takes_every_group = false;    // that the original takes
-    // The kernel's groups may wait for each other, and the build holds fewer than the original.
+    // The build takes the group that a kernel has when its group size was never set.
+    bool takes_default_group = false;
+    // The build takes every group that the original takes.
+    bool takes_every_group = false;
+    // The kernel's groups may wait for each other, and the build holds fewer of them at once than
+    // the original.
     bool needs_residency = false;
 };
 
@@ -27,12 +30,12 @@ struct LaterChanges {
 
 struct LaunchShape {
     std::optional<std::uint64_t> group_items;  // empty if never set
-    std::uint64_t local_argument_bytes = 0;    // the sum of `local_room_for` each
+    std::uint64_t local_argument_bytes = 0;    // `local_room_for`, summed over the arguments
     bool needs_residency = false;              // the application may count on its groups' residency
     LaterChanges later;
 };
 
-// Each piece of local memory may start at the alignment of the widest vector.
+// Rounds up, since each piece of local memory may start at the alignment of the widest vector.
 std::uint64_t local_room_for(std::uint64_t bytes);
 
 bool has_local_room(const LaunchLimits& limits, std::uint64_t local_argument_bytes);
@@ -44,13 +47,13 @@ struct Residency {
     std::optional<std::uint32_t> rebuild;
 };
 
-// For a launch that needs residency. `groups_wait` says that it is cooperative, or that its code
-// shows a wait. Any other may still be a persistent kernel with a barrier of its own, unless it is
-// too large for the original as well.
+// Returns whether a launch that needs residency may run the rebuild. `groups_wait` means that the
+// launch is cooperative, or that its code shows a wait. Any other launch may still be a persistent
+// kernel with its own barrier, unless it is too large for the original as well.
 bool keeps_residency(const Residency& residency, const std::array<std::uint32_t, 3>& groups,
                      bool groups_wait);
 
-// A group within the limit, each side of which divides that of `group`, and so the global size.
+// Returns a group within the limit. Each side divides that of `group`, and so the global size.
 std::array<std::uint32_t, 3> shrink_group(std::array<std::uint32_t, 3> group,
                                           std::uint32_t max_items);
 

@@ -13,14 +13,14 @@ struct Occupancy {
     Limit limit = Limit::none;
 };
 
-// What the driver sets aside for a group that needs this much local memory.
+// Returns what the driver sets aside for a group that needs this much local memory.
 std::uint64_t allotted_local_bytes(const DeviceInfo& device, std::uint64_t bytes);
 
-// With a group of 0 items, by registers alone.
+// If `group_items` is 0, only the registers limit the occupancy.
 std::optional<Occupancy> occupancy(const DeviceInfo& device, const Figures& build,
                                    std::uint64_t group_items, std::uint64_t local_argument_bytes);
 
-// How many such groups the whole device holds at once. Empty if the figures do not tell.
+// Returns how many such groups the whole device holds at once, if the figures tell.
 std::optional<std::uint32_t> resident_groups(const DeviceInfo& device, const Figures& build,
                                              std::uint64_t group_items,
                                              std::uint64_t local_argument_bytes);

@@ -17,11 +17,11 @@ namespace zeshim {
 inline constexpr std::size_t max_config_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t max_config_dots_per_line = 200;
 
-// Stands in place of "file:line" for a value from ZESHIM_SET, which is how --set travels.
+// Replaces "file:line" as the origin of a value from ZESHIM_SET, the variable that carries --set.
 inline constexpr std::string_view assignment_origin = "--set";
 inline constexpr std::string_view default_origin = "default";
 
-// One line, ready to print: file, line, key, cause and the nearest valid spelling.
+// The message is one printable line: file, line, key, cause and the nearest valid spelling.
 class ConfigError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -32,21 +32,22 @@ struct Subject {
     std::string app;
     const DeviceInfo* device = nullptr;
     std::string module_hash;
-    // Mangled. One for a kernel; for a module all of its kernels, of which any may match.
+    // One kernel's mangled name, or those of all kernels in a module, of which any may match.
     std::span<const std::string> kernels;
-    std::span<const std::string> module_aliases;  // its hashes as a binary and as SPIR-V
+    std::span<const std::string> module_aliases;  // the module's hashes as a binary and as SPIR-V
     std::function<std::string(const std::string& kernel)> kernel_id;
-    std::string script;  // that `app` runs, if it is Python
+    std::string script;  // what `app` runs, if `app` is Python
     std::function<std::optional<std::string>(const std::string& kernel)> place;
 };
 
 struct Resolution {
     Settings settings;
-    std::vector<std::string> rules;      // "file:line" of those that matched, in order
-    bool edited_by_kernel_rule = false;  // one that matched on a name edits options or replaces
+    std::vector<std::string> rules;  // "file:line" of each rule that matched, in order
+    // A rule that matched on a kernel's name edits the module's options or replaces its code.
+    bool edited_by_kernel_rule = false;
 };
 
-// The layers, of which a later one wins. An empty path is no file.
+// The configuration's layers, of which a later one wins. An empty path means no file.
 struct ConfigSources {
     std::string site_file;
     std::string user_file;
@@ -56,7 +57,7 @@ struct ConfigSources {
     // Leaves out a site's or user's file that is not at its default place.
     static ConfigSources from_environment();
 
-    // The assignments as ZESHIM_SET takes them, with paths made absolute. Throws ConfigError.
+    // Returns the assignments as a value for ZESHIM_SET, with absolute paths. Throws ConfigError.
     std::string assignments_variable() const;
 };
 
@@ -65,8 +66,9 @@ struct Explanation {
     struct Setting {
         std::string key;
         std::string value;
-        std::string origin;      // "file:line", "--set" or "default"
-        std::string void_since;  // in a rule: the origin of a later layer's plain key that wins
+        std::string origin;  // "file:line", "--set" or "default"
+        // For a setting in a rule, the origin of a later layer's plain key that overrides it.
+        std::string void_since;
     };
     struct Rule {
         std::string origin;
@@ -85,13 +87,13 @@ class Config {
 public:
     Config();  // the defaults
 
-    // The site's file, the user's, ZESHIM_CONFIG, then ZESHIM_SET. Throws ConfigError.
+    // Loads the site's file, the user's, ZESHIM_CONFIG, then ZESHIM_SET. Throws ConfigError.
     static Config from_environment();
     static Config load(const ConfigSources& sources);
-    // One layer, as if read from the absolute `path`.
+    // Parses one layer, as if it were read from the absolute `path`.
     static Config parse(std::string_view content, const std::string& path);
 
-    // What stands in for a bad configuration: no policy acts, and the log is kept.
+    // Returns the stand-in for a bad configuration: no policy acts, and the log is kept.
     static Config all_off();
 
     Resolution resolve(const Subject& subject) const;
@@ -104,10 +106,10 @@ public:
     };
     std::vector<Replacement> replacement_files() const;
 
-    // Whether any rule matches on kernel names, and any option that acts on a whole module is set.
+    // Returns whether any rule matches on kernel names, and any module-wide option is set.
     bool module_options_need_kernel_names() const;
     bool has_module_rules() const;
-    // Whether the option differs from its default for anything at all.
+    // Returns whether the option may differ from its default for any subject.
     bool may_change(std::string_view key) const;
 
 private:

@@ -13,7 +13,7 @@
 // The `match` table of a rule.
 namespace zeshim::config {
 
-// From the widest to the narrowest.
+// Aspects are ordered from the widest to the narrowest.
 enum class Aspect : std::uint8_t { app, device, driver, module, kernel };
 inline constexpr std::array<std::string_view, 5> aspect_names{"app", "device", "driver", "module",
                                                               "kernel"};
@@ -27,7 +27,7 @@ struct Condition {
     std::vector<std::string> patterns;  // any may match
 };
 
-// The form in which the pattern is matched. Throws std::invalid_argument if it can never match.
+// Returns the pattern as it is matched. Throws std::invalid_argument if it can never match.
 std::string checked_pattern(Aspect aspect, std::string_view pattern);
 
 // Tests conditions against one subject, whose kernel names it demangles at most once.
@@ -35,7 +35,7 @@ class Matcher {
 public:
     explicit Matcher(const Subject& subject) : subject_(&subject) {}
 
-    // Null if all of them hold.
+    // Returns null if all conditions hold.
     const Condition* first_unmet(std::span<const Condition> conditions);
 
 private:

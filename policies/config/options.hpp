@@ -13,11 +13,11 @@
 // completions follow.
 namespace zeshim::config {
 
-// What an option acts on, and so how narrowly a rule may set it.
+// What an option acts on, and so what a rule that sets the option may match.
 enum class Scope : std::uint8_t {
-    process,  // by app
-    driver,   // by app, device and driver
-    module,   // by anything; a kernel's name selects its whole module
+    process,  // a rule may match app
+    driver,   // a rule may match app, device and driver
+    module,   // a rule may match anything; a kernel's name selects its whole module
     kernel,
 };
 
@@ -29,34 +29,34 @@ enum class Type : std::uint8_t {
     path,
     paths,
     recipe,
-    register_size,  // or 0
+    register_size,  // a register count, or 0
     register_sizes,
     build_options,
 };
 
 using Numbers = std::vector<std::uint32_t>;
 using Strings = std::vector<std::string>;
-// A choice is held as its index, which is also its enumerator's value. One that is named "true" or
-// "false" is written as that flag.
+// A choice is held as its index, which is also its enumerator's value. A choice named "true" or
+// "false" is written as a TOML boolean.
 using Value = std::variant<bool, std::uint32_t, double, std::string, Numbers, Strings>;
 using Field = std::variant<bool*, std::uint32_t*, double*, std::string*, Numbers*, Strings*, Mode*,
                            Select*, Wait*, Queries*, LaunchFallbackMode*>;
 
 struct Option {
     std::string_view key;
-    Field (*field)(Settings&) = nullptr;  // null for a cure's key: a flag, number or choice
+    Field (*field)(Settings&) = nullptr;  // null for a cure's key (a flag, number or choice)
     Scope scope = Scope::kernel;
     Type type = Type::flag;
     std::uint32_t min = 0;
     std::uint32_t max = 0;
     std::span<const std::string_view> choices;
     std::string_view description;     // one line of plain text, with no full stop
-    std::uint32_t default_value = 0;  // of a cure's key
+    std::uint32_t default_value = 0;  // only for a cure's key
 
     // Returns the value of a cure's key.
     std::uint32_t number_in(const Settings& settings) const;
     Value get(Settings settings) const;
-    // For a flag, or for a choice that has "true".
+    // Returns the value that turns on a flag, or a choice that has "true".
     Value value_for_true() const;
     void set(Settings& settings, const Value& value) const;
     std::string to_toml(const Value& value) const;

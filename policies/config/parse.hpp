@@ -7,7 +7,7 @@
 #include "policies/config/match.hpp"
 #include "policies/config/options.hpp"
 
-// From text to checked values. All functions throw ConfigError.
+// Parses configuration text into checked values. All functions throw ConfigError.
 namespace zeshim::config {
 
 struct Assignment {
@@ -16,17 +16,17 @@ struct Assignment {
     std::string origin;  // "file:line"
 };
 
-// A rule, or with no conditions a file's plain keys.
+// A rule, or a file's plain keys if there are no conditions.
 struct Block {
     std::string origin;
     std::vector<Condition> conditions;
     std::vector<Assignment> assignments;
 };
 
-// The plain keys, then each rule. Relative paths in it start from the folder of `path`.
+// Returns the plain keys, then each rule. Relative paths start from the folder of `path`.
 std::vector<Block> parse_file(std::string_view content, const std::string& path);
 
-// "key=value", where a value that is not TOML is a string.
+// Parses "key=value". A value that is not TOML is taken as a string.
 Assignment parse_assignment(std::string_view line);
 
 }  // namespace zeshim::config
