@@ -6,23 +6,23 @@
 
 namespace zeshim::engine {
 
-// The steps of one kernel's search. All of them throw NoWorker, NotCached and CalledOff.
+// The steps of one kernel's search. Each may throw NoWorker, NotCached or CalledOff.
 class Builds {
 public:
     // Without a deadline, only the cache is used.
     Builds(Module& module, Decision& decision, std::optional<Deadline> deadline);
 
-    // Says why the kernel's SPIR-V could not be studied, if so.
+    // Studies the kernel's SPIR-V, and returns the reason if that fails.
     std::optional<Reason> study();
     void read_original();
 
-    // Builds controls until one has the application's own code, and the first candidate beside
-    // them.
+    // Builds controls until one has the application's own code, and builds the first candidate
+    // beside each.
     std::variant<Basis, Failure> prove(const Recipe& first_candidate);
 
-    // Returns the trial with its figures, or with the reason why it has none. It is not judged.
+    // Returns the unjudged trial with its figures, or with the reason why it has none.
     Trial try_recipe(const Recipe& recipe);
-    // Comes last. Says where the builds came from, in the decision and in the catalog.
+    // Records in the decision and the catalog where the builds came from. Call it last.
     void finish();
 
 private:

@@ -24,32 +24,31 @@ std::optional<Entry> decode_entry(const std::optional<Bytes>& bytes) {
 
 class Host;
 
-// What some lookups have met in shared caches.
+// What a series of lookups has met in shared caches.
 struct SharedUse {
-    std::optional<std::string> served_by;  // the folder
+    std::optional<std::string> served_by;  // the folder of the cache that had an entry
     std::optional<SharedCache::Trouble> trouble;
 };
 
-// All that a process keeps of its searches. It is on disk, where ranks and later runs find it too.
-// A process that has no usable folder keeps it in memory. Shared caches are tried first, and are
-// never written.
+// Holds the results of a process's searches on disk, where other ranks and later runs find them
+// too, or in memory if no folder is usable. Shared caches are tried first, and are never written.
 class Cache {
 public:
-    // The right to make what belongs under a key.
+    // The right to make the entry for one key.
     using Lease = std::shared_ptr<const void>;
 
     explicit Cache(Host& host) : host_(host) {}
 
     bool is_on_disk() const;
 
-    // Offers the entries of that key until one is taken, and returns whether one was.
+    // Offers each cache's entry for the key to `take`, and returns true once it accepts one.
     bool find(const Hash& key, const SharedCache::Taker& take, SharedUse& use);
-    // The first thing that keeps a shared cache, or a part of one, from being read.
+    // Returns the first problem that keeps a shared cache, or a part of one, from being read.
     std::optional<SharedCache::Trouble> shared_trouble();
-    // Leaves out the shared caches.
+    // Ignores the shared caches.
     std::optional<Bytes> load(const Hash& key);
     void store(const Hash& key, ByteView payload);
-    // Counts as a use of the entry, which it does not read. Returns false if there is none.
+    // Marks the entry as used without reading it. Returns false if there is no such entry.
     bool touch(const Hash& key);
     // Returns null while another thread or process has the lease.
     Lease try_lease(const Hash& key);
@@ -69,7 +68,7 @@ public:
 private:
     using SharedCaches = std::list<SharedCache>;
 
-    // Opens them at the first call, and again if they are still the `stale` ones.
+    // Opens the shared caches at the first call, and again if they are still the `stale` ones.
     std::shared_ptr<const SharedCaches> shared(const SharedCaches* stale = nullptr);
     bool find_shared(const Hash& key, const SharedCache::Taker& take, SharedUse& use);
     template <typename OnDisk, typename InMemory>
@@ -78,7 +77,7 @@ private:
     Host& host_;
     std::atomic<bool> disk_is_unusable_ = false;
 
-    // These are under tables_lock, so that a forked child finds them whole.
+    // These members are under tables_lock, so that a forked child finds them consistent.
     std::shared_ptr<const SharedCaches> shared_;
     std::map<std::string, Bytes> entries_;
     std::deque<std::string> oldest_first_;

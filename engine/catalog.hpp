@@ -7,12 +7,12 @@
 #include "base/fields.hpp"
 #include "engine/cache.hpp"
 
-// Keys are hashes, which cannot say why one is missing. So a cache also has a catalog, with one
-// entry for each kernel's name and for each module that was prepared. It tells what the cache
-// holds, and what a miss differs in.
+// Keys are hashes, which cannot say why an entry is missing. So a cache also has a catalog, with
+// one entry for each kernel name and each prepared module. The catalog tells what the cache holds,
+// and how a missed build differs from that.
 namespace zeshim::engine {
 
-// All but its name that a kernel's builds depend on.
+// Everything that a kernel's builds depend on, except the kernel's name.
 struct BuildInputs {
     std::string model;  // of the device
     std::string compiler;
@@ -24,7 +24,7 @@ struct BuildInputs {
     ZESHIM_FIELDS(model, compiler, source, options, code)
 };
 
-// The log gives these by name, and docs/sharing.md explains each.
+// The log gives these causes by name, and docs/sharing.md explains each.
 ZESHIM_NAMED_ENUM(MissCause, not_held, other_code, other_device, other_compiler, other_options,
                   incomplete, damaged, other_version, unusable)
 
@@ -42,7 +42,7 @@ struct CatalogItem {
     std::string family;
     BuildInputs inputs;
     bool is_held = false;
-    std::optional<Miss> miss;    // the latest in a run
+    std::optional<Miss> miss;    // the latest miss outside `zeshim prepare`
     std::uint32_t miss_day = 0;  // since the Unix epoch
 
     bool operator==(const CatalogItem&) const = default;
@@ -58,20 +58,21 @@ struct CatalogEntry {
 class Module;
 struct Toolchain;
 
-// Without the machine code, which is each kernel's own.
+// Leaves `code` empty, since each kernel has its own.
 BuildInputs inputs_of(const Module& module, const Toolchain& toolchain);
 
-// Whether it is the key of a kernel's entry.
+// Returns whether the key is that of a kernel's catalog entry.
 bool is_catalog_key(const Hash& key);
 
-// `trouble` is what the lookups that missed have met.
+// `trouble` is any problem that the failed lookups met in a shared cache.
 Miss explain_miss(const Module& module, const std::string& kernel, const BuildInputs& wanted,
                   std::optional<SharedCache::Trouble> trouble);
 
 void catalog_kernel(const Module& module, const std::string& kernel, const BuildInputs& inputs,
                     bool is_held, const std::optional<Miss>& miss);
 
-// A kernel that did not spill while it was prepared has no entry, but may spill with other inputs.
+// Records a prepared module. A kernel that did not spill then has no entry, but may spill with
+// other inputs.
 void catalog_module(const Module& module, const Toolchain& toolchain);
 
 }  // namespace zeshim::engine

@@ -14,15 +14,15 @@ ZESHIM_NAMED_ENUM(Verdict, healthy, rebuilt,
                   kept,     // tried in vain
                   skipped)  // not tried
 
-// The way of building that gave the application's own code, and so makes the kernel's candidates.
+// The way of building that gave the application's own code. The candidates are built that way too.
 struct Basis {
     Extent extent = Extent::kernel;
     Site site = Site::no_gpu;
 };
 
-// What the keys that are off would give a kernel. No launch runs it.
+// What a kernel would gain from configuration keys that are off. No launch runs these builds.
 struct Exploration {
-    std::vector<std::string> keys;  // that the chosen trial needs; none if there is no such trial
+    std::vector<std::string> keys;  // those that the chosen trial needs, if there is one
     std::vector<Trial> trials;
 };
 
@@ -32,37 +32,37 @@ struct Decision {
     std::vector<std::string> rules;
     bool spill_rounded = false;
     Language language = Language::unknown;
-    std::optional<std::string> place;  // of its lambda, as "file:line"
-    // The application's own build failed with this, and the whole module was built large.
+    std::optional<std::string> place;  // of the kernel's lambda, as "file:line"
+    // The error of the application's own build, if the module was then built with large GRF.
     std::optional<std::uint32_t> rescued_from;
     std::set<std::string> exposed;  // the variables whose address the host had taken
 
-    std::optional<Hash> original_binary;  // under which the cache may hold the application's build
-    std::optional<Hash> original_code;    // the fingerprint of this kernel in it
+    std::optional<Hash> original_binary;  // the cache key of the application's binary
+    std::optional<Hash> original_code;    // the kernel's fingerprint in that binary
     bool is_studied = false;
     std::optional<Basis> basis;
-    bool awaits_group_size = false;  // a cure could do more if it knew the launches' groups
-    bool has_compiled = false;       // in this process
-    bool has_missed = false;         // no cache had one of its builds
-    std::optional<Miss> miss;        // the first of any of the kernel's searches
-    std::optional<std::string> shared_cache;  // that gave one of its steps
+    bool awaits_group_size = false;           // a cure could do more with a known group size
+    bool has_compiled = false;                // in this process
+    bool has_missed = false;                  // some build was in no cache
+    std::optional<Miss> miss;                 // the first miss in any of the kernel's searches
+    std::optional<std::string> shared_cache;  // the folder of a shared cache that gave a step
     double cost_ms = 0;
     std::optional<Exploration> exploration;
 
-    // False for a kernel whose code is only to be read.
+    // Returns false for a kernel whose code is only to be read.
     bool wants_trials() const;
-    // Whether the figures of the original's machine code are of interest, and are not known.
+    // Returns whether figures from the original's machine code are wanted and not yet known.
     bool wants_reading() const;
-    // Whether groups of this size need a further search, and the start of that search. It has no
-    // trial, and finds in the cache those that this one has made.
+    // The first function says whether groups of this size need a further search, and the second
+    // returns that search's start. It has no trials, and finds the earlier builds in the cache.
     bool needs_search_for(std::uint32_t group_items) const;
     Decision reopened_for(std::uint32_t group_items) const;
 
     Verdict verdict() const;
-    // Returns the new build's recipe, or else the original's, which is empty.
+    // Returns the rebuild's recipe, or else the original's, which is empty.
     Recipe recipe() const;
     Reason reason() const;
-    // Whether launches are to use the new build.
+    // Returns whether launches are to use the rebuild.
     bool applied() const { return verdict() == Verdict::rebuilt && kernel.enforced(); }
 };
 

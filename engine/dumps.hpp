@@ -4,7 +4,7 @@
 
 namespace zeshim::engine {
 
-// Writes a source of this module's, if dump.enabled says so. `label` is a candidate's.
+// Dumps `source` if dump.enabled is set. `label` names the recipe if the source is a candidate's.
 void dump_if_asked(const Module& module, const Settings& settings,
                    const std::vector<std::string>& rules, const ModuleSource& source,
                    const std::string& label = {});

@@ -1,4 +1,4 @@
-// Advice offers only a rule whose build has been made, so a tool searches on where a run stops.
+// Advice offers a rule only if its build has been made, so a command searches further than a run.
 #pragma once
 
 #include <functional>
@@ -7,8 +7,8 @@
 
 namespace zeshim::engine {
 
-// Searches again with the keys that `found` has left untried, and keeps the fewest that give the
-// best build. `walk` takes a decision to its end. The result is empty if no key is untried.
+// Searches again with the keys that `found` left untried, and keeps the fewest keys that give the
+// best build. `walk` runs a search to its end. Returns nothing if no key is untried.
 std::optional<Exploration> explore(const Decision& found,
                                    const std::function<Decision(Decision)>& walk);
 

@@ -13,13 +13,13 @@
 #include "formats/log/records.hpp"
 #include "policies/config/config.hpp"
 
-// What a front end gives the engine. Both outlive every search.
+// What a front end gives the engine: a Host and a Toolchain. Both outlive every search.
 namespace zeshim::engine {
 
-// The reason of the note for a step that a preparation could not take.
+// The reason that is logged for a step that `zeshim prepare` could not finish.
 inline constexpr const char* unprepared_note = "unprepared";
 
-// Whether a record is left out if the log has had the same lately.
+// What happens to a record that repeats a recent one in the log.
 enum class Repeat : bool { left_out, written };
 
 // The process that the engine works in.
@@ -38,18 +38,18 @@ public:
 
     Config config;
     std::string app;
-    std::string script;  // that it runs, if it is Python
+    std::string script;  // what `app` runs, if `app` is Python
     std::string run;     // the same on all ranks of a job
     Settings settings;   // for the application as a whole
     std::string dump_dir;
     std::string cache_dir;
     bool simulated = false;   // the driver is in its no-GPU mode
-    bool prepares = false;    // it fills a cache for runs to come, and launches nothing
-    bool explores = false;    // it also builds what keys that are off would give, for advice
-    bool only_lists = false;  // it reads no code where the driver's figures tell enough
+    bool prepares = false;    // fills a cache for later runs, and launches nothing
+    bool explores = false;    // also tries configuration keys that are off, for advice
+    bool only_lists = false;  // reads no machine code where the driver's figures suffice
     Cache cache{*this};
 
-    // Each is found out once, and holds from then on.
+    // Once set, these flags stay set.
     std::atomic<bool> dump_has_failed = false;
     std::atomic<bool> other_rank_has_stalled = false;
 };
@@ -57,19 +57,20 @@ public:
 // How to build for one device.
 struct Toolchain {
     Hash hash;                           // of the device's model, the driver and the compiler
-    std::string compiler;                // those two and zeshim, in words
-    std::vector<std::string> variables;  // that steer the compiler, each NAME=VALUE
+    std::string compiler;                // names the driver, the compiler and zeshim
+    std::vector<std::string> variables;  // those that steer the compiler, each NAME=VALUE
     std::unique_ptr<Worker> worker;
-    std::vector<std::string> launcher;  // by which any process can start a worker as this one does
-    std::string decoder;                // the path of the compiler's libiga, if it has one
+    // The words before a worker's path, with which any process can start a worker as this one does.
+    std::vector<std::string> launcher;
+    std::string decoder;  // the path of the compiler's libiga, if it has one
 
     std::atomic<bool> has_kept_decoder = false;
-    // The log says each of these once.
+    // These flags keep the log from reporting either problem twice.
     std::atomic<bool> has_lacked_worker = false;
     std::atomic<bool> reading_has_failed = false;
 };
 
-// What this thread has done since then.
+// Returns a span of this thread from `start_ns` until now.
 inline log::Span span_since(std::uint64_t start_ns, std::string kind, std::string subject,
                             std::optional<std::string> build = {}) {
     return {.kind = std::move(kind),

@@ -13,9 +13,11 @@ enum class Site : std::uint8_t { no_gpu, own_gpu };
 
 struct Job {
     ModuleSource source;
-    std::vector<std::string> environment;  // for the compiler, which only a new process can tell
+    // Variables for the compiler, which take effect only in a new process.
+    std::vector<std::string> environment;
     Site site = Site::no_gpu;
-    bool is_bindless = false;  // a driver with no GPU must be told, where a real one knows
+    // A driver with no GPU must be told to use bindless addressing, where a real one knows.
+    bool is_bindless = false;
 };
 
 struct Failure {
@@ -26,7 +28,7 @@ struct Failure {
 };
 
 struct JobResult {
-    std::optional<Failure> failure;  // then there is no binary
+    std::optional<Failure> failure;  // if set, there is no binary
     Bytes binary;
 
     ZESHIM_FIELDS(failure, binary)

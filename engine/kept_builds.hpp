@@ -6,7 +6,7 @@
 // What the cache holds of the application's own builds, under the hash of their content.
 namespace zeshim::engine {
 
-// The compiler's libiga, which may need the application's own C library.
+// How to load the compiler's libiga, which may need the application's own C library.
 struct DecoderSetup {
     std::vector<std::string> launcher;  // the words before a worker's path
     std::string library;                // empty if the compiler has none
@@ -16,23 +16,24 @@ struct DecoderSetup {
     ZESHIM_FIELDS(launcher, library)
 };
 
-// Keeps the binary and the way to read it, so that its kernels can be explained after the run. The
-// module is prepared.
+// Caches the module's binary and its DecoderSetup, so that its kernels can be explained after the
+// run. The module must be prepared.
 void keep_original(const Module& module);
 
-// Empty if it is gone. Throws std::system_error.
+// Returns nothing if the entry is gone. Throws std::system_error.
 std::optional<DecoderSetup> load_decoder_setup(const DiskCache& cache,
                                                const std::string& driver_version);
 
-// Older drivers leave the SPIR-V out of a binary, so it is kept beside that. Throws
+// Returns the source that is cached beside a binary in which an older driver put no SPIR-V. Throws
 // std::system_error.
 std::optional<ModuleSource> load_lacking_source(const DiskCache& cache, const Hash& binary);
 
-// An application that caches a module's binary loads that in later runs. It is still the same
-// module, even if the binary holds no SPIR-V. `source` is as the application gave it.
+// Records the source of a binary that the application may cache. A later run that loads the binary
+// then has the same module, even if the binary holds no SPIR-V. `source` is as the application gave
+// it.
 void remember_source(const Module& module, const ModuleSource& source, ByteView binary);
 
-// The request that gave this very binary. Empty if it is another, or if the cache has lost it.
+// Returns the request that produced exactly this binary, if the cache remembers it.
 std::optional<ModuleRequest> recall_source(Host& host, const ModuleRequest& native);
 
 }  // namespace zeshim::engine

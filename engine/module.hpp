@@ -16,10 +16,11 @@ namespace zeshim::engine {
 
 // What the application asked its driver to build.
 struct ModuleRequest {
-    ModuleSource source;  // with no input if there is an obstacle
+    ModuleSource source;  // has no inputs if there is an obstacle
     Hash input;
     std::optional<Reason> obstacle;
-    std::optional<Hash> binary_input;  // where the rest was recalled for a native binary
+    // The hash of the native binary that the application gave, if its source was recalled.
+    std::optional<Hash> binary_input;
 };
 
 // What the driver says of one of the application's kernels.
@@ -30,50 +31,54 @@ struct Measurement {
     bool spill_rounded = false;
 };
 
-// One module of the application's, as the engine knows it. A search keeps it alive. Once the
-// application has its handle, any thread may call it, and no call waits for a build.
+// One of the application's modules, as the engine knows it. A search keeps it alive. Once the
+// application has the module's handle, any thread may call this class, and no call waits for a
+// build.
 class Module {
 public:
     Module(Host& process, const DeviceInfo& target, ModuleRequest request);
 
-    // While the module is being created. This one returns the source as it was.
+    // The next four functions are for use while the module is being created. This one returns the
+    // previous source.
     ModuleSource replace_source(ModuleSource edited);
-    // Only the driver's own binary tells the SPIR-V of OpenCL C, and the member of an archive.
+    // Only the driver's binary shows the SPIR-V of OpenCL C, and which member of an archive was
+    // loaded.
     bool awaits_own_binary() const;
     void settle_source(ByteView own_binary);
-    // Judges the program as a whole, and plans for its state. It calls `own_binary` if there is
-    // any.
+    // Looks for obstacles in the whole program, and plans how siblings share its variables. Calls
+    // `own_binary` only if there are variables to share.
     void examine(bool has_imports, const std::function<Bytes()>& own_binary);
 
-    // Comes once, before the first search. `original` is what the application's build gave.
+    // Is called once, before the first search. `original` is the binary that the application built.
     void prepare(Toolchain& toolchain, Bytes original);
     bool is_prepared() const { return toolchain_ != nullptr; }
     Toolchain& toolchain() const { return *toolchain_; }
     const native::Binary& original() const { return *original_; }
-    // Returns what that binary records of a kernel, or null.
+    // Returns what the original binary records of a kernel, or null.
     const native::Kernel* original_record(const std::string& name);
 
     const ModuleSource& source() const { return source_; }
     bool came_as_binary() const { return source_.native || binary_input; }
-    // Of the code alone that builds start from.
+    // Returns the hash of the code that builds start from, without the options.
     const Hash& source_code() const { return source_code_; }
     std::optional<Reason> obstacle() const;
     const Sharing& sharing() const { return sharing_; }
-    // Null, with an obstacle, if there is no SPIR-V to read. The index is as large as the input, so
-    // it lives only while it is in use, until a kernel is built.
+    // Returns the SPIR-V's index, or null, with an obstacle, if there is no SPIR-V to read. The
+    // index is as large as the input, so until a kernel is built it lives only while in use.
     std::shared_ptr<const Program> program();
 
-    // Equal on all ranks that build the same.
+    // The id is equal on all ranks that build the same kernel.
     std::string kernel_id(const std::string& name) const;
     Resolution resolve(std::span<const std::string> names) const;
     Decision open_decision(const std::string& name, const Measurement& measured) const;
     // Returns the index, and keeps it for the searches that follow. Throws FormatError.
     const Program& program_to_build();
 
-    // From the SPIR-V. An argument that cannot be sized there has the kind `unknown`.
+    // Reads the signature from the SPIR-V. An argument that cannot be sized has the kind `unknown`.
     std::optional<Signature> signature(const std::string& name);
 
-    // Returns the binary that has this hash from the cache, unless another kernel holds it already.
+    // Returns the binary with this hash, and reads the cache only if no kernel holds the binary
+    // yet.
     std::shared_ptr<const native::Binary> load_binary(const Hash& content, SharedUse& use);
 
     void note(log::Note record) const;
@@ -82,9 +87,11 @@ public:
     const DeviceInfo& device;
     const Hash input;
     const std::optional<Hash> binary_input;
-    const std::string hash;                        // `input`, as logs and rules have it
-    std::atomic<bool> kept_first_attempt = false;  // the compiler did, for the latest control
-    // Applications create kernels one by one, and each would build the whole program again.
+    const std::string hash;  // `input`, as logs and rules have it
+    // The latest control matched with the first of the compiler's two attempts at a kernel.
+    std::atomic<bool> kept_first_attempt = false;
+    // Applications create kernels one by one, and each would otherwise build the whole program
+    // again.
     SharedBuilds whole_builds;
 
 private:
@@ -95,10 +102,10 @@ private:
     ModuleSource source_;
     Hash source_key_;
     Hash source_code_;
-    std::vector<std::string> aliases_;  // further hashes by which rules may know it
+    std::vector<std::string> aliases_;  // further hashes by which rules may match the module
     Sharing sharing_;
     Language language_ = Language::unknown;
-    std::unordered_map<std::string, std::string> places_;  // of the kernels that have no name
+    std::unordered_map<std::string, std::string> places_;  // "file:line" of each unnamed kernel
     std::atomic<Toolchain*> toolchain_ = nullptr;
     std::unique_ptr<const native::Binary> original_;
 

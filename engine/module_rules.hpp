@@ -15,14 +15,14 @@ public:
 
     explicit ModuleRules(Module& module);
 
-    // False if no dump is asked for, or if the module has no form yet that a dump can hold.
+    // Returns false if no dump is asked for, or if the module has no form yet that a dump can hold.
     bool dump();
 
-    // Empty if the rules change nothing.
+    // Returns nothing if the rules leave the module as it is.
     std::optional<Edit> edit();
 
-    // The edit did build, and is the module's source from now on. Returns the application's own,
-    // with no code where that is unchanged.
+    // Takes an edit that did build as the module's source from now on. Returns the application's
+    // own source, with empty code where the code is unchanged.
     ModuleSource accept(Edit edit);
     void note_rejected(const Edit& edit, const Failure& why) const;
 

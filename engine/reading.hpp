@@ -7,8 +7,8 @@
 // Reading machine code, as data that can go to another process and come back.
 namespace zeshim::engine {
 
-// Each takes in those before it. Only the first can do without every instruction's text, which
-// takes ten times as long as decoding.
+// Each depth includes those before it. Only the first can skip formatting every instruction as
+// text, which takes ten times as long as decoding.
 ZESHIM_NAMED_ENUM(Depth, accesses, pressure, profile, text)
 
 struct KernelCode {
@@ -30,15 +30,15 @@ struct ReadingJob {
 
 struct Reading {
     std::optional<machine::CodeFigures> figures;
-    std::string failure;                      // why there are none
+    std::string failure;                      // why there are no figures
     std::optional<machine::Listing> listing;  // from Depth::profile on
 
     ZESHIM_FIELDS(figures, failure, listing)
 };
 
 struct ReadingResult {
-    std::vector<Reading> kernels;               // one for each of the job's
-    ReasonCode cause = ReasonCode::unreadable;  // of their failures
+    std::vector<Reading> kernels;               // one for each kernel of the job
+    ReasonCode cause = ReasonCode::unreadable;  // of any failed reading
 
     static ReadingResult failed(const ReadingJob& job, const Reason& why) {
         return {std::vector<Reading>(job.kernels.size(), {.failure = why.detail}), why.code};
@@ -47,7 +47,7 @@ struct ReadingResult {
     ZESHIM_FIELDS(kernels)
 };
 
-// In the calling process.
+// Runs the job in the calling process.
 ReadingResult run_job(const ReadingJob& job);
 
 }  // namespace zeshim::engine

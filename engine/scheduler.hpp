@@ -8,7 +8,7 @@
 
 namespace zeshim::engine {
 
-// What becomes of the searches for kernels that were launched.
+// What happens at exit to the searches of kernels that were launched.
 enum class AtExit : bool { wait, give_up };
 
 // Runs a process's searches on threads of its own: as many as the free cores allow, and one for
@@ -16,13 +16,13 @@ enum class AtExit : bool { wait, give_up };
 // application's driver.
 class Scheduler : public std::enable_shared_from_this<Scheduler> {
 public:
-    // 0 follows the free cores.
+    // With 0, the number of workers follows the free cores.
     explicit Scheduler(std::uint32_t max_workers) : max_workers_(static_cast<int>(max_workers)) {}
 
-    // False in a forked child, where none of this one's searches will ever end.
+    // Returns false in a forked child, where none of this scheduler's searches will ever end.
     bool is_of_this_process() const { return process_ == getpid(); }
 
-    // Returns at once. With all of its steps in the cache, the search is over by then.
+    // Returns without waiting for a build. A search whose steps are all cached is over by then.
     void start(const std::shared_ptr<Search>& search);
     // Returns once the search is over.
     void wait(const std::shared_ptr<Search>& search) {
@@ -41,7 +41,7 @@ private:
     const pid_t process_ = getpid();
     std::atomic<int> threads_ = 0;
     Lock lock_;
-    std::list<std::shared_ptr<Search>> open_;  // oldest first, with some that are over
+    std::list<std::shared_ptr<Search>> open_;  // oldest first; some may be over
 };
 
 }  // namespace zeshim::engine

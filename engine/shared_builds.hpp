@@ -12,7 +12,7 @@
 
 namespace zeshim::engine {
 
-// Runs each job once, however many ask for it, and holds the binaries for as long as it lives.
+// Runs each job once, however many callers ask for it, and holds the binaries until destroyed.
 class SharedBuilds {
 public:
     using Result = std::variant<std::shared_ptr<const native::Binary>, Failure>;

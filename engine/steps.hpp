@@ -7,12 +7,12 @@
 // share each step.
 namespace zeshim::engine {
 
-// A walk that may use only the cache has come to a step that is not there.
+// Thrown when a walk that may use only the cache reaches a step that is not cached.
 struct NotCached {};
-// Nobody wants the walk's result any more.
+// Thrown when nobody wants the walk's result any more.
 struct CalledOff {};
 
-// A step's result has `fields`, and an optional `failure`.
+// Finds or makes steps. A step's result type must have `fields` and an optional `failure`.
 class Steps {
 public:
     // Without a deadline, only the cache is used.
@@ -41,8 +41,8 @@ public:
         return found;
     }
 
-    // Returns what `find` does. Otherwise one process calls `make`, while the others wait for its
-    // result. Throws NotCached and CalledOff.
+    // Returns the result that `find` gives, if any. Otherwise one process calls `make`, while the
+    // others wait for its result. Throws NotCached and CalledOff.
     template <typename Result>
     Result take(const Hash& key, const std::function<Result()>& make,
                 const std::function<bool(Result&)>& is_whole = {}) {
@@ -77,7 +77,7 @@ private:
     struct Tries {
         std::uint32_t count = 0;
         std::string last_run;
-        // These can make a step fail, beside its key.
+        // These are not in a step's key, but can make the step fail.
         Hash variables;
         std::uint32_t timeout_seconds = 0;
         bool was_prepared = false;

@@ -8,11 +8,11 @@
 #include "engine/job.hpp"
 #include "engine/reading.hpp"
 
-// Jobs in another process, one process for each. The compiler replaces signal handlers, can crash
+// Runs each job in a process of its own, because the compiler replaces signal handlers, can crash
 // or run for minutes, and reads its tuning variables only once.
 namespace zeshim::engine {
 
-// No worker can run in this process, now or later.
+// Thrown when this process cannot run a worker, now or later.
 class NoWorker : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
@@ -22,14 +22,15 @@ class Worker {
 public:
     virtual ~Worker() = default;
     // Any number of threads may call these at once. A worker that dies, or is still running at the
-    // deadline, gives a result that says so. Both throw NoWorker.
+    // deadline, gives a result that says so. Both functions may throw NoWorker.
     virtual JobResult run(const Job& job, const Deadline& deadline) = 0;
     virtual ReadingResult read(const ReadingJob& job, const Deadline& deadline) = 0;
 };
 
 class WorkerProcess final : public Worker {
 public:
-    // `setup` tells the worker's front end which driver to open. A reading starts as an empty job.
+    // `setup` tells the worker's front end which driver to open. For a reading, `command_for` gets
+    // an empty job.
     WorkerProcess(std::function<HiddenCommand(const Job&)> command_for, std::string setup)
         : command_for_(std::move(command_for)), setup_(std::move(setup)) {}
 
