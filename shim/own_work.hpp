@@ -2,8 +2,9 @@
 
 namespace zeshim {
 
-// Marks work of the shim's own. The application's errno survives it, the thread cannot be cancelled
-// inside it, and a layer's callback that creates a module or kernel meanwhile is passed through.
+// Marks a scope as the shim's own work. The application's errno survives the scope, the thread
+// cannot be cancelled in it, and a layer's callback that creates a module or kernel meanwhile is
+// passed through.
 class OwnWork {
 public:
     OwnWork() noexcept;

@@ -11,8 +11,8 @@
 
 namespace zeshim {
 
-// What the process reads once. It is made at the first Level Zero call and never destroyed, because
-// hooks run before the shim's constructors and after its destructors.
+// The process's configuration and log. The Runtime is made at the first Level Zero call and never
+// destroyed, because hooks run before the shim's constructors and after its destructors.
 struct Runtime final : engine::Host {
     void log_note(const log::Note& note) override { log.write(note); }
     bool log_pending(const log::Pending& kernel) override;
@@ -27,19 +27,19 @@ struct Runtime final : engine::Host {
     Timeline timeline{log};
 };
 
-// ZESHIM_DISABLE, as it was at the first call.
+// Returns whether ZESHIM_DISABLE was on at the first call.
 bool disabled() noexcept;
 
-// False if the shim is disabled or could not start; then every call passes through.
+// Returns false if the shim is disabled or could not start; then every call passes through.
 bool start_runtime() noexcept;
 
 bool has_started() noexcept;
-// Only once it has.
+// Requires that the runtime has started.
 Runtime& runtime() noexcept;
 
 void log_failure(const char* what, const std::exception& error) noexcept;
 
-// Runs work of the shim's own. A failure is logged and goes no further; then this returns false.
+// Runs the shim's own work. If the work throws, logs the failure and returns false.
 template <typename Work>
 bool guarded(const char* what, Work&& work) noexcept {
     const OwnWork scope;
@@ -55,7 +55,7 @@ bool guarded(const char* what, Work&& work) noexcept {
 // Returns this process's scheduler. A forked child gets one of its own.
 const std::shared_ptr<engine::Scheduler>& scheduler();
 
-// At exit, so that every kernel that was created has its record.
+// Ends all searches and races at exit, so that every kernel that was created has its record.
 void finish_searches(engine::AtExit searches) noexcept;
 
 }  // namespace zeshim

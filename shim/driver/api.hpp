@@ -21,7 +21,7 @@ ZESHIM_FUNCTIONS(ZESHIM_SIGNATURE, ZESHIM_SIGNATURE)
 template <typename Signature>
 class Function;
 
-// A real function. One that is absent answers UNSUPPORTED_FEATURE.
+// A real Level Zero function. Calling an absent one returns UNSUPPORTED_FEATURE.
 template <typename... Parameters>
 class Function<ze_result_t(Parameters...)> {
 public:
@@ -51,7 +51,7 @@ struct Api {
 #undef ZESHIM_MEMBER
     // NOLINTBEGIN(readability-identifier-naming)
     Function<decltype(::zelLoaderTranslateHandle)> zelLoaderTranslateHandle;
-    // Only by extension address.
+    // These functions are reached only by extension address.
     Function<decltype(zeshim::zexCounterBasedEventCreate)> zexCounterBasedEventCreate;
     Function<decltype(zeshim::zexKernelSetArgumentVariable)> zexKernelSetArgumentVariable;
     Function<decltype(zeshim::zexKernelSetVariableGroupSize)> zexKernelSetVariableGroupSize;
@@ -74,7 +74,7 @@ Owned<Handle> own(Handle handle, const Function<ze_result_t(Handle)>& destroy) {
     return Owned<Handle>(handle, {destroy.pointer()});
 }
 
-// A call of the shim's own that the driver refused.
+// Thrown when the driver refuses one of the shim's own calls.
 class DriverError : public std::runtime_error {
 public:
     DriverError(const char* call, ze_result_t result);

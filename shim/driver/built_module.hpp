@@ -9,7 +9,7 @@
 
 namespace zeshim {
 
-// Questions to a module that the driver has built. It does not own the module.
+// Queries a module that the driver has built, without owning it.
 class BuiltModule {
 public:
     BuiltModule(const Api& api, const DeviceInfo& device, ze_module_handle_t handle)
@@ -17,7 +17,7 @@ public:
 
     ze_module_handle_t handle() const { return handle_; }
 
-    // Empty if the driver does not give its binary.
+    // Returns no bytes if the driver does not give the binary.
     Bytes binary_if_any() const;
 
     // These throw DriverError.
@@ -26,7 +26,8 @@ public:
                                             ze_kernel_flags_t flags = 0) const;
     engine::Measurement measure(ze_kernel_handle_t kernel, const std::string& name);
 
-    // What the native binary records. It is read once, at the first call; null if it cannot be.
+    // Returns what the native binary records of a kernel, or null if that cannot be read. The
+    // binary is read only at the first call.
     const native::Kernel* recorded(const std::string& name);
 
 private:

@@ -15,11 +15,11 @@ struct DeviceFacts {
     std::uint64_t timestamp_mask = 0;
 };
 
-// None where the driver refuses.
+// The lists are empty if the query is refused.
 std::vector<ze_driver_handle_t> list_drivers(const Api& api);
-// Root devices and all below them.
+// Returns the root devices and all of their sub-devices.
 std::vector<ze_device_handle_t> list_devices(const Api& api, ze_driver_handle_t driver);
-// Returns the place, in the driver's list, of the root device that this one is or lies below.
+// Returns the index, in the driver's list, of the root device that is or contains `device`.
 std::optional<std::size_t> root_index(const Api& api, ze_driver_handle_t driver,
                                       ze_device_handle_t device);
 

@@ -15,7 +15,8 @@ enum class LaunchPath : std::uint8_t { undecided, native, extension, emulated, o
 struct LaunchChoice {
     std::atomic<LaunchPath> path = LaunchPath::undecided;
     std::atomic<void*> extension = nullptr;  // the driver's own function, which takes raw handles
-    std::atomic<bool> seen_to_work = false;  // on the path `off`
+    // On the path `off`, the driver has accepted the call at least once.
+    std::atomic<bool> seen_to_work = false;
     Lock deciding;
 };
 
@@ -26,11 +27,11 @@ struct Driver {
     LaunchChoice with_arguments;
     LaunchChoice with_parameters;
 
-    // Null if the driver has no such function.
+    // Returns null if the driver has no such function.
     void* extension(const Api& api, const char* name) const;
 };
 
-// One moment, on both clocks.
+// One moment, on the host's clock and on the device's.
 struct ClockPair {
     std::uint64_t host_ns = 0;  // since the Unix epoch
     std::uint64_t device_ticks = 0;
@@ -40,7 +41,7 @@ struct Device : DeviceFacts {
     ze_device_handle_t handle = nullptr;
     Driver* driver = nullptr;
     std::atomic<engine::Toolchain*> toolchain = nullptr;  // from the first search on
-    std::atomic<std::uint64_t> added_memory_bytes = 0;    // by all kernels of the shim's own
+    std::atomic<std::uint64_t> added_memory_bytes = 0;    // by all of the shim's own kernels
     std::atomic<ClockPair*> clocks = nullptr;             // from the first traced launch on
 };
 

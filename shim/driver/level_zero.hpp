@@ -8,7 +8,7 @@
 // those of newer headers; level_zero_check.cpp compares the two.
 namespace zeshim {
 
-// Plain numbers, because old headers have no such enumerators.
+// These are plain numbers, because old headers have no such enumerators.
 inline constexpr std::uint32_t stype_device_ip_version = 0x1000f;
 inline constexpr std::uint32_t stype_kernel_max_group = 0x10013;
 inline constexpr std::uint32_t stype_counter_based_pool = 0x20014;
@@ -27,15 +27,15 @@ inline constexpr std::uint32_t mutable_group_size = 1U << 2;
 inline constexpr std::uint32_t mutable_kernel = 1U << 6;
 inline constexpr std::uint32_t result_capturing = 0x7fff0000;  // Intel's driver only
 
-// The shape of the IP version, largest group and register count queries, and of the descriptor of
-// a mutable command, whose number is its flags.
+// The layout of the queries for IP version, largest group and register count, and of a mutable
+// command's descriptor, where `number` holds the flags.
 struct NumberExtension {
     std::uint32_t stype = 0;
     void* next = nullptr;
     std::uint32_t number = 0;
 };
 
-// Null if the chain has none of this type.
+// Returns null if the chain has no extension of this type.
 inline NumberExtension* find_extension(void* chain, std::uint32_t stype) {
     auto* link = static_cast<NumberExtension*>(chain);
     while (link && link->stype != stype) link = static_cast<NumberExtension*>(link->next);
@@ -55,7 +55,7 @@ struct CooperativeLaunchExtension {
     ze_bool_t cooperative;
 };
 
-// Its first members. The driver's older extension has the same.
+// The first members of ze_event_counter_based_desc_t, which the driver's older extension shares.
 struct CounterEventDescriptor {
     std::uint32_t stype;
     const void* next;
@@ -73,7 +73,7 @@ struct GroupSize {
 struct AllocationProperties;
 struct ListVariable;
 
-// Declared for their types, and never defined under these names.
+// These functions are declared for their types, and never defined under these names.
 // NOLINTBEGIN(readability-identifier-naming)
 ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t, std::uint64_t timeout);
 ze_result_t zeCommandListAppendLaunchKernelWithParameters(

@@ -3,10 +3,10 @@
 #include "engine/module.hpp"
 #include "shim/driver/api.hpp"
 
-// Between zeModuleCreate's descriptor and a ModuleSource, in both directions.
+// Converts between zeModuleCreate's descriptor and a ModuleSource.
 namespace zeshim {
 
-// Copies what the descriptor points to: the caller's buffers are its own again after the call.
+// Copies what the descriptor points to, since the caller may reuse its buffers after the call.
 engine::ModuleRequest read_descriptor(const ze_module_desc_t& descriptor);
 
 struct Build {
@@ -17,16 +17,16 @@ struct Build {
 
 enum class BuildLog : bool { unwanted, wanted };
 
-// On the calling thread.
+// Builds on the calling thread.
 Build build_module(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                    const ModuleSource& source, BuildLog log);
 
-// The driver takes this very code, or else refuses it, which throws DriverError. Even loading needs
-// more stack than a caller may have.
+// Loads exactly this code, or throws DriverError if the driver refuses it. Uses a large stack,
+// since even loading needs more than a caller may have.
 Build load_binary(const Api& api, ze_context_handle_t context, ze_device_handle_t device,
                   const Bytes& binary, BuildLog log);
 
-// Empty for a null handle.
+// Returns an empty string for a null handle.
 std::string read_build_log(const Api& api, ze_module_build_log_handle_t log);
 
 }  // namespace zeshim

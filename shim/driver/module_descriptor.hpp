@@ -58,7 +58,7 @@ private:
         ze_module_constants_t descriptor{};
     };
 
-    // Each has an item for each input.
+    // Each vector has one item for each input.
     std::vector<std::size_t> sizes_;
     std::vector<const std::uint8_t*> codes_;
     std::vector<const char*> flags_;

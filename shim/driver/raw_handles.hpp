@@ -16,7 +16,7 @@ void note_driver(const Api& api, ze_driver_handle_t driver);
 void note(const Api& api, zel_handle_type_t type, void* wrapped) noexcept;
 void forget(void* wrapped) noexcept;
 
-// A handle of the wanted form, or an unknown one, stays as it is.
+// These return a handle unchanged if it is unknown or already has the wanted form.
 void* to_raw(void* handle) noexcept;
 void* to_wrapped(void* handle) noexcept;
 

@@ -8,8 +8,8 @@
 // drivers 25.27 to 25.44 the mutable-command calls.
 namespace zeshim::hooks {
 
-// What the application is to get in place of the driver's own function. `driver` is the driver's
-// handle, or that of its library.
+// Returns what the application gets in place of the driver's function `real`. `driver` is the
+// handle of the driver or of its library.
 void* hook_by_address(const void* driver, std::string_view name, void* real) noexcept;
 
 }  // namespace zeshim::hooks

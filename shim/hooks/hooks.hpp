@@ -6,8 +6,8 @@
 #include "shim/hooks/fast_launch.hpp"
 #include "shim/runtime.hpp"
 
-// One function for each HOOK row: the real functions of the caller's route, then its own
-// parameters.
+// Declares one function for each HOOK row. It takes the real functions of the caller's route, then
+// the hooked call's parameters.
 namespace zeshim::hooks {
 
 template <typename Value>
@@ -24,7 +24,7 @@ struct WithApi<ze_result_t(Parameters...)> {
 ZESHIM_FUNCTIONS(ZESHIM_DECLARE, ZESHIM_IGNORE)
 #undef ZESHIM_DECLARE
 
-// Whether the shim offers this function where the loader or the driver lacks it.
+// Returns whether the shim offers this function where the loader or the driver lacks it.
 bool supplies(const char* name) noexcept;
 
 }  // namespace zeshim::hooks

@@ -4,9 +4,9 @@
 
 namespace zeshim {
 
-// The shim's export of this name, or null.
+// Returns the shim's export of this name, or null.
 void* exported_hook(const char* name) noexcept;
-// The same hook, for calls through this loader whoever makes them.
+// Returns the hook of this name that calls through `copy`, whoever the caller is.
 void* hook_for(const loader::Copy& copy, const char* name) noexcept;
 
 // Stands in for dlsym when the name is hooked. It must be reached by a jump.

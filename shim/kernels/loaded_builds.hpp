@@ -7,18 +7,18 @@
 
 namespace zeshim {
 
-// The driver's kernels that stand behind one handle of the application's. Each is created by the
-// first launch that needs it, and stays as long as the handle, since its launches may be under way.
+// The driver's kernels behind one of the application's handles. Each is created by the first launch
+// that needs it, and lives as long as the handle, since its launches may be under way.
 class LoadedBuilds {
 public:
-    // Returns the build's kernel, or why there is none. It does not try a build twice.
+    // Returns the build's kernel, or why there is none. A failed build is not tried again.
     std::variant<ze_kernel_handle_t, engine::Failure> kernel_of(ModuleHandle& module,
                                                                 const KernelCase& kernel,
                                                                 const Trial& build,
                                                                 ze_kernel_flags_t flags);
 
 private:
-    // A share of the device's memory, counted against rebuild.max_memory_percent.
+    // Gives back device memory that was counted against rebuild.max_memory_percent.
     struct GiveBack {
         std::uint64_t bytes;
         void operator()(Device* device) const { device->added_memory_bytes -= bytes; }

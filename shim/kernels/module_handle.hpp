@@ -13,19 +13,20 @@
 
 namespace zeshim {
 
-// The kernel that a plain launch goes to with no further thought, or null.
+// The kernel to which a plain launch goes without a new choice, or null.
 using FastTarget = std::atomic<ze_kernel_handle_t>;
 
-// One module handle of the application's. Its kernels keep this alive, but not its contents. Any
-// thread may call it, and only `application_binary` waits for a build.
+// One of the application's module handles. Its kernels keep this object alive, but not its
+// contents. Any thread may call it, and only `application_binary` waits for a build.
 class ModuleHandle {
 public:
-    // What became of it while it was being created.
+    // What happened to the module while it was being created.
     struct Origin {
         std::shared_ptr<engine::Module> module;
-        // The application's own source, where a rule has changed it. Empty code is the module's.
+        // The application's own source, if a rule has changed it. An input with empty code has the
+        // same code as `module`.
         std::optional<ModuleSource> unedited;
-        // The application's own build, where a rule has changed a binary that it loaded.
+        // The binary that the application loaded, if a rule has changed the module.
         std::optional<Bytes> original_binary;
         std::optional<std::uint32_t> rescued_from;
     };
@@ -33,35 +34,36 @@ public:
     ModuleHandle(const Api& route, ze_context_handle_t owner, Device& target,
                  ze_module_handle_t handle, Origin origin);
 
-    // The application has destroyed the module.
+    // Frees the contents once the application has destroyed the module.
     void release();
 
-    // Null once it is released.
+    // Returns null after `release`.
     std::shared_ptr<engine::Module> module() const;
     // Throws DriverError.
     engine::Measurement measure(ze_kernel_handle_t kernel, const std::string& name);
-    // The kinds and sizes of a kernel's arguments, from the SPIR-V or else the native binary.
+    // Reads the kinds and sizes of a kernel's arguments from the SPIR-V, or else the native binary.
     std::optional<Signature> signature(const std::string& name, std::uint32_t argument_count);
 
-    // Returns the kernel with one more handle counted, and starts it if there is none.
+    // Returns the shared kernel with one more handle counted, and creates it if there is none.
     std::shared_ptr<engine::Kernel> kernel_for(engine::Decision opened);
 
-    // A module of the shim's own, which lasts as long as this one: recorded launches outlive their
-    // kernel. Throws DriverError.
+    // A sibling lasts as long as the application's module, since recorded launches outlive their
+    // kernel. `load_sibling` throws DriverError.
     using Sibling = std::shared_ptr<const Owned<ze_module_handle_t>>;
     Sibling load_sibling(const native::Binary& binary);
 
-    // What the application would have got without the shim, or null if that is the handle's own.
+    // Returns the binary that the application would have got without the shim, or null to use the
+    // handle's own.
     const Bytes* application_binary();
-    // The application has got this binary, and may load it in a later run.
+    // Caches the source of a binary that the application has fetched and may load in a later run.
     void remember_source(ByteView binary);
 
-    // The host has taken the address of this variable.
+    // Notes that the host has taken the address of this variable.
     void expose_data(std::string_view variable) noexcept;
-    // How many variables that has happened to.
+    // Returns how many variables have been exposed.
     std::uint32_t exposures() const { return exposures_; }
     std::optional<Reason> why_no_sibling(const KernelCase& kernel) const;
-    // Exposure clears the targets that are watched.
+    // Exposing a variable clears every watched target.
     void watch(FastTarget& target);
     void forget(FastTarget& target) noexcept;
 
@@ -80,7 +82,7 @@ private:
     ze_module_handle_t const handle_;
     std::atomic<std::uint32_t> exposures_ = 0;
 
-    Lock binary_lock_;  // for these four, and held while the first is built
+    Lock binary_lock_;  // for the next four members; held while `unedited_` is built
     std::optional<ModuleSource> unedited_;
     bool has_built_unedited_ = false;
     bool source_is_remembered_ = false;
@@ -89,10 +91,10 @@ private:
     mutable Lock lock_;  // for all below
     std::shared_ptr<engine::Module> module_;
     std::optional<BuiltModule> built_;
-    std::size_t resident_allocations_ = 0;  // of those that siblings reach
+    std::size_t resident_allocations_ = 0;  // how many of Sharing::allocations are resident
     bool has_lost_an_exposure_ = false;
     std::set<std::string> exposed_;  // the variables whose address the host has taken
-    // By name, and by whether it may be rebuilt, which can differ between its handles.
+    // Keyed by name and by whether the kernel may be rebuilt, which can differ between its handles.
     std::map<std::pair<std::string, bool>, std::shared_ptr<engine::Kernel>> kernels_;
     std::unordered_map<std::string, Sibling> siblings_;  // by their binary's hash
     std::unordered_set<FastTarget*> watched_;

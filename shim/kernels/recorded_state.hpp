@@ -12,7 +12,8 @@
 
 namespace zeshim {
 
-// Images and samplers that the application has destroyed. A recorded one may be among them.
+// Counts the images and samplers that the application has destroyed. A recorded argument may be
+// among them.
 constinit inline std::atomic<std::uint32_t> destroyed_argument_handles = 0;
 
 // One thing that a setter sets.
@@ -24,10 +25,10 @@ struct Recorded {
     }
 
     std::optional<Value> value;
-    bool is_new = false;  // to the rebuild's kernel
+    bool is_new = false;  // not yet set on the rebuild's kernel
 };
 
-// The only form of a null buffer that the old driver takes is a null value.
+// Turns a null buffer into a null value, the only form that the old driver takes.
 inline const void* buffer_value(const void* value) {
     return value && *static_cast<void* const*>(value) ? value : nullptr;
 }
@@ -40,20 +41,21 @@ public:
 
     std::uint32_t argument_count() const { return argument_count_; }
 
-    // `index` is below the count. False if there is no memory for it.
+    // `index` must be below the argument count. These return false if memory runs out.
     bool set_argument(std::uint32_t index, const Argument& declared, std::size_t size,
                       const void* value) noexcept;
     bool set_local_argument(std::uint32_t index, std::size_t size) noexcept;
-    // The driver may keep a part of what it refuses, so until it is set again only the original
-    // has it for certain.
+    // Marks an argument whose value the driver refused. The driver may keep a part of that value,
+    // so only the original is sure to be right until the argument is set again.
     bool doubt_argument(std::uint32_t index) noexcept;
     bool group_size_is_in_doubt = false;
 
-    // For a launch with arguments on the fast path. The first is false if a local size changes; the
-    // second for what only the general path can take, such as a sampler.
+    // These serve a launch with arguments on the fast path. `has_local_sizes` returns false if a
+    // local size changes, and `set_values` if a value needs the general path, as a sampler does.
     bool has_local_sizes(const Signature& signature, void* const* arguments) const noexcept;
     bool set_values(const Signature& signature, void* const* arguments) noexcept;
-    // For a setter on the fast path. The first says whether the value only replaces a plain one.
+    // These serve a setter on the fast path. `takes_value` says whether the value only replaces a
+    // recorded buffer or plain value.
     bool takes_value(std::uint32_t index, const Argument& declared, std::size_t size,
                      const void* value) const noexcept {
         const bool is_plain =
@@ -67,9 +69,9 @@ public:
     LaunchShape shape() const;
 
     void catch_up_original(const Api& api, ze_kernel_handle_t original) noexcept;
-    // Before replaying: all is new to a kernel that may lack any of it.
+    // Picks the kernel to replay onto, and marks all state as new if that kernel may lack any.
     void aim_at(ze_kernel_handle_t rebuild) noexcept;
-    // Onto the rebuild. Each is false if it may not be launched with what it has then.
+    // These replay state onto the rebuild, and return false if it must not be launched afterwards.
     bool replay_group_and_settings(const Api& api, ze_kernel_handle_t kernel) noexcept;
     bool replay_arguments(const Api& api, ze_kernel_handle_t kernel) noexcept;
     bool replay_local_arguments(const Api& api, ze_kernel_handle_t kernel) noexcept;
@@ -89,7 +91,7 @@ private:
         ArgumentKind kind = ArgumentKind::unknown;
         bool is_set = false;
         bool is_null = false;
-        bool is_new = false;  // to the rebuild
+        bool is_new = false;  // not yet set on the rebuild
         bool is_new_to_original = false;
         bool is_in_doubt = false;
         std::uint32_t handles_destroyed_before = 0;
@@ -103,7 +105,7 @@ private:
     std::uint32_t argument_count_;
     std::vector<Slot> arguments_;  // empty until one is recorded
     ze_kernel_handle_t aimed_at_ = nullptr;
-    std::array<ze_kernel_handle_t, 6> up_to_date_{};  // aimed at since the last change
+    std::array<ze_kernel_handle_t, 6> up_to_date_{};  // kernels aimed at since the last change
     bool original_is_behind_ = false;
     std::uint32_t local_bytes_ = 0;
     std::uint64_t local_room_ = 0;

@@ -4,7 +4,7 @@
 
 #include "shim/launch/newer_calls.hpp"
 
-// The newer launch calls, made of the older ones. The caller holds the kernel's state lock.
+// Emulates the newer launch calls with the older ones. The caller holds the kernel's state lock.
 namespace zeshim {
 
 struct LaunchExtensions {
@@ -48,12 +48,12 @@ template <typename Set>
     return ZE_RESULT_SUCCESS;
 }
 
-// The group size and then each argument, as the native call sets them. Needs a known signature.
+// Sets the group size and then each argument, as the native call does. The signature must be known.
 ze_result_t set_launch_state(const Api& api, KernelHandle& kernel, const NewerLaunch& launch);
 
 ze_result_t emulate_launch(const Api& api, KernelHandle& kernel, const NewerLaunch& launch);
 
-// Logs why, once for each kernel, and gives UNSUPPORTED_FEATURE.
+// Logs the reason, once for each kernel, and returns UNSUPPORTED_FEATURE.
 ze_result_t refuse_launch(const KernelHandle* kernel, const char* why) noexcept;
 
 }  // namespace zeshim

@@ -8,14 +8,15 @@
 // A command id applies to the next launch on its list, which the application may change afterwards.
 namespace zeshim::mutable_commands {
 
-// Those that no launch has taken yet. Meanwhile every launch must ask for its list's.
+// Counts the command ids that no launch has taken yet. While there are any, every launch must check
+// its list for one.
 constinit inline std::atomic<std::uint32_t> waiting = 0;
 
 void announce(ze_command_list_handle_t list, std::uint32_t flags) noexcept;
-// From now on any launch may be a mutable one.
+// Makes every later launch count as possibly mutable.
 void lose_track() noexcept;
 
-// The flags of the announced command, once.
+// Returns the flags of the list's announced command, and forgets that command.
 std::optional<std::uint32_t> take_waiting(ze_command_list_handle_t list) noexcept;
 
 inline bool any_waiting() { return waiting.load(std::memory_order_relaxed) != 0; }

@@ -26,11 +26,11 @@ struct NewerLaunch {
 // Takes handles in the form that the loader gives.
 ze_result_t launch_newer(const Api& api, const NewerLaunch& launch) noexcept;
 
-// Whether the shim may stand in where the loader or this driver lacks the calls.
+// Returns whether the shim may stand in where the loader or this driver lacks the calls.
 bool may_supply_launches(const Driver* driver) noexcept;
 
-// What zeDriverGetExtensionFunctionAddress is to give for one of the two names. `real` is the
-// driver's own function, or null.
+// Returns what zeDriverGetExtensionFunctionAddress should give for either call's name. `real` is
+// the driver's own function, or null.
 void* launch_extension(const Api& api, Driver& driver, std::string_view name, void* real);
 
 }  // namespace zeshim

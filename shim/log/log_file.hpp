@@ -12,7 +12,7 @@
 
 namespace zeshim {
 
-// This process's log. While it cannot be written its records wait, and that costs one warning.
+// This process's log. While the file cannot be written, records wait and the user is warned once.
 class LogFile {
 public:
     // The last part of the size limit is kept for the launch statistics at exit.
@@ -23,7 +23,7 @@ public:
     bool enabled() const noexcept { return enabled_; }
     bool full() const noexcept { return full_; }
 
-    // Whether the last write failed.
+    // Returns whether the last write failed.
     bool stalled() const noexcept { return stalled_; }
 
     template <typename Record>
@@ -36,20 +36,22 @@ public:
         if (enabled()) write_lines(line(record));
     }
 
-    // Leaves the note out if the same came recently.
+    // Writes the note unless an equal one was written recently.
     void write_once(const log::Note& note);
     void write_lines(std::string_view lines, Room room = Room::ordinary);
     // Tries again to write what is waiting.
     void retry();
-    // At exit. A forked child that has logged nothing leaves no file.
+    // Ends the log at exit. A forked child that has logged nothing leaves no file.
     void finish();
-    // After that, with the argument of `exit`.
+    // Logs a failing `exit` status, after `finish`.
     void note_status(int status);
 
-    // True unless the same key came recently. It keeps repeats out of the log in constant memory.
+    // Returns true unless the key was seen recently. This keeps repeats out of the log in constant
+    // memory.
     bool is_news(const Hash& key) noexcept;
 
-    // In a forked child, whose first record starts a file of its own. Before locks are freed.
+    // Makes a forked child start its own file at its first record. Call it before the child's locks
+    // are freed.
     void forget_file() noexcept;
 
 private:
@@ -72,7 +74,7 @@ private:
 
     RunningMark running_;
     LineFile file_;
-    std::uint64_t lost_records_ = 0;  // since the last note that said so
+    std::uint64_t lost_records_ = 0;  // since the last note about lost records
     bool warned_ = false;
     bool finished_ = false;
     std::array<std::atomic<std::uint64_t>, 4096> recent_{};

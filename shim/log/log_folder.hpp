@@ -6,9 +6,8 @@
 
 namespace zeshim {
 
-// Creates the folder if need be, and refuses another user's symlink in its place.
-// With `prune`, the oldest runs that have ended leave the default folder. A folder that the user
-// named is theirs.
+// Creates the folder if need be, and refuses another user's symlink in its place. `prune` removes
+// the oldest finished runs from the default folder, but never from one that the user named.
 File open_log_folder(const std::string& dir, bool prune);
 
 }  // namespace zeshim

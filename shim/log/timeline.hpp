@@ -5,7 +5,7 @@
 
 namespace zeshim {
 
-// The spans of this process. They wait in memory, so that one costs its caller no file.
+// This process's spans. They wait in memory, so that adding a span seldom touches a file.
 class Timeline {
 public:
     explicit Timeline(LogFile& log) : log_(log) {}
@@ -13,13 +13,13 @@ public:
     void open(const Settings& settings);
     void add(const log::Span& span);
     void flush();
-    // In a forked child: the parent writes what is waiting.
+    // Drops the waiting spans in a forked child, since the parent writes them.
     void forget() noexcept;
 
 private:
     LogFile& log_;
     std::uint64_t max_bytes_ = 0;
-    // These three under tables_lock.
+    // These three members are under tables_lock.
     std::uint64_t bytes_ = 0;
     std::string waiting_;
     bool is_cut_ = false;

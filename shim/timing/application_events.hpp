@@ -7,19 +7,20 @@
 
 namespace zeshim::timing {
 
-// Orders appends and waits, over all lists.
+// A number that orders appends and waits across all lists.
 using Ticket = std::uint64_t;
 
 struct EventKind {
     bool has_timestamps = false;
-    bool is_counter_based = false;  // it may be reused or destroyed while its launch runs
+    // A counter-based event may be reused or destroyed while its launch runs.
+    bool is_counter_based = false;
 };
 
-// A timestamp event of the application's. It stays on its kernel, and is read as well.
+// One of the application's timestamp events. It stays on its launch, and the shim reads it too.
 //
-// Asking the driver about it is safe only in a call in which the application hands it over, and
-// only once its launch is over. Before that the driver may wait for the kernel, or go on taking an
-// old signal for the new one; at other times another thread may be reusing the event.
+// Querying the event is safe only in a call in which the application hands it over, and only once
+// its launch is over. Before that the driver may wait for the kernel, or keep taking an old signal
+// for the new one; outside such a call another thread may be reusing the event.
 class BorrowedEvent {
 public:
     using CounterQuery = decltype(zexEventGetDeviceAddress)*;
@@ -34,13 +35,13 @@ public:
     explicit BorrowedEvent(ze_event_handle_t event) : stopwatch_(event) {}
 
     void arm(Reading execution, Place place, Readings& readings);
-    // The application knows that it is signalled.
+    // Reads the event, which the application knows to be signalled.
     void read_signalled(Readings& readings);
-    // It is about to be reused or destroyed.
+    // Reads the event if its launch is over, before the event is reused or destroyed.
     void read_if_over(Readings& readings);
 
 private:
-    // Differs once another command has been given the event.
+    // Returns a value that changes once another command has been given the event.
     std::array<std::uint64_t, 2> counter() const;
 
     Stopwatch stopwatch_;
@@ -48,22 +49,22 @@ private:
     std::array<std::uint64_t, 2> counter_{};
 };
 
-// The events that the shim has seen being made. Any other may have timestamps too.
+// The events whose creation the shim has seen. An unknown event may have timestamps too.
 class ApplicationEvents {
 public:
     struct Known {
         EventKind kind;
         ze_event_pool_handle_t pool = nullptr;
-        std::shared_ptr<BorrowedEvent> borrowed;  // if it has timestamps
+        std::shared_ptr<BorrowedEvent> borrowed;  // null unless the event has timestamps
 
-        // The application is about to reset or destroy it.
+        // Takes a last reading before the application resets or destroys the event.
         void release(Readings& readings) const;
     };
 
     const Known* find(ze_event_handle_t event) const;
 
     void add_pool(ze_event_pool_handle_t pool, EventKind kind) { pools_[pool] = {kind}; }
-    // The driver lets a pool take its events with it.
+    // Removes the pool's events too, since the driver lets a pool be destroyed before its events.
     void remove_pool(ze_event_pool_handle_t pool, Readings& readings);
     void add(ze_event_handle_t event, ze_event_pool_handle_t pool);
     void add(ze_event_handle_t event, EventKind kind);

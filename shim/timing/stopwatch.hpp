@@ -12,9 +12,9 @@ public:
     ze_event_handle_t event() const { return event_; }
     bool is_armed() const { return outstanding_ > 0; }
 
-    // The launch has been submitted. What the event was to hold before is lost.
+    // Starts to await a submitted launch. Any earlier time that is still unread is lost.
     void arm(Reading execution, Readings& readings);
-    // The same launch again, perhaps before its last execution has ended.
+    // Awaits another execution of the same launch, perhaps before the last one has ended.
     void arm_again(Reading execution, Readings& readings);
     // Takes a new result, if there is one. The driver may wait for an event that is counter-based.
     void read(Readings& readings);
@@ -25,8 +25,8 @@ private:
 
     ze_event_handle_t event_;
     Reading awaited_;
-    // Executions not yet read. An event stays signalled until the device resets it, so a result is
-    // new only if it differs from the last.
+    // Counts the executions not yet read. An event stays signalled until the device resets it, so a
+    // result is new only if it differs from `last_`.
     unsigned outstanding_ = 0;
     ze_kernel_timestamp_data_t last_{};
 };

@@ -8,14 +8,14 @@
 
 namespace zeshim {
 
-// The environment and the working directory, which steer the driver and its compiler. Each reads
-// them once, so later changes must not reach a rebuild either.
+// The environment and the working directory, which steer the driver and its compiler. Both read
+// them only once, so later changes must not reach a rebuild either.
 struct Surroundings {
     std::vector<std::string> environment;
     std::string directory;  // empty if it is gone
 
-    // The variables, and the lines of the driver's files, that may change what a source compiles
-    // to.
+    // Returns the variables, and the lines of the driver's files, that may change the compiled
+    // code.
     std::vector<std::string> compiler_variables() const;
     // Returns a worker's variables. `root_index` is the place of the application's device in its
     // driver's list.
@@ -23,12 +23,12 @@ struct Surroundings {
                                         std::optional<std::size_t> root_index) const;
 };
 
-// For the first call after the driver has started, and for the first module, at which the compiler
-// does. Later calls change nothing.
+// These record the surroundings: at the first call after the driver has started, and at the first
+// module, which starts the compiler. Later calls change nothing.
 void note_driver_start();
 void note_compiler_start();
 
-// The compiler's variables as it saw them, and all else as the driver did.
+// Returns the compiler's variables as the compiler saw them, and the rest as the driver saw it.
 Surroundings build_surroundings();
 
 }  // namespace zeshim
