@@ -7,7 +7,7 @@
 
 namespace zeshim::cli {
 
-// --config, --set, --observe and --pressure.
+// The values of --config, --set, --observe and --pressure.
 struct ConfigFlags {
     std::string file;
     std::vector<std::string> assignments;
@@ -15,13 +15,13 @@ struct ConfigFlags {
     bool pressure = false;
 };
 
-// The environment's layers with the flags on top.
+// Returns the environment's configuration layers, with the flags on top.
 ConfigSources sources_for(const ConfigFlags& flags);
 
-// Loads them, and puts them in the environment for the shim. Throws ConfigError.
+// Loads that configuration, and puts it in the environment for the shim. Throws ConfigError.
 Config apply(const ConfigFlags& flags);
 
-// For this process and its children.
+// Sets an environment variable for this process and its children.
 void set_variable(const char* name, const std::string& value);
 
 }  // namespace zeshim::cli

@@ -8,7 +8,7 @@
 // The command line's grammar, from which --help, the man page and the completions follow.
 namespace zeshim::cli {
 
-// `words` are those after the program's name. Returns the exit status.
+// Runs the command line and returns its exit status. `words` leaves out the program's name.
 int parse_and_run(std::vector<std::string> words);
 
 manual::Command command_syntax();

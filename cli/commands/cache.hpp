@@ -6,12 +6,12 @@
 
 namespace zeshim::cli {
 
-// `prepare` keeps the builds that it has not yet published in such folders of a shared cache.
+// `prepare` keeps its unpublished builds in the shared cache, in folders with this prefix.
 inline constexpr std::string_view work_folder_prefix = "zeshim-work-";
 
 struct CacheOptions {
     std::string action = "show";  // or "clear"
-    std::string cache;            // a shared one, in place of those in force
+    std::string cache;            // a shared cache to act on, in place of the configured caches
     ConfigFlags config;
 };
 

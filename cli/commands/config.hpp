@@ -8,7 +8,7 @@
 namespace zeshim::cli {
 
 struct ConfigCheckOptions {
-    std::vector<std::string> files;  // none: the layers in force
+    std::vector<std::string> files;  // if empty, the layers in force are checked
 };
 
 struct ConfigShowOptions {
@@ -28,7 +28,7 @@ struct ConfigExplainOptions {
 // module is built, perhaps hours into a job.
 void require_replacements(const Config& config);
 
-// All layers as one file that means the same, with origins in its comments.
+// Returns all layers merged into one equivalent file, whose comments give each setting's origin.
 std::string config_as_toml(const Config& config);
 
 int run_config_check(const ConfigCheckOptions& options);

@@ -14,7 +14,7 @@ struct DoctorOptions {
     unsigned timeout_seconds = 60;
 };
 
-// Returns `exit_violation` if it found a problem.
+// Returns `exit_violation` if a check finds a problem.
 int run_doctor(const DoctorOptions& options);
 
 }  // namespace zeshim::cli

@@ -7,7 +7,7 @@ namespace zeshim::cli {
 
 struct ExplainOptions {
     std::string kernel;
-    LogInput logs;  // whose paths may be files to build instead
+    LogInput logs;  // its paths may name files to build instead of logs
     FileInput files;
     KernelFilter filter;
     bool listing = false;

@@ -10,16 +10,16 @@ namespace zeshim::cli {
 struct FindingsRequest {
     KernelFilter filter;
     bool as_built = false;
-    FileInput files;  // without the files themselves
+    FileInput files;  // how to build files; their paths come from the LogInput
 };
 
 struct Findings {
     Job job;
-    KernelFilter filter;  // the part of the request's that is still to be applied
+    KernelFilter filter;  // the part of the request's filter that is still to be applied
     bool is_baseline = false;
 };
 
-// The paths are all logs, all JSON reports and baselines, or all files to build.
+// The paths must be all logs, all JSON reports and baselines, or all files to build.
 Findings load_findings(const LogInput& input, const FindingsRequest& request);
 
 }  // namespace zeshim::cli

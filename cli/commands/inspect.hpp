@@ -18,15 +18,16 @@ struct FileInput {
     std::string driver;
 };
 
-// Applies the configuration and reads the files, of which one must hold a kernel.
+// Applies the configuration and reads the files. Throws if no file holds a kernel.
 std::vector<InputModule> read_files(const FileInput& input);
 
-// The same, and builds them. The caller has called `use_named_driver`.
+// Calls `read_files`, and builds the modules. The caller must have called `use_named_driver`.
 std::unique_ptr<Inspection> inspect_files(const FileInput& input, InspectionRequest request);
 
 struct InspectOptions {
     FileInput input;
-    std::vector<std::string> devices;  // none: the input's own, or else the machine's first GPU
+    // If no device is named, the input's own devices are used, or else the machine's first GPU.
+    std::vector<std::string> devices;
     std::string app;
     bool as_built = false;
     ReportStyle style;

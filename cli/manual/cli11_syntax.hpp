@@ -6,18 +6,20 @@
 #include "cli/manual/syntax.hpp"
 #include "cli/output/terminal.hpp"
 
-// Reads the syntax out of CLI11's declarations. It is a header so that CLI11 is compiled once.
+// Reads the syntax out of CLI11's declarations. This code is in a header so that CLI11 is compiled
+// only once.
 namespace zeshim::cli::manual {
 
-// CLI11 has no place for an option's own data. An inactive validator holds it, unseen by --help.
+// CLI11 has no place for an option's own data, so an inactive validator holds the data, unseen by
+// --help.
 inline CLI::Validator note(const char* topic, const std::string& content) {
     CLI::Validator holder(content);
     holder.name(topic).active(false);
     return holder;
 }
 
-// These three go to `check`. The type names FILE, PATH, DIR, KEY=VALUE and a|b need none of them
-// to be completed.
+// Pass these three notes to an option's `check`. An option whose type name is FILE, PATH, DIR,
+// KEY=VALUE or a|b gets its completion without a note.
 inline CLI::Validator remark(const std::string& sentence) { return note("remark", sentence); }
 inline CLI::Validator suggests(const Words& words) { return note("words", joined(words, "|")); }
 inline CLI::Validator files(const std::string& glob = "*") { return note("files", glob); }

@@ -8,10 +8,10 @@
 
 namespace zeshim::cli::manual {
 
-// Words for a shell, parted by spaces.
+// Quotes the words for a shell, and joins them with spaces.
 std::string shell_words(const Words& plain);
 
-// Text that roff prints as it is, also at the start of a line.
+// Escapes text so that roff prints it unchanged, even at the start of a line.
 std::string roff_text(std::string_view plain);
 
 }  // namespace zeshim::cli::manual

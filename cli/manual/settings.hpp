@@ -7,12 +7,12 @@
 
 namespace zeshim::cli::manual {
 
-// An option of the configuration, as its reader sees it.
+// A configuration option, as the manual describes it.
 struct Setting {
     std::string key;
     std::string description;
     std::string default_value;  // in TOML
-    std::string values;         // in words
+    std::string values;         // the valid values, in words
     std::string scope;
     Argument value;  // what follows `--set KEY=`
 };

@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
-// The grammar as plain data, for those who describe it and do not parse with it.
+// The grammar as plain data, for code that describes the command line and does not parse it.
 namespace zeshim::cli::manual {
 
 using Words = std::vector<std::string>;
 
 enum class Completion : std::uint8_t {
     nothing,
-    choices,      // `words`, and no other value is valid
-    suggestions,  // `words`, among other values
+    choices,      // only the argument's `words` are valid
+    suggestions,  // its `words` are offered, but other values are valid too
     files,
     folders,
     settings,
@@ -20,13 +20,13 @@ enum class Completion : std::uint8_t {
 
 // A flag or a positional argument.
 struct Argument {
-    Words names;             // of a flag, such as "-o" and "--output", the long one last
+    Words names;             // a flag's names, such as "-o" and "--output", the long one last
     std::string value_name;  // empty if it takes no value
     std::string description;
     Words remarks;  // more sentences for the man page, with no full stop
     Completion completion = Completion::nothing;
     Words words;
-    std::string file_glob;  // empty is any file
+    std::string file_glob;  // empty means any file
     bool is_required = false;
     bool is_repeatable = false;
     bool is_comma_list = false;
@@ -43,7 +43,7 @@ struct Command {
     bool takes_program = false;
 };
 
-// `top` and all below it, each before its own commands.
+// Returns `top` and every command below it, each before its own subcommands.
 inline std::vector<const Command*> all_commands(const Command& top) {
     std::vector<const Command*> all{&top};
     for (const Command& command : top.commands) {

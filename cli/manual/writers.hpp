@@ -8,12 +8,12 @@
 
 namespace zeshim::cli::manual {
 
-// What each template in cli/share/ is filled with.
+// These functions return the parts that fill the templates in cli/share/.
 Parts man_page_parts(const Command& top, const SettingList& settings);
 Parts bash_parts(const Command& top, const SettingList& settings);
 Parts zsh_parts(const Command& top, const SettingList& settings);
 
-// The table of options in docs/configuration.md.
+// Returns the table of options for docs/configuration.md.
 std::string markdown_table(const SettingList& settings);
 
 }  // namespace zeshim::cli::manual

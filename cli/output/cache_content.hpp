@@ -14,16 +14,16 @@ class CacheContent {
 public:
     // An entry that is missing or does not decode adds nothing.
     void add(const Hash& key, const std::optional<Bytes>& catalog_entry);
-    // A table of what the cache holds, and a list of what runs have missed in it.
+    // Returns a table of what the cache holds, and a list of the misses that runs have had.
     std::string render() const;
 
 private:
     struct Misses {
         std::set<std::string> kernels;
         std::uint32_t latest_day = 0;
-        std::string detail;  // of the latest
+        std::string detail;  // describes the latest miss
     };
-    // The program, the device, and then the compiler or the cause.
+    // A group is a program, a device, and the compiler (in `held_`) or the cause (in `missed_`).
     using Group = std::array<std::string, 3>;
 
     std::map<Group, std::set<std::string>> held_;

@@ -14,23 +14,24 @@ enum class Detail : std::uint8_t { brief, normal, wide };
 
 struct Cell {
     std::string text;
-    std::optional<double> value;  // to sort by, in a column of numbers
+    std::optional<double> value;  // the sort key in a column of numbers
 };
 
 struct KernelColumn {
     const char* title;
     const char* meaning;
-    Detail detail;  // the least at which it is shown
+    Detail detail;  // the lowest level of detail that always includes the column
     bool numeric;
     Cell (*cell)(const KernelRow& row, const Job& job);
 };
 
 std::span<const KernelColumn> kernel_columns();
 
-// "128 -> 256", or one of them if they are equal.
+// Returns text such as "128 -> 256", or a single value if the two are equal.
 std::string change_text(const std::string& before, const std::string& after);
 
-// Below Detail::wide, it gives up the lesser columns to fit `width`, unless that is 0.
+// Returns the table. Below Detail::wide, lesser columns are cut or dropped to fit `width`; a width
+// of 0 means no limit.
 std::string kernel_table(std::span<const KernelRow> rows, const Job& job, Detail detail,
                          std::string_view indent = "", std::size_t width = 0);
 

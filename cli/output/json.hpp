@@ -6,12 +6,12 @@
 
 #include "analysis/job.hpp"
 
-// What the commands' JSON is made of.
+// The building blocks of the commands' JSON output.
 namespace zeshim::cli {
 
 using Json = nlohmann::ordered_json;
 
-// Raised only when a field goes or changes its meaning.
+// Raise this version only when a field is removed or changes its meaning.
 inline constexpr int output_version = 1;
 
 template <typename Value>
@@ -33,7 +33,8 @@ Json json_of(const Value& value) {
     }
 }
 
-// One object, with each item of its lists on a line: no more than an item is ever held as a tree.
+// Writes one JSON object, with each item of its lists on its own line. Only one item at a time is
+// held as a tree.
 class Document {
 public:
     void add(std::string_view key, const Json& value) { start(key) += dumped(value); }
@@ -50,7 +51,7 @@ public:
     std::string finish() && { return std::move(output_ += "\n}\n"); }
 
 private:
-    // All in ASCII, which keeps control characters of every range away from a terminal.
+    // The output is all ASCII, which keeps control characters of every range away from a terminal.
     static std::string dumped(const Json& value) {
         return value.dump(-1, ' ', true, Json::error_handler_t::replace);
     }
@@ -61,7 +62,7 @@ private:
     std::string output_ = fmt::format("{{\n  \"version\": {}", output_version);
 };
 
-// With the builds that were tried.
+// Returns the kernel's JSON, including the builds that were tried.
 Json json_of_kernel(const KernelRow& row, const Job& job);
 
 }  // namespace zeshim::cli

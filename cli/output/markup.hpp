@@ -5,7 +5,7 @@
 #include "cli/output/prose.hpp"
 #include "cli/output/terminal.hpp"
 
-// The pieces that HTML is made of. They escape what they are given.
+// These functions make pieces of HTML, and escape the text that they are given.
 namespace zeshim::cli {
 
 inline std::string escaped(std::string_view raw) {

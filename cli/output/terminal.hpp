@@ -9,30 +9,31 @@
 
 namespace zeshim::cli {
 
-// Users' text with all that a terminal would act on (control characters, bidirectional overrides,
-// invalid UTF-8) spelled as \xNN.
+// Returns a user's text with everything that a terminal would act on (control characters,
+// bidirectional overrides, invalid UTF-8) spelled as \xNN.
 std::string printable(std::string_view raw);
 
 enum class Cut : std::uint8_t { start, middle, end };
 
-// At most `width` characters of printable text, with "..." where it was cut.
+// Cuts printable text to at most `width` characters, with "..." at the cut.
 std::string shortened(std::string_view shown, std::size_t width, Cut cut = Cut::middle);
 
-// Printable text as indented lines of at most `width` characters, broken at spaces. 0 is no limit.
+// Breaks printable text at spaces into indented lines of at most `width` characters. A width of 0
+// means no limit.
 std::string wrapped(std::string_view shown, std::string_view indent, std::size_t width);
 
-// COLUMNS, else the width of the terminal that is open as `descriptor`, else 0.
+// Returns COLUMNS, or else the width of the terminal that is open as `descriptor`, or else 0.
 std::size_t screen_width(int descriptor);
 
-// Both write their text as it is. `print` throws if stdout cannot take it.
+// Both functions write their text unchanged. `print` throws if the write to stdout fails.
 void print(std::string_view output);
 void print_to_stderr(std::string_view output);
-// Replaces a file of the user's, as a shell's `>` would. With no path it prints.
+// Replaces a file of the user's, as a shell's `>` would. Prints to stdout if `path` is empty.
 void save(const std::string& path, std::string_view output);
-// "zeshim: MESSAGE" on stderr, made printable.
+// Writes "zeshim: MESSAGE" to stderr, with the message made printable.
 void say(std::string_view message);
 
-// Aligned columns. Cells are made printable.
+// A table of aligned columns, whose cells are made printable.
 class Table {
 public:
     enum class Align : std::uint8_t { left, right };
@@ -46,15 +47,15 @@ public:
     // Leaves out each column whose cells are all empty.
     std::string render(std::string_view indent = "") const;
 
-    // One way to save room: a column is cut to `least` characters, or with 0 it is left out.
+    // One way to save room: the column is cut to `least` characters, or left out if `least` is 0.
     struct Concession {
         std::string_view title;
         std::size_t least = 0;
         Cut cut = Cut::middle;
     };
 
-    // Narrows the table to `most` characters, unless that is 0. It makes the concessions in their
-    // order, and no more of them than it must.
+    // Narrows the table to `most` characters, unless `most` is 0. Makes the concessions in their
+    // order, and only as many as are needed.
     void fit(std::size_t most, const std::vector<Concession>& concessions);
 
 private:

@@ -14,7 +14,7 @@ namespace zeshim::cli {
 
 struct Ending {
     int exit_code = 0;
-    int signal = 0;            // that killed it
+    int signal = 0;            // the signal that killed the child, or 0
     bool interrupted = false;  // this process was itself asked to stop meanwhile
 
     bool succeeded() const { return exit_code == 0 && signal == 0; }
@@ -39,21 +39,22 @@ struct DeathBySignal {
 // Runs `body` in a forked child, which does not outlive this process. `body` returns the exit code.
 pid_t start_child(const std::function<int()>& body);
 
-// The same, and waits. Signals sent to this process meanwhile go to the child.
+// Runs `body` as `start_child` does, and waits for the child. Signals sent to this process
+// meanwhile go to the child.
 Ending run_child(const std::function<int()>& body);
 
-// Once they are handed over, this process holds only its stderr.
+// Once its inherited descriptors are handed over to the child, this process keeps only stderr.
 enum class Descriptors : bool { shared, handed_over };
 
-// The same for a program from PATH, whose words end this command's; `prepare` runs in the child
-// first. Throws StartError.
+// Runs a program from PATH as `run_child` does; `prepare` runs in the child first. `argv` is taken
+// to be the end of this process's command line. Throws StartError.
 Ending run_program(const std::vector<std::string>& argv, Descriptors descriptors,
                    const std::function<void()>& prepare = {});
 
-// Replaces this process. Throws StartError.
+// Replaces this process with the program. Throws StartError.
 [[noreturn]] void become_program(const std::vector<std::string>& argv);
 
-// Leaves no core file, which would replace the application's.
+// Ends this process by the signal, without a core file, which would replace the application's.
 [[noreturn]] void die_by(int signal);
 
 }  // namespace zeshim::cli

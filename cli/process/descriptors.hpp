@@ -9,7 +9,7 @@
 
 namespace zeshim::cli {
 
-// Carries small plain values from a forked child to its parent. exec closes it.
+// Carries small plain values from a forked child to its parent. The pipe is closed on exec.
 class Pipe {
 public:
     Pipe();
@@ -22,10 +22,10 @@ public:
         return ::write(ends_[1], &value, sizeof value) > 0;
     }
 
-    // Whether a value, or the end, came within this time.
+    // Returns whether a value arrived, or the sending end was closed, within this time.
     bool wait(int milliseconds) const;
 
-    // Empty at the end, or if none is there.
+    // Returns the next value, or nothing if no value is waiting or the pipe has ended.
     template <typename Plain>
     std::optional<Plain> receive() const {
         Plain value{};
@@ -39,17 +39,17 @@ private:
     std::array<int, 2> ends_{};
 };
 
-// Closes what this process was started with, so that its child alone holds those pipes and locks.
+// Closes this process's inherited descriptors, so that its child alone holds those pipes and locks.
 void close_inherited_descriptors(int except = -1);
 
 // Sends this process's stdout and stderr to a file, so that a child's output is shown only if it
 // fails.
 void capture_output(const std::string& path);
 
-// The last few of such a file. A missing file has none.
+// Returns the last few lines of a file of captured output, or none if the file is missing.
 std::vector<std::string> last_lines(const std::string& path);
 
-// The first as a message, and the rest indented below it.
+// Says the first line as a message about `subject`, and indents the other lines below it.
 void say_lines(const std::string& subject, const std::vector<std::string>& lines);
 
 }  // namespace zeshim::cli

@@ -6,7 +6,7 @@
 
 namespace zeshim::cli {
 
-// A new private folder, removed with all that it holds.
+// A new private folder, which the destructor removes with all that it holds.
 class TempFolder {
 public:
     TempFolder();
@@ -20,7 +20,8 @@ private:
     std::string path_;
 };
 
-// Why files could not be put in this folder, even by creating it first. Changes nothing.
+// Returns why files could not be put in this folder, even after creating it, or nothing if they
+// could. Changes nothing on disk.
 std::optional<std::string> why_not_writable(const std::string& folder);
 
 // Throws CommandError if writing `output` would destroy one of the inputs.

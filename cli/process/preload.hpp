@@ -7,7 +7,7 @@
 
 namespace zeshim::cli {
 
-// Adds the library to this process's LD_PRELOAD, for children that run while it lives.
+// Adds the library to this process's LD_PRELOAD, for children that run while this object lives.
 class Preload {
 public:
     Preload();

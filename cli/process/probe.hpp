@@ -12,14 +12,15 @@
 
 namespace zeshim::cli {
 
-// Level Zero work in a child process, since a driver starts once, for one device, and may crash.
+// Runs Level Zero work in a child process, since a driver starts only once, for one device, and may
+// crash.
 class Probe {
 public:
     struct Plan {
-        std::optional<SimulatedDevice> device;  // none: the machine's own
-        std::vector<std::string> assignments;   // over the configuration in force
-        std::string app;                        // as rules see it
-        unsigned timeout_seconds = 0;           // 0 is none
+        std::optional<SimulatedDevice> device;  // empty means the machine's own GPU
+        std::vector<std::string> assignments;   // applied over the configuration in force
+        std::string app;                        // the program name that rules match
+        unsigned timeout_seconds = 0;           // 0 means no limit
         std::string cache_dir;                  // for `assignments` that turn the cache on
         std::string inspection;                 // the value of environment::inspect_variable
     };
@@ -31,9 +32,9 @@ public:
     bool lacks_device() const { return trace_.lacks_device; }
     bool has_device() const { return trace_.gpus > 0 && !lacks_device(); }
     bool crashed() const { return ending_.signal != 0; }
-    // The cause, then the driver's last words. Empty if all went well.
+    // Returns the cause of a failure, then the driver's last output. Empty if all went well.
     std::vector<std::string> failure() const;
-    // What the shim wrote. They last as long as this does.
+    // Returns the paths of the logs that the shim wrote. The files last as long as the probe.
     std::vector<std::string> logs() const;
 
 private:

@@ -6,7 +6,7 @@
 
 namespace zeshim::cli {
 
-// Holds all signals back, for relay_signals.
+// Blocks all signals, so that `relay_signals` can take them.
 class HeldSignals {
 public:
     HeldSignals();
@@ -26,12 +26,13 @@ struct ChildStatus {
     bool interrupted = false;  // this process was itself asked to end meanwhile
 };
 
-// Stands in for the child until it ends. The child gets each signal once, whether that was sent to
-// this process, to its group or to each process of the job; when either stops, so does the other.
-// The child's command line is the last `child_words` of this one.
+// Stands in for the child until it ends. The child gets each signal once, whether it was sent to
+// this process, to its group or to each process of the job. When the child or this process stops,
+// so does the other. The last `child_words` words of this process's command line are the child's
+// command line.
 ChildStatus relay_signals(pid_t child, std::size_t child_words, const HeldSignals& held);
 
-// Takes the signal's default action, whatever this process has made of it.
+// Takes the signal's default action, even if this process handles, ignores or blocks the signal.
 void act_by_default(int signal);
 
 }  // namespace zeshim::cli

@@ -10,7 +10,7 @@ namespace zeshim::cli {
 struct SimulatedDevice {
     std::string name;    // as the driver spells it, such as "mtl-h"
     std::string family;  // as logs and rules spell it, such as "mtl"
-    // Of one chip or card of the family. 0 takes the driver's usual one.
+    // These pick one chip or card of the family. With 0, the driver picks its usual model.
     std::uint32_t ip_version = 0;
     std::uint32_t pci_id = 0;
 
@@ -19,8 +19,8 @@ struct SimulatedDevice {
 
 std::vector<std::string> simulated_families();
 
-// By either spelling, an IP version or a PCI id, in any letter case. Throws, with the choices, for
-// any other.
+// Finds a device by its name, family, IP version or PCI id, in any letter case. For an unknown
+// device, throws an error that lists the choices.
 SimulatedDevice simulated_device(const std::string& name);
 
 // Puts the driver's settings in this process's environment.

@@ -9,8 +9,8 @@ namespace zeshim::cli {
 struct Tasks {
     std::size_t count = 0;
     std::size_t at_once = 1;
-    std::string temporary_dir;  // their TMPDIR, so that a task that is killed leaves nothing behind
-    int final_status = 0;       // a task that ends with this one ends all
+    std::string temporary_dir;  // the tasks' TMPDIR, so that a killed task leaves nothing behind
+    int final_status = 0;       // a task that exits with this status ends all tasks
     std::function<int(std::size_t index)> run;
 };
 

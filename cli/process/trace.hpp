@@ -7,8 +7,8 @@
 
 namespace zeshim::cli {
 
-// How far a process got in Level Zero. It holds no pointer, so that it can lie in memory that the
-// parent shares, where it survives a crash.
+// Records how far a process got in Level Zero. A trace holds no pointer, so it can lie in memory
+// shared with the parent, where it survives a crash.
 struct Trace {
     class Text {
     public:
@@ -20,12 +20,12 @@ struct Trace {
         std::size_t size_ = 0;
     };
 
-    Text loader;  // its file; empty if it did not load
-    Text driver;  // the file of Intel's; empty if there is none
+    Text loader;  // the loader's file; empty if it did not load
+    Text driver;  // the file of Intel's driver; empty if there is none
     std::uint32_t gpus = 0;
     bool lacks_device = false;  // the driver was asked to simulate a device, and gave another one
-    std::size_t step = 0;       // as the work counts them
-    Text call;                  // the last one begun
+    std::size_t step = 0;       // the step reached, as the probe's work numbers its steps
+    Text call;                  // the last call that was begun
     Text error;
 };
 

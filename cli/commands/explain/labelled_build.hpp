@@ -4,8 +4,9 @@
 
 namespace zeshim::cli {
 
-// Tells private accesses by array, and all accesses by SPIR-V function where there are no lines.
-// The kernel is built once more for that, with labels, and gets neither if its code then differs.
+// Attributes private accesses to their arrays and, if the code has no source lines, all accesses to
+// their SPIR-V functions. This takes one more build of the kernel, with labels, which is not used
+// if its code differs.
 void add_functions_and_arrays(const KernelRow& row, const std::string& cache_dir, Builds& builds);
 
 }  // namespace zeshim::cli

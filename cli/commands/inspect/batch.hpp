@@ -5,7 +5,7 @@
 
 namespace zeshim::cli {
 
-// Some builds of one plan that follow each other, and have one program's name.
+// A range of consecutive builds of one plan, all made under the same program name.
 struct Batch {
     const DevicePlan* plan = nullptr;
     std::size_t first = 0;
@@ -13,7 +13,7 @@ struct Batch {
     std::string app;
 };
 
-// From the best to the worst. Each is also a process's exit status.
+// The results are ordered from best to worst. Each value also serves as a process's exit status.
 enum class BatchResult : std::uint8_t {
     built = 0,
     failed = 2,
@@ -21,8 +21,8 @@ enum class BatchResult : std::uint8_t {
     needs_spare_driver,
 };
 
-// Makes the builds in child processes, and gives their logs paths that start with `log_stem`. It
-// says what fails.
+// Makes the builds in child processes, and reports failures on stderr. The paths of their logs
+// start with `log_stem`.
 BatchResult build_batch(const Batch& batch, const InspectionRequest& request, Progress& progress,
                         const std::string& log_stem);
 

@@ -6,29 +6,30 @@
 #include "formats/module_source.hpp"
 #include "formats/offline/images.hpp"
 
-// From the files and folders that a user names to the modules in them.
+// Finds the modules in the files and folders that a user names.
 namespace zeshim::cli {
 
 struct InputModule {
     std::string file;
     ModuleSource source;
-    offline::Image image;               // without its code: what decides the runtime's options
-    std::vector<std::string> kernels;   // none are known of OpenCL C
-    std::vector<std::string> families;  // of a dump or a native binary: the devices that it is for
-    std::string
-        program;  // that a dump names, or else the name of the file or folder that was given
-    std::vector<Bytes> runtime_libraries;  // that its runtime links to it
+    offline::Image image;               // without its code; it decides the runtime's options
+    std::vector<std::string> kernels;   // empty for OpenCL C, whose kernels are not yet known
+    std::vector<std::string> families;  // the devices that a dump or a native binary is for
+    // The program that a dump names, or else the name of the file or folder that the user gave.
+    std::string program;
+    std::vector<Bytes> runtime_libraries;  // the libraries that its runtime links to the module
     bool is_dump = false;
     bool is_trial = false;  // a dump of one of zeshim's own builds
-    // Of the device that a dump was made on.
+    // These identify the device that a dump was made on.
     std::uint32_t ip_version = 0;
     std::uint32_t pci_id = 0;
 };
 
-// Throws CommandError for a named file that cannot be used. In a folder it says so, and goes on.
+// Throws CommandError for a named file that cannot be used. Such a file inside a named folder is
+// reported and skipped.
 std::vector<InputModule> read_inputs(const std::vector<std::string>& paths);
 
-// Whether `read_inputs` is likely to find something there. It reads no pipe.
+// Returns whether `read_inputs` is likely to find a module at the path. Never reads a pipe.
 bool holds_gpu_code(const std::string& path);
 
 }  // namespace zeshim::cli

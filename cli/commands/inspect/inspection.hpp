@@ -7,21 +7,22 @@
 namespace zeshim::cli {
 
 ZESHIM_NAMED_ENUM(InspectionPurpose,
-                  decide,   // as a run would
-                  explore,  // and also build what keys that are off would give
-                  list)     // and read only the code whose figures the driver cannot give
+                  decide,   // decide as a run would
+                  explore,  // also build what the keys that are off would give
+                  list)     // read code only where the driver's figures do not tell enough
 
 struct InspectionRequest {
     std::vector<std::string> devices;
-    std::vector<std::string> kernels;  // globs; none is all
+    std::vector<std::string> kernels;  // globs; empty means all kernels
     std::string build_options;
-    std::string app;                       // as rules see it
-    std::vector<std::string> assignments;  // over the configuration in force
-    bool is_silent = false;  // about progress and failures, and it keeps to this driver
+    std::string app;                       // the program name that rules match
+    std::vector<std::string> assignments;  // applied over the configuration in force
+    // A silent inspection reports neither progress nor failures, and never changes the driver.
+    bool is_silent = false;
     InspectionPurpose purpose = InspectionPurpose::decide;
 
-    // The rest is for filling a cache. Each module then has its own program's name, unless `app`
-    // gives one.
+    // The remaining fields are for filling a cache. Each module is then built under its own
+    // program's name, unless `app` gives a name.
     std::string cache_dir;
     Shard shard;
     std::size_t cores = 1;
@@ -35,7 +36,7 @@ public:
 
     Job job() const;
     bool failed() const { return failed_; }
-    // Without one in the request it has a cache of its own, for as long as this lives.
+    // If the request names no cache, a temporary cache is used, which lasts as long as this object.
     const std::string& cache_dir() const { return request_.cache_dir; }
 
 private:

@@ -4,8 +4,8 @@
 
 namespace zeshim::cli {
 
-// OpenMP's runtime of 2025 adds an option to each image, and links its own libraries to one that
-// calls them. This does the same if LD_LIBRARY_PATH leads to that runtime.
+// OpenMP's runtime of 2025 adds an option to each image, and links its own libraries to an image
+// that calls them. This function does both if LD_LIBRARY_PATH leads to that runtime.
 void add_openmp_runtime(InputModule& module);
 
 }  // namespace zeshim::cli

@@ -23,7 +23,7 @@ private:
     File stream_;
     std::string device_;
     std::size_t modules_;
-    std::string module_;  // its number and label
+    std::string module_;  // the current module's number and label
     double printed_ms_;
 };
 
