@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-// What the benchmarks' Level Zero programs share. They end without cleaning up.
+// Helpers that the benchmarks' Level Zero programs share. The programs end without cleaning up.
 namespace probe {
 
 inline void check(ze_result_t result, const char* call) {
@@ -21,7 +21,8 @@ inline void check(ze_result_t result, const char* call) {
 }
 #define CHECKED(call) ::probe::check(call, #call)
 
-// The loader's own function even under the shim, so that one process can measure both.
+// Returns the loader's own function even under the shim, so that one process can measure a call
+// with and without the shim.
 template <typename Function>
 Function* past_shim(const char* name) {
     const auto lookup =
@@ -30,7 +31,7 @@ Function* past_shim(const char* name) {
 }
 #define BARE(function) ::probe::past_shim<decltype(function)>(#function)
 
-// Processor time, which other programs on the machine disturb less than the wall clock.
+// Returns processor time, which other programs on the machine disturb less than the wall clock.
 inline double milliseconds(clockid_t clock = CLOCK_THREAD_CPUTIME_ID) {
     timespec now{};
     clock_gettime(clock, &now);
@@ -66,7 +67,7 @@ struct Gpu {
         CHECKED(zeContextCreate(driver, &descriptor, &context));
     }
 
-    // SPIR-V, or else a native binary.
+    // `code` is SPIR-V or a native binary.
     ze_module_handle_t module(const std::vector<uint8_t>& code, const std::string& flags = "",
                               decltype(&zeModuleCreate) create = zeModuleCreate) const {
         const bool spirv = code.at(0) == 0x03;

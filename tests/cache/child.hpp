@@ -8,7 +8,7 @@
 
 namespace zeshim::test {
 
-// Runs `body` in a forked process, which is killed if it outlives this.
+// Runs `body` in a forked process, which is killed if it outlives this object.
 class Child {
 public:
     explicit Child(const auto& body) : pid_(::fork()) {
@@ -23,7 +23,7 @@ public:
     Child& operator=(const Child&) = delete;
     ~Child() { kill(); }
 
-    // Whether `body` returned true.
+    // Waits for the process, and returns whether `body` returned true.
     bool succeeds() {
         int status = -1;
         if (pid_ > 0) ::waitpid(pid_, &status, 0);
@@ -40,7 +40,7 @@ private:
     pid_t pid_;
 };
 
-// Whether `body` returns true in each of `count` processes that run at once.
+// Returns whether `body` returns true in each of `count` processes that run at once.
 bool all_succeed(int count, const auto& body) {
     if (count == 0) return true;
     Child child(body);

@@ -12,12 +12,13 @@
 // Logs made to order with the shim's own writer, and a place to run the command on them.
 namespace zeshim::test {
 
-// SIMD16 with 128 registers, on a device with 8 EUs of 8 threads and 64 KiB of local memory.
+// These kernels are built as SIMD16 with 128 registers, on a device with 8 EUs of 8 threads and 64
+// KiB of local memory.
 log::Kernel healthy(const std::string& name);
 log::Kernel kept(const std::string& name, std::uint32_t spill);
 log::Kernel rebuilt(const std::string& name, std::uint32_t before, std::uint32_t after);
 
-// One process's log. It starts with the process and the device.
+// One process's log, which starts with a process record and a device record.
 class Log {
 public:
     struct Origin {
@@ -37,7 +38,8 @@ public:
         text_ += log::to_line(stamp_, record);
         return *this;
     }
-    // The kernel, then its launches. Groups that are too large for a rebuild are sent back.
+    // Adds the kernel's record, then its launches. Launches whose groups are too large for a
+    // rebuild count as fallbacks to the original.
     Log& run(const log::Kernel& kernel, std::uint64_t launches = 1, std::uint32_t items = 64);
     Log& launch(const log::Kernel& kernel, std::uint64_t launches, std::uint32_t items = 64);
 
@@ -64,11 +66,12 @@ public:
     TempDir dir;
 };
 
-// Of a report's or a diff's JSON, in order and joined by spaces.
+// Returns the kernel names in a report's or a diff's JSON, in order and joined by spaces.
 std::string kernel_names(const Json& document);
 Json kernel_in(const Json& document, const std::string& name);
 
-// The first line that holds `part`, with each run of spaces made one. Empty if there is none.
+// Returns the first line that holds `part`, with each run of spaces reduced to one space. The
+// result is empty if no line does.
 std::string line_with(const std::string& output, std::string_view part);
 
 }  // namespace zeshim::test

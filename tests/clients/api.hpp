@@ -52,7 +52,7 @@ namespace client {
     ROW(CommandList, command_list, AppendLaunchKernelIndirect)    \
     ROW(CommandList, command_list, AppendLaunchMultipleKernelsIndirect)
 
-// API 1.14, which the oldest supported headers lack.
+// These types are from API 1.14, which the oldest supported headers lack.
 struct GroupSize {
     uint32_t x, y, z;
 };
@@ -68,14 +68,15 @@ using LaunchWithParameters = ze_result_t(ze_command_list_handle_t, ze_kernel_han
                                          const ze_group_count_t*, const void*, ze_event_handle_t,
                                          uint32_t, ze_event_handle_t*);
 
-// How a program reaches the loader's symbols. Null for one that is absent.
+// A resolver is how a program reaches the loader's symbols. It returns null for an absent symbol.
 using Resolver = void* (*)(const char* name);
 
 struct Api {
     // With `use_tables`, only the zeGet*ProcAddrTable functions are resolved.
     Api(Resolver resolver, bool use_tables);
 
-    // One of the two newer launch calls, from the command list's table; null if it is not there.
+    // Returns one of the two newer launch calls from the command list's table, or null if the table
+    // lacks it.
     [[nodiscard]] void* newer_table_entry(const char* name) const;
 
     Resolver resolve;

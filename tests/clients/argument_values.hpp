@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// What the clients pass to `all_kinds`: values that are easy to find again in the driver's memory.
+// The values that the clients pass to the kernel `all_kinds`. They are easy to find again in the
+// driver's memory.
 namespace client::values {
 
 struct Padded {

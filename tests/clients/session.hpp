@@ -20,7 +20,7 @@ public:
 
     void print_device() const;
 
-    // For the next module.
+    // These fields apply to the next module.
     std::string flags;
     std::vector<std::string> more_inputs;
     std::optional<std::array<uint32_t, 2>> constant;  // id and value
@@ -34,14 +34,15 @@ public:
     void destroy_module();
     void use_suggested_group();
 
-    // For the launches that follow.
+    // These fields apply to the launches that follow.
     uint32_t group_items = 32;
     uint32_t group_count = 1;
     bool cooperative = false;
     std::string newer_calls_from = "symbol";  // or "table", "extension"
 
     void set_arguments() const;
-    // For `sampled`. The driver copies a sampler's state as the argument is set.
+    // Passes the kernel `sampled` a sampler, and destroys the sampler at once. The driver copies a
+    // sampler's state as the argument is set.
     void pass_short_lived_sampler();
     void set_group_size() const;
     void use_most_cooperative_groups();
@@ -53,7 +54,7 @@ public:
     void launch_with_arguments();
     void launch_with_parameters();
 
-    // The argument bytes that the driver has encoded for the launches of `all_kinds`.
+    // Prints the argument bytes that the driver has encoded for the launches of `all_kinds`.
     void print_payloads();
     void execute(uint32_t times);
 

@@ -12,7 +12,7 @@ namespace zeshim::test {
 
 inline Config parsed(std::string_view content) { return Config::parse(content, "/site/a.toml"); }
 
-// Every key's value, in TOML.
+// Returns every key's value, in TOML.
 inline std::map<std::string, std::string> values(const Config& config,
                                                  const Subject& subject = {}) {
     std::map<std::string, std::string> all;
@@ -20,7 +20,7 @@ inline std::map<std::string, std::string> values(const Config& config,
     return all;
 }
 
-// Sets variables until it goes out of scope. An empty one counts as unset.
+// Sets environment variables until it goes out of scope. An empty variable counts as unset.
 class ScopedEnvironment {
 public:
     explicit ScopedEnvironment(const std::map<std::string, std::string>& variables) {

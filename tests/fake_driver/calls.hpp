@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
-// The Level Zero calls that the fake driver has. What is newer than the oldest supported headers is
-// declared here, apart from the shim's own declarations, so that a slip in either one shows.
+// The Level Zero calls that the fake driver has. Whatever the oldest supported headers lack is
+// declared here, apart from the shim's own declarations, so that a mistake in either set shows.
 namespace zeshim::fake {
 
 using Dim3 = std::array<std::uint32_t, 3>;
@@ -81,7 +81,7 @@ struct Allocation {
     std::uint32_t argument = 0;
 };
 
-// These give the calls their types. They are never defined.
+// These declarations give the calls their types, and are never defined.
 // NOLINTBEGIN(readability-identifier-naming)
 ze_result_t zeCommandListHostSynchronize(ze_command_list_handle_t, std::uint64_t);
 ze_result_t zeCommandListAppendLaunchKernelWithParameters(ze_command_list_handle_t,
@@ -114,7 +114,7 @@ ze_result_t zexCounterBasedEventCreate2(ze_context_handle_t, ze_device_handle_t,
                                         ze_event_handle_t*);
 ze_result_t zexEventGetDeviceAddress(ze_event_handle_t, std::uint64_t*, std::uint64_t*);
 ze_result_t zexKernelGetArgumentSize(ze_kernel_handle_t, std::uint32_t, std::uint32_t*);
-// Here a list's variable is a pointer to its value.
+// In the fake driver, a command list's variable is a pointer to its value.
 ze_result_t zexKernelSetArgumentVariable(ze_kernel_handle_t, std::uint32_t, const void*);
 ze_result_t zexKernelSetVariableGroupSize(ze_kernel_handle_t, const Dim3*);
 ze_result_t zexCommandListAppendVariableLaunchKernel(ze_command_list_handle_t, ze_kernel_handle_t,

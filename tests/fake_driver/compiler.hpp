@@ -26,7 +26,8 @@ struct Source {
     std::vector<Bytes> inputs;
     std::string flags;
     Constants constants;
-    // Of a native binary: where its imported variables lie. One that is missing awaits a link.
+    // For a native binary, the addresses of its imported variables. A variable with no address here
+    // awaits a link.
     std::map<std::string, std::uint64_t> addresses;
 };
 

@@ -4,7 +4,7 @@
 
 namespace zeshim::fake {
 
-// What turns the fake driver into one that runs its kernels, as tests/cpu_driver does.
+// An executor makes the fake driver really run its kernels, as tests/cpu_driver does.
 class Executor {
 public:
     virtual ~Executor() = default;
@@ -15,10 +15,10 @@ public:
     virtual void run(const Command& launch) = 0;
 };
 
-// Null in the plain fake driver.
+// Returns null in the plain fake driver.
 Executor* executor();
 
-// Runs a call of the executor's as one of the driver's own.
+// Runs a call that the executor added as if it were one of the driver's own.
 ze_result_t enter_driver(std::string_view call, const std::function<ze_result_t()>& body);
 
 }  // namespace zeshim::fake

@@ -7,8 +7,8 @@
 
 namespace zeshim::fake {
 
-// For `Script::noise`: a device that starts cold, drifts by up to half a percent a launch, jitters
-// by 3%, and is disturbed in one launch of fifty.
+// A `Script::noise` function for a device that starts cold, drifts by up to half a percent a
+// launch, jitters by 3%, and is disturbed in one launch of fifty.
 class NoisyClock {
 public:
     explicit NoisyClock(std::uint32_t seed)

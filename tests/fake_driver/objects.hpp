@@ -28,7 +28,7 @@ Record& record();
 inline bool is_old() { return script().profile == Profile::old; }
 void report_misuse(const std::string& what);
 
-// The entry point for an extension function, or null.
+// Returns the entry point for an extension function, or null.
 void* extension_function(std::string_view name);
 
 struct Object {
@@ -51,13 +51,14 @@ struct Module : Object {
     Source source;
     Program program;
     std::shared_ptr<Context> context;
-    // Its own variables. Without an executor each holds the serial number, to tell whose it is.
+    // The module's own variables. Without an executor, each holds the module's serial number, which
+    // tells whose variable it is.
     std::map<std::string, std::vector<std::uint64_t>> storage;
     std::array<std::shared_ptr<VariableAllocation>, 2> allocations{
         std::make_shared<VariableAllocation>(), std::make_shared<VariableAllocation>()};
-    void* executable = nullptr;  // the executor's
+    void* executable = nullptr;  // the executor's build of the module
 
-    // Null for an import that has not been bound.
+    // Returns null for an import that has not been bound.
     std::uint64_t* address_of(const Variable& variable);
 };
 
@@ -68,7 +69,7 @@ struct Kernel : Object {
 };
 
 void* add_object(std::shared_ptr<Object> object);
-// For the driver and its devices, which are never destroyed.
+// Adds the driver or one of its devices, which are never destroyed.
 void* add_permanent_object(std::shared_ptr<Object> object);
 std::shared_ptr<Object> find_object(const void* handle);
 void remove_object(Object& object);
@@ -95,7 +96,7 @@ ze_result_t destroy(const void* handle) {
     return ZE_RESULT_SUCCESS;
 }
 
-// The API's two-step query: a count first, then up to that many items.
+// Answers the API's two-step query: a count first, then up to that many items.
 template <typename Items, typename Count, typename Out>
 ze_result_t enumerate(const Items& items, Count* count, Out* out) {
     require(count != nullptr, ZE_RESULT_ERROR_INVALID_NULL_POINTER);
@@ -117,7 +118,7 @@ T* find_in_chain(const void* chain, std::uint32_t type) {
     return nullptr;
 }
 
-// The old driver leaves such queries untouched.
+// Answers a query in a pNext chain. The old driver leaves such queries untouched.
 inline void answer_query(const void* chain, std::uint32_t type, std::uint32_t value) {
     auto* query = find_in_chain<ChainedWord>(chain, type);
     if (query != nullptr && !is_old()) query->value = value;

@@ -11,14 +11,14 @@
 #include "tests/fake_driver/calls.hpp"
 #include "tests/fake_driver/workers.hpp"
 
-// How a test steers the fake driver, and what it can see afterwards. Touch either only while no
-// other thread is inside the driver.
+// A test steers the fake driver through a `Script`, and sees what happened in a `Record`. Touch
+// either only while no other thread is inside the driver.
 namespace zeshim::fake {
 
 enum class Profile : std::uint8_t {
     old,  // API 1.3: no pNext queries, rounded spills, no check of a kernel's group limit
-    extension_only,  // API 1.13: launches with arguments by extension address alone, and mutable
-                     // commands by it too
+    extension_only,  // API 1.13: launches with arguments, and mutable commands, are offered only
+                     // as extension addresses
     current,         // API 1.16
 };
 
@@ -33,7 +33,7 @@ struct Variant {
     std::uint32_t simd = 16;  // unless the SPIR-V requires a width
     std::uint32_t private_bytes = 0;
     std::uint64_t time_ns = 1000;
-    std::uint64_t group_time_ns = 0;        // on top, for each group of a launch
+    std::uint64_t group_time_ns = 0;        // added for each group of a launch
     ze_result_t error = ZE_RESULT_SUCCESS;  // fails the whole module
     std::string error_log;                  // by default it blames the register count
 };
@@ -46,24 +46,24 @@ struct Script {
     std::vector<std::uint32_t> register_sizes{128, 256};
     std::uint32_t default_registers = 128;
     std::uint64_t memory_bytes = std::uint64_t{1} << 30;
-    // By name, or by "*" and a part of it. The rest are healthy.
+    // The key is a kernel's name, or "*" and a part of the name. Kernels not listed are healthy.
     std::map<std::string, std::vector<Variant>> kernels;
 
-    std::string injected_option;  // in this process alone
+    std::string injected_option;  // added to builds in this process, but not in workers
     bool cutting_changes_code = false;
-    bool needs_gpu = false;  // its no-GPU mode gives other code
+    bool needs_gpu = false;  // the driver's no-GPU mode gives different code
 
     bool binaries_hold_spirv = true;      // never on the old profile
     bool binaries_hold_constants = true;  // never on the old profile
     bool binaries_hold_arguments = true;
-    bool binaries_name_variables = false;  // and so tell a sibling where they lie
+    bool binaries_name_variables = false;  // the names tell a sibling where the variables lie
     bool reuse_addresses = false;  // a new handle gets the address of the last one destroyed
     bool keep_history = true;      // off: `builds`, `launches` and `timeline` stay empty
 
-    bool capturing = false;   // what it answers when asked whether a list records a command graph
+    bool capturing = false;   // the answer when asked whether a list records a command graph
     bool lazy = false;        // work runs only when the host waits for it
     std::uint64_t clock = 0;  // in ticks; timestamps hold the low 32 bits
-    // Gives a launch's device time from its variant's.
+    // Turns the variant's time into the launch's device time.
     std::function<std::uint64_t(std::uint64_t)> noise;
 
     // Runs first in every call of this process, outside the driver's lock. An error becomes the
@@ -102,8 +102,8 @@ struct Launch {
     std::uint32_t registers = 0;
     std::uint32_t simd = 0;
     std::uint32_t spill = 0;
-    std::uint32_t local_bytes = 0;  // the kernel's own
-    std::uint64_t module = 0;       // a serial number
+    std::uint32_t local_bytes = 0;  // the kernel's own, without its arguments
+    std::uint64_t module = 0;       // the module's serial number
     std::string flags;
     Constants constants;
     KernelState state;
@@ -115,7 +115,8 @@ struct Launch {
 struct Record {
     std::vector<Build> builds;
     std::vector<Launch> launches;
-    // In the device's order: a kernel's name for a launch, and a handle for a signalled event.
+    // The timeline is in the device's order. A step holds a kernel's name for a launch, or a handle
+    // for a signalled event.
     struct Step {
         std::string kernel;
         const void* event = nullptr;
@@ -123,7 +124,7 @@ struct Record {
     std::vector<Step> timeline;
     std::map<std::string_view, std::uint64_t> calls;
     std::size_t live_handles = 0;  // without the driver and its devices
-    // What would be undefined on a real driver: dead handles, freed code, oversized groups.
+    // Uses that would be undefined on a real driver: dead handles, freed code, oversized groups.
     std::vector<std::string> misuse;
 };
 

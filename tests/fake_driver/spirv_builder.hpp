@@ -8,7 +8,7 @@
 #include "tests/fake_driver/argument_type.hpp"
 #include "tests/fake_driver/calls.hpp"
 
-// Small, valid SPIR-V modules with the features that the shim's decisions turn on.
+// Builds small, valid SPIR-V modules with the features that the shim's decisions depend on.
 namespace zeshim::fake {
 
 enum class Barrier : std::uint8_t { none, group, device };
@@ -31,13 +31,14 @@ struct ConstantSpec {
     std::uint32_t bytes = 4;
 };
 
-// Every kernel uses the variable, unless it avoids it, the import and the function pointer.
+// Every kernel uses the import and the function pointer. It also uses the variables, unless it sets
+// `avoids_variable`.
 struct ModuleSpec {
     std::vector<KernelSpec> kernels;
     std::vector<ConstantSpec> constants;
     std::string variable;  // the name of a program-scope variable
     bool variable_is_constant = false;
-    std::uint32_t more_variables = 0;  // like that one, and named after it
+    std::uint32_t more_variables = 0;  // further variables like `variable`, and named after it
     std::string imported_function;
     std::string exported_function;
     bool function_pointer = false;
@@ -47,7 +48,7 @@ struct ModuleSpec {
 
 Bytes build_spirv(const ModuleSpec& spec);
 
-// Kernels with these names and no arguments.
+// Returns a module whose kernels have these names and no arguments.
 Bytes spirv_with(const std::vector<std::string>& names);
 
 }  // namespace zeshim::fake

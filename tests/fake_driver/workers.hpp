@@ -7,8 +7,8 @@
 #include <fstream>
 #include <string>
 
-// The fake driver inside the shim's workers. It gets the compiler's part of the script from the one
-// in the application, through memory that they share.
+// The fake driver inside the shim's workers. It gets the compiler's part of the script from the
+// application's fake driver, through memory that the two share.
 namespace zeshim::fake {
 
 enum class Fault : std::uint8_t { error, crash, abort, kill, exit, hang };
@@ -20,13 +20,13 @@ struct Workers {
     std::atomic<int> compiles_on_gpu;
     std::atomic<int> kernels_created;
     std::atomic<int> latest_pid;
-    std::array<char, 16> affinity_mask;  // of the latest worker that had one
+    std::array<char, 16> affinity_mask;  // from the latest worker that had a mask
 
-    // A build waits at its start while `hold` is set; `held` counts those that do.
+    // A build waits at its start while `hold` is set; `held` counts the waiting builds.
     std::atomic<bool> hold;
     std::atomic<int> held;
 
-    // Driver calls, counted over all workers. The one with the number `failing_call` meets `fault`.
+    // `calls` counts driver calls over all workers. Call number `failing_call` meets `fault`.
     std::atomic<int> calls;
     std::atomic<int> failing_call;
     std::atomic<Fault> fault;
@@ -34,13 +34,14 @@ struct Workers {
 
 struct Script;
 
-// In the application. The first call makes the shared memory, and names it in the environment.
+// These run in the application. The first call of `shared_workers` makes the shared memory, and
+// names it in the environment.
 Workers& shared_workers();
 void publish(const Script& script);
 
 // These do nothing outside a worker.
 void adopt_published(Script& script);
-// True if the call is to fail.
+// Returns true if the current driver call is to fail.
 bool worker_meets_fault();
 void worker_compiles();
 
@@ -52,9 +53,9 @@ inline bool is_in_worker() {
     return name == "zeshim-worker";
 }
 
-// Whether this process has a search thread of the shim's.
+// Returns whether this process has a search thread of the shim's.
 inline bool is_searching() {
-    // Twice, since a thread can start another just as it ends.
+    // Looks twice, since a thread can start another just as it ends.
     for (int look = 0; look < 2; ++look) {
         for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
             std::string name;

@@ -7,7 +7,8 @@
 
 namespace zeshim::fuzz {
 
-// Each target defines it. FormatError is a proper answer; any other exception is a finding.
+// Each target defines this function. FormatError is a proper answer; any other exception is a
+// finding.
 void exercise(ByteView input);
 
 inline void require(bool holds, const char* promise) {
@@ -16,7 +17,7 @@ inline void require(bool holds, const char* promise) {
     std::abort();
 }
 
-// So that a refusal of one step does not hide the next.
+// Runs a step and ignores its FormatError, so that one step's refusal does not hide the next step.
 void allowing_refusal(const auto& step) {
     try {
         step();

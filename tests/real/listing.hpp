@@ -12,7 +12,7 @@ struct Listed {
     std::uint64_t instructions = 0;
     std::uint64_t stores = 0;
     std::uint64_t loads = 0;
-    std::uint64_t in_loops = 0;  // of their own function
+    std::uint64_t in_loops = 0;  // stores and loads that are in a loop of their own function
 
     bool operator==(const Listed&) const = default;
 };
@@ -21,11 +21,12 @@ std::ostream& operator<<(std::ostream& out, const Listed& listed);
 
 enum class ListedAccess : std::uint8_t { none, store, load };
 
-// `classify` says what one line is.
+// `classify` says whether a line is a store, a load or neither.
 Listed read_listing(const std::vector<std::string>& listing,
                     ListedAccess (*classify)(const std::string&));
 
-// A kernel that the compiler tried twice has two, and either may be the one kept.
+// Returns the kernel's listings. A kernel that the compiler tried twice has two, and either may be
+// the code that it kept.
 std::vector<std::vector<std::string>> compiler_listings(const std::string& folder,
                                                         const std::string& kernel);
 

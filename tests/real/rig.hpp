@@ -16,7 +16,8 @@ using Sizes = std::vector<unsigned>;
 struct Trial : Outcome {
     Records log;
 
-    // What reached the wrapper driver or the CPU driver. The old driver tells no register count.
+    // A launch that reached the wrapper driver or the CPU driver. The old driver reports no
+    // register count.
     struct Launch {
         std::string kernel;
         unsigned registers = 0;
@@ -24,19 +25,20 @@ struct Trial : Outcome {
         unsigned spill = 0;
     };
     [[nodiscard]] std::vector<Launch> launches() const;
-    // Of each launch, by that account or else by the current driver's own.
+    // These return a figure for each launch, from `launches` or else from the current driver's own
+    // dispatch lines.
     [[nodiscard]] Sizes registers() const;
     [[nodiscard]] Sizes simd_widths() const;
-    // The spill size that the client saw, for each kernel that it created.
+    // Returns the spill size that the client saw, for each kernel that it created.
     [[nodiscard]] Sizes spills() const;
     [[nodiscard]] std::vector<std::string> lines_starting(std::string_view prefix) const;
 };
 
-// A simulated device on one of the real stacks. Runs share the shim's cache, and not its log.
+// A simulated device on one of the real stacks. Runs share the shim's cache, but not its log.
 struct Rig {
     Rig(StackKind kind, std::string device_family);
 
-    // From now on the loader has only tests/wrapper_driver.
+    // Makes tests/wrapper_driver the loader's only driver for later runs.
     void use_wrapper_driver();
 
     // These two require that the client runs to its end, and that the shim prints nothing.
@@ -45,10 +47,10 @@ struct Rig {
 
     [[nodiscard]] Command bare_command(const Arguments& steps) const;
     [[nodiscard]] Command shimmed_command(const Arguments& steps, const std::string& settings = "");
-    // Adds the log of the latest shimmed_command.
+    // Returns the outcome together with the log of the latest `shimmed_command`.
     [[nodiscard]] Trial trial(Outcome outcome) const;
     [[nodiscard]] std::string log_dir() const { return dir / ("logs" + std::to_string(runs_)); }
-    // `zeshim report` on that log.
+    // Runs `zeshim report` on the latest log.
     [[nodiscard]] Json report(const Arguments& flags) const;
 
     Stack stack;
@@ -61,10 +63,10 @@ private:
     unsigned runs_ = 0;
 };
 
-// The client's step that builds tests/kernels/<stem>.cl.
+// Returns the client's step that builds tests/kernels/<stem>.cl.
 std::string module(const std::string& stem);
 
-// For a client that creates kernels and launches none.
+// A setting for a client that creates kernels and launches none.
 inline constexpr const char* unlaunched_too = "rebuild.finish_unlaunched=true\n";
 inline constexpr const char* large_flags = "flags=-ze-opt-large-register-file";
 

@@ -16,12 +16,12 @@ struct LoginNode : User {
         return outcome;
     }
 
-    // The same, for a command that must succeed.
+    // Like `with_setup`, for a command that must succeed.
     Outcome ok(const Arguments& arguments, const Environment& more = {}) const {
         return run_ok(command(arguments, merged(env, more)));
     }
 
-    // The log of `zeshim run` on a simulated device.
+    // Returns the log of `zeshim run` on a simulated device.
     Records simulate(const std::string& device, const Arguments& rest,
                      const Environment& more = {}) {
         const std::string logs = dir / ("logs" + std::to_string(++runs));
@@ -45,7 +45,7 @@ inline Environment on_runtime(const std::string& stack) {
     return {{"LD_LIBRARY_PATH", require_stack_file(stack + "/lib")}};
 }
 
-// The words of a program that builds tests/kernels/mixed.cl, and launches its spilling kernel.
+// Returns a command line that builds tests/kernels/mixed.cl, and launches its spilling kernel.
 inline Arguments spilling_program() {
     return {build_path("bin/client_linked"), "module=" + kernel_file("mixed"), "run=spilling"};
 }

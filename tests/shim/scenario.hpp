@@ -30,16 +30,17 @@ struct Setup {
     int drivers = 1;
     bool bare = false;  // without the shim
     Environment env;
-    std::function<void(Script&)> prepare;  // for each driver, before zeInit
-    int status = 0;                        // how the process is to end
+    std::function<void(Script&)> prepare;  // runs for each driver, before zeInit
+    int status = 0;                        // the exit status that the process must end with
 };
 
 using Strings = std::vector<std::string>;
 
-// A kernel that spills this much with 128 registers, and that much with 256.
+// Returns the variants of a kernel that spills `regular` bytes with 128 registers, and `large`
+// bytes with 256.
 std::vector<Variant> spills(std::uint32_t regular, std::uint32_t large);
-// In every script "spilling" spills 4,096 bytes, which 256 registers cure, and "healthy" none.
-// Both take a buffer, local memory and an int.
+// Returns a module of two kernels, which both take a buffer, local memory and an int. In every
+// script "spilling" spills 4,096 bytes, which 256 registers cure, and "healthy" spills nothing.
 Bytes mixed_module();
 std::vector<Type> mixed_arguments();
 
@@ -50,7 +51,7 @@ Bytes bytes_of(const T& value) {
     return bytes;
 }
 
-// All of a launch but the build that ran.
+// Describes everything about a launch except the build that ran.
 std::string describe(const Launch& launch);
 
 class App : public Client {
@@ -61,9 +62,9 @@ public:
     // Builds the code, creates the kernel and launches it once.
     Launch run_kernel(ByteView code, const std::string& name, const std::string& flags = "",
                       const Constants& constants = {});
-    // Such as "spilling/256", for each launch.
+    // Returns the kernel and register count of each launch, such as "spilling/256".
     Strings ran() const;
-    // How often the driver has compiled SPIR-V, here and in workers.
+    // Returns how often the driver has compiled SPIR-V, here and in workers.
     std::size_t compiles() const;
     // Lets held workers go on, and waits until the shim has no search left.
     void finish_searches() const;
@@ -72,7 +73,7 @@ public:
     Record& record;
     Workers& workers;
     void* loader;
-    std::string transcript;  // for the parent; the launches are added at the end
+    std::string transcript;  // passed to the parent process, with the launches added at the end
 };
 
 inline void launch_spilling(App& app) { app.launch(app.mixed_kernel()); }

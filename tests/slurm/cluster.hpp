@@ -6,7 +6,7 @@
 
 namespace zeshim::test {
 
-// Slurm's own daemons, with three nodes on this machine's loopback address. It takes root.
+// Runs Slurm's own daemons, with three nodes on the loopback address. This needs root.
 class Cluster {
 public:
     Cluster();
@@ -14,9 +14,9 @@ public:
     Cluster& operator=(const Cluster&) = delete;
     ~Cluster();
 
-    // A command of Slurm's, or any other, in the folder that all users can read.
+    // Returns a command, Slurm's or any other, that runs in `dir`, which all users can read.
     [[nodiscard]] Command command(const Arguments& words, const Environment& more = {}) const;
-    // The same for the user nobody, whose home is dir/"guest".
+    // Like `command`, but for the user nobody, whose home is dir/"guest".
     [[nodiscard]] Command as_guest(const Arguments& words, const Environment& more = {}) const;
     // Returns the job's id.
     [[nodiscard]] std::string submit(const Arguments& flags, const std::string& script) const;

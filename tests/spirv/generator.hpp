@@ -5,11 +5,12 @@
 
 namespace zeshim::test {
 
-// OpenCL C that the generated kernels need, once in a file.
+// Returns the OpenCL C that the generated kernels need, once in each file.
 std::string generator_prelude();
 
-// A kernel (out, in, rounds) that scrambles private arrays and writes their checksum. It is free of
-// undefined behaviour, and its barriers show any two work-items that share a byte.
+// Returns a kernel (out, in, rounds) that scrambles private arrays and writes their checksum. The
+// kernel is free of undefined behaviour, and its barriers expose any two work-items that share a
+// byte.
 std::string generate_kernel(const std::string& name, std::uint64_t seed);
 
 }  // namespace zeshim::test

@@ -22,12 +22,12 @@ struct Assembly {
 };
 
 Bytes assemble(const Assembly& assembly);
-// A function that takes nothing, whose first block holds `body` and returns.
+// Returns a function with no parameters, whose first block holds `body` and returns.
 std::string function(const std::string& name, const std::string& body = "");
-// A kernel %k (%out, %in, %n), as spirv_execute runs it.
+// Returns a kernel %k (%out, %in, %n), in the form that spirv_execute runs.
 std::string buffer_kernel(const std::string& body);
 
-// What spirv-val objects to; empty for a valid module.
+// Returns spirv-val's objections, which are empty for a valid module.
 std::string validation_errors(ByteView code);
 std::size_t count_opcode(ByteView code, std::uint32_t opcode);
 Bytes load(const std::string& path);
@@ -43,10 +43,10 @@ struct SyclKernel {
 };
 SyclKernel sycl_kernel(const std::string& class_name);
 
-// OpenCL C 2.0, by that stack's ocloc.
+// Compiles OpenCL C 2.0 with the stack's ocloc.
 Bytes compile_with(StackKind stack, std::string_view source, const std::string& options = "");
 
-// The same numbers on every machine.
+// A seed gives the same numbers on every machine.
 class Random {
 public:
     explicit Random(std::uint64_t seed) : state_(seed) {}

@@ -5,8 +5,8 @@
 
 namespace zeshim::test {
 
-// Opens a report in Chromium, and returns what the body of a function returns there. That can call
-// `all(selector)`, and `names()` for the table's visible kernels.
+// Opens a report in Chromium, runs `body` there as a JavaScript function, and returns its result.
+// The body can call `all(selector)`, and `names()` for the table's visible kernels.
 Json in_browser(const TempDir& dir, const std::string& file, const std::string& body);
 
 }  // namespace zeshim::test

@@ -4,10 +4,11 @@
 #include <string_view>
 #include <vector>
 
-// These throw on failure, which fails the test.
+// These helpers throw on failure, which fails the test.
 namespace zeshim::test {
 
-// A new private folder, removed with all that it holds. ZESHIM_TEST_KEEP=1 keeps it.
+// A new private folder, which the destructor removes with all that it holds, unless
+// ZESHIM_TEST_KEEP=1.
 class TempDir {
 public:
     TempDir();
@@ -25,11 +26,11 @@ private:
 };
 
 std::string read_file(const std::string& path);
-// Creates the folders on the way.
+// Also creates any missing parent folders.
 void write_file(const std::string& path, std::string_view content);
 void make_dirs(const std::string& path);
 bool exists(const std::string& path);
-// The full paths of the regular files at any depth, sorted. A missing folder has none.
+// Returns the full paths of the regular files at any depth, sorted. A missing folder has none.
 std::vector<std::string> list_files(const std::string& dir);
 
 std::vector<std::string> lines(std::string_view text);

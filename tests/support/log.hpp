@@ -18,7 +18,7 @@ public:
     [[nodiscard]] bool has(std::string_view key) const;  // present and not null
     [[nodiscard]] std::vector<Json> items() const;       // of an array
 
-    // Of the member `key` or, without one, of this value.
+    // These return the member `key` or, without a key, this value itself.
     [[nodiscard]] std::string text(std::string_view key = {}) const;
     [[nodiscard]] std::uint64_t number(std::string_view key = {}) const;
     [[nodiscard]] double real(std::string_view key = {}) const;
@@ -37,21 +37,21 @@ private:
 struct Records : std::vector<Json> {
     [[nodiscard]] Records where(std::string_view key, std::string_view text) const;
     [[nodiscard]] Records of_type(std::string_view type) const { return where("type", type); }
-    // Throws unless there is exactly one.
+    // Returns the only record, and throws unless there is exactly one.
     [[nodiscard]] Json only() const;
     [[nodiscard]] std::uint64_t sum(std::string_view key) const;
 
-    // The one "kernel" record of that name, without those of further searches.
+    // Returns the one "kernel" record of that name, ignoring the records of further searches.
     [[nodiscard]] Json kernel(std::string_view name) const;
-    // Its decision and reason, such as "kept/no_gain".
+    // Returns the kernel's decision and reason, such as "kept/no_gain".
     [[nodiscard]] std::string verdict(std::string_view name) const;
-    // The "launches" records of that kernel, for sum().
+    // Returns the kernel's "launches" records, for sum().
     [[nodiscard]] Records launches(std::string_view name) const;
 };
 
 // Ignores a last line that has no newline.
 Records parse_records(std::string_view text);
-// All *.jsonl files under `dir`. A missing folder has no records.
+// Reads all *.jsonl files under `dir`. A missing folder has no records.
 Records read_logs(const std::string& dir);
 
 std::ostream& operator<<(std::ostream& stream, const Json& json);

@@ -10,22 +10,22 @@
 
 namespace zeshim::test {
 
-// Settings that leave a search the cures that change registers, width and memory.
+// These settings limit a search to the cures that change registers, SIMD width and memory.
 inline constexpr const char* untuned =
     "large_grf.other_spill_cost=false\nlarge_grf.schedule_for_pressure=false\n";
 
 using Arguments = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 
-// Later entries win.
+// Where both have a variable, `more` wins.
 Environment merged(Environment base, const Environment& more);
 Arguments joined(Arguments first, const Arguments& second);
 
 struct Command {
     Arguments argv;  // argv[0] is looked up on PATH
-    // All that the process gets, but for PATH and the sanitizers' options. There is no HOME.
+    // The process inherits only PATH and the sanitizers' options, so it has no HOME by default.
     Environment env;
-    std::string dir;    // the working directory; empty is the test's
+    std::string dir;    // the working directory; empty means the test's own
     std::string input;  // its stdin
     int timeout_seconds = 120;
 };
@@ -37,10 +37,10 @@ struct Outcome {
     std::string err;
 };
 
-// For INFO(outcome).
+// Prints an outcome for INFO(outcome).
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
 
-// A running process in a group of its own, which is killed when this goes out of scope.
+// A running process in a group of its own, which is killed when this object goes out of scope.
 class Process {
 public:
     explicit Process(const Command& command);

@@ -22,7 +22,7 @@ struct Inspector : User {
         return {Json::parse(outcome.out)["kernels"].items()};
     }
 
-    // The log of a real application on a simulated bmg.
+    // Runs a real application on a simulated bmg, and returns its log.
     Records application(const Arguments& steps, const std::string& settings = "") const {
         run_ok(require_stack(StackKind::current)
                    .simulate("bmg", joined({build_path("bin/client_linked")}, steps),

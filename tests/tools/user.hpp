@@ -21,7 +21,7 @@ struct User {
     TempDir dir;
 };
 
-// Whether one line of stdout holds all of these.
+// Returns whether a single line of stdout holds all of `parts`.
 inline bool has_line(const Outcome& outcome, const std::vector<std::string>& parts) {
     UNSCOPED_INFO(outcome);
     return std::ranges::any_of(lines(outcome.out), [&](const std::string& line) {

@@ -7,7 +7,7 @@
 
 namespace zeshim::test {
 
-// Launches a spilling kernel with arguments and then plainly, and prints the registers of each.
+// Launches a spilling kernel with arguments and then plainly, and prints each launch's registers.
 inline void run_workload(const fake::Api& ze) {
     fake::Driver& driver = fake::load_driver();
     driver.script.kernels["spilling"] = {{.spill = 4096}, {.registers = 256}};
