@@ -34,6 +34,7 @@ void merge(Attributes& target, const Attributes& group) {
     target.host_writes |= group.host_writes;
     target.imported |= group.imported;
     if (!group.linkage_name.empty()) target.linkage_name = group.linkage_name;
+    if (!group.host_name.empty()) target.host_name = group.host_name;
     if (group.built_in) target.built_in = group.built_in;
     if (group.spec_id) target.spec_id = group.spec_id;
     if (group.register_pin != 0) target.register_pin = group.register_pin;
