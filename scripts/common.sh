@@ -15,10 +15,12 @@ die() {
 # Prints the comment at the top of the calling script.
 usage() { sed -n -e '/^# shellcheck/q' -e '2,$s/^# \{0,1\}//p' "$0"; }
 
-# configure DIR [CMAKE_ARGUMENT...]: a folder that is already configured keeps its generator.
+# configure DIR [CMAKE_ARGUMENT...]: a new folder gets Ninja and a unity build, which takes half the
+# time from clean. A folder that is already configured keeps what it has.
 configure() {
-    local dir=$1
+    local dir=$1 unity=()
     shift
+    [[ -f $dir/CMakeCache.txt ]] || unity=(-DCMAKE_UNITY_BUILD=ON)
     CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S "$root" -B "$dir" --log-level=WARNING \
-        -DZESHIM_STACKS="$stacks" "$@" >/dev/null
+        -DZESHIM_STACKS="$stacks" "${unity[@]}" "$@" >/dev/null
 }
