@@ -17,40 +17,40 @@
 // What a set of logs says, merged over ranks and child processes.
 namespace zeshim {
 
-// One kernel with one outcome. Processes that reached different outcomes have a row each.
+// One kernel with one outcome. If processes reached different outcomes, each outcome has a row.
 struct KernelRow {
-    log::Kernel record;  // the first of them, with the greatest cost
+    log::Kernel record;  // the first process's record, with the greatest cost of any process
     std::string name;    // demangled
     std::string short_name;
     std::vector<log::Candidate> candidates;
-    log::Launches launches;        // summed; the most used group comes first
+    log::Launches launches;        // summed; the most used group size comes first
     std::vector<log::Race> races;  // one for each size class, the smallest launches first
     RankSet ranks;
     std::uint64_t processes = 0;
     bool ranks_disagree = false;
-    bool launches_unknown = false;  // a process that created it logged no launch at all
+    bool launches_unknown = false;  // a process that created the kernel logged no launch at all
 
     bool is_rebuilt() const { return record.decision == "rebuilt"; }
     // In observe mode a rebuilt kernel still launches as the application built it.
     bool runs_rebuilt() const { return is_rebuilt() && record.applied; }
     std::uint64_t rebuilt_launches() const;
-    // Those that a race did not take, and that ran the original.
+    // Counts the launches that ran the original, other than those that a race gave to it.
     std::uint64_t original_launches() const;
-    // It has a rebuild, and yet every launch ran the original.
+    // Returns whether the kernel has a rebuild and was launched, yet no launch ran the rebuild.
     bool is_unused() const {
         return runs_rebuilt() && launches.launches > 0 && rebuilt_launches() == 0;
     }
-    // The application's own build of its module failed, and so has no figures.
+    // Returns whether the application's own build of the module failed, and so has no figures.
     bool is_rescued() const { return record.reason == "build_failed_at_default"; }
-    // The record's, or "unused".
+    // Returns the record's decision, or "unused" for a rebuild that no launch ran.
     std::string decision() const { return is_unused() ? "unused" : record.decision; }
 
-    // The build that gets every launch that fits it.
+    // Returns the figures of the build that runs every launch that it can take.
     const Figures& preferred() const { return runs_rebuilt() ? record.after : record.before; }
-    // Whether a rebuild is set against the original. One that no launch took is not.
+    // Returns whether a report compares a rebuild with the original. An unused rebuild is left out.
     bool shows_after() const { return is_rebuilt() && !is_unused(); }
     const Figures& shown_after() const { return is_unused() ? record.before : record.after; }
-    // Of the builds that were launched the one that spills most; with no launch, `preferred`.
+    // Returns the figures of the launched build that spills most, or `preferred` with no launch.
     const Figures& launched() const;
     bool launched_rebuild() const { return &launched() == &record.after; }
     std::string launched_build() const {
@@ -58,11 +58,11 @@ struct KernelRow {
     }
     Recipe recipe() const { return Recipe::of_label(record.build); }
     Recipe launched_recipe() const { return launched_rebuild() ? recipe() : Recipe{}; }
-    // The better build that keys which are off would give, or null.
+    // Returns the better build that the user would get by turning on further keys, or null.
     const log::Candidate* offer() const;
     Language language() const;
 
-    // Its search was cut short, since no launch had come.
+    // Returns whether the search was dropped because the kernel had not been launched.
     bool was_dropped() const { return record.reason == "not_launched"; }
 
     bool spilled() const { return record.before.spill() > 0U; }
@@ -70,17 +70,18 @@ struct KernelRow {
     bool has_private_loops() const { return launched().loop_private_accesses > 0U; }
     bool is_under_pressure() const { return still_spills() || has_private_loops(); }
 
-    // The sum, over all launches, of the `pressure_bytes` of the build that each one ran.
+    // Returns the sum, over all launches, of the `pressure_bytes` of the build that each one ran.
     double bytes_times_launches() const;
     std::optional<double> mean_time_ns() const;
-    // The largest group launched, or else the one that the kernel requires.
+    // Returns the largest group size that was launched, or else the size that a further search was
+    // for, or else the size that the kernel requires.
     std::optional<std::uint32_t> group_items() const;
 
     std::string search_outcome() const;  // "rebuilt: grf256", "kept: no_gain", "healthy"
-    std::string outcome() const;         // the same, or "unused: grf256"
+    std::string outcome() const;         // like `search_outcome`, or "unused: grf256"
 };
 
-// Ranks that built the same kernel from the same module for the same device, and differ.
+// Ranks built the same kernel from the same module for the same device, with different outcomes.
 struct Disagreement {
     struct Side {
         std::string outcome;
@@ -118,7 +119,7 @@ struct ProcessTimeline {
 struct Job {
     std::set<std::string> runs;
     std::set<std::string> apps;
-    std::set<std::string> scripts;  // that those run which are Python
+    std::set<std::string> scripts;  // that the Python interpreters among `apps` ran
     std::set<std::string> hosts;
     std::set<std::string> modes;
     std::set<std::string> config_errors;
@@ -138,7 +139,8 @@ struct Job {
     Gaps gaps;
     std::set<log::Failure> failures;
     std::optional<std::uint64_t> unseen_kernels;  // in modules that were built, and never created
-    // The largest group of any launch that did not go by its kernel's limit. Filters leave it.
+    // The largest group launched of any kernel whose group limit the application never asked for.
+    // Filtering the kernels does not change this figure.
     std::uint32_t largest_fixed_group = 0;
 
     const log::Device* device_of(const KernelRow& row) const;
@@ -153,11 +155,11 @@ struct Totals {
     std::uint64_t unknown = 0;  // launched, but with no kernel record
     std::uint64_t unused = 0;
     std::uint64_t rescued = 0;
-    std::uint64_t not_launched = 0;  // these are not among those that still spill
+    std::uint64_t not_launched = 0;  // these kernels do not count in `still_spilling`
     std::uint64_t launches = 0;
     std::uint64_t fallback_launches = 0;
     std::uint64_t emulated_launches = 0;
-    // These are the kernels whose launched build accesses private memory in loops.
+    // Counts the kernels whose launched build accesses private memory in loops.
     std::uint64_t private_in_loops = 0;
 
     ZESHIM_FIELDS(kernels, spilled, rebuilt, not_applied, still_spilling, unknown, launches,
@@ -167,20 +169,22 @@ struct Totals {
 
 Totals totals_of(const std::vector<KernelRow>& rows);
 
-// For one hardware thread: the spill, and private memory if loops access it.
+// Returns one hardware thread's spill, plus its private memory if loops access that memory.
 std::uint64_t pressure_bytes(const Figures& build);
 
-// Returns the traffic of two builds, as far as it can be compared. Private memory is left out if
-// it was not read, which will do only where both have as much of it.
+// Returns the traffic of two builds, or nothing if it cannot be compared. If a build's accesses to
+// private memory were not read, only spills count, and both builds must have equally much private
+// memory.
 std::optional<std::pair<std::uint32_t, std::uint32_t>> traffic_of_both(const Figures& one,
                                                                        const Figures& other);
-// Spills and private memory count together: by traffic where that tells, and else by bytes.
+// Counts spills and private memory together. Traffic decides if it is known and differs, and
+// otherwise bytes do.
 bool spills_more(const Figures& one, const Figures& other);
 
-// Marks the rows too.
+// Also sets `ranks_disagree` in the rows concerned.
 std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows);
 
-// "7,104", "~8,192" where the driver rounds, or "?".
+// Returns text such as "7,104", "~8,192" where the driver rounds, or "?" for an unknown spill.
 std::string spill_text(const Figures& figures, bool rounded);
 std::string occupancy_text(const std::optional<Occupancy>& occupancy);  // "50%", or "?"
 std::string group_text(const log::GroupCount& group);                   // "64x1x1" or "other"

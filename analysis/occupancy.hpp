@@ -14,10 +14,11 @@ using Limit = Occupancy::Limit;
 std::string_view code_of(Limit limit);  // "local_memory"
 std::string_view name_of(Limit limit);  // "local memory"
 
-// As much of the device as occupancy and advice depend on.
+// Fills in only the fields that occupancy and advice depend on.
 DeviceInfo info_of(const log::Device& device);
 
-// For one build of the kernel at the largest group seen; with no group known, by registers alone.
+// Returns the build's occupancy at the largest group size seen. If no group size is known, only the
+// registers count.
 std::optional<Occupancy> occupancy_of(const KernelRow& row, const Figures& build,
                                       const log::Device* device);
 
@@ -25,10 +26,11 @@ inline std::optional<Occupancy> occupancy_of(const KernelRow& row, const log::De
     return occupancy_of(row, row.launched(), device);
 }
 
-// For one group: the build's own, and the most that a launch asked for in its arguments.
+// Returns one group's local memory: the build's own, plus the most that any launch asked for in its
+// arguments.
 std::uint64_t local_bytes_of(const KernelRow& row, const Figures& build);
 
-// A launch of a rebuilt kernel, against how much of it the device runs at once.
+// The size of one launch of a rebuilt kernel, and how many of its groups the device holds at once.
 struct DeviceLoad {
     std::uint64_t group_items = 0;
     std::uint32_t groups = 0;
@@ -37,7 +39,8 @@ struct DeviceLoad {
     bool fills_device() const { return groups > resident_groups; }
 };
 
-// Returns the launch that asks the most of the rebuild. It is empty if the logs tell of none.
+// Returns the launch that is largest in proportion to what the device holds of the rebuild, or
+// nothing if the logs do not tell.
 std::optional<DeviceLoad> greatest_load(const KernelRow& row, const log::Device* device);
 
 }  // namespace zeshim

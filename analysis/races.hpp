@@ -8,22 +8,23 @@ namespace zeshim {
 
 bool is_verdict_of_race(const log::Kernel& record);
 
-// Keeps one race for each size class, the smallest launches first: the one that tells the most.
+// Keeps `races` sorted by size class, smallest first. Of two races for one class, the more
+// informative stays.
 void add_race(std::vector<log::Race>& races, const log::Race& race);
 
-// For each contender, its launches of the shape that took the most time.
+// Returns each contender's times, in nanoseconds, for the launch shape that took the most time.
 std::vector<std::vector<double>> times_of_main_shape(const log::Race& race);
 
-// Both are empty for no times.
+// These two return an empty string if there are no times.
 std::string median_text(const std::vector<double>& times_ns);
 std::string range_text(const std::vector<double>& times_ns);
-// Such as "1.00 ms a launch (980.0 us - 1.03 ms over 12 launches)".
+// Returns text such as "1.00 ms a launch (980.0 us - 1.03 ms over 12 launches)".
 std::string spread_text(const std::vector<double>& times_ns);
 
-// Such as "from 65,536 work-items". It is empty for launches that had no size class.
+// Returns text such as "from 65,536 work-items", or an empty string if the race has no size class.
 std::string size_text(const log::Race& race);
 
-// "original won", and why, or why none did.
+// Says which build won, as in "original won", or why no build did.
 std::string race_text(const log::Race& race);
 
 }  // namespace zeshim

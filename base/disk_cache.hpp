@@ -10,13 +10,13 @@
 
 namespace zeshim {
 
-// Raise it when an entry's layout, its key or its meaning changes.
+// Raise this version when an entry's layout, its key or its meaning changes.
 inline constexpr std::uint32_t cache_version = 13;
 
 inline constexpr std::size_t max_entry_bytes = 2 * max_module_bytes;
 
-// Checksummed blobs by key, shared between threads and processes. It holds no descriptor between
-// calls. The constructor touches no file; any other call throws
+// A folder of checksummed blobs by key, shared between threads and processes. The cache holds no
+// descriptor between calls. The constructor touches no file; any other call throws
 // std::system_error for a folder that cannot be used or trusted.
 class DiskCache {
 public:
@@ -27,18 +27,20 @@ public:
 
     DiskCache(std::string dir, std::uint64_t max_bytes);
 
-    // Empty for an entry that is missing, damaged, untrusted or of another version.
+    // Returns nothing if the entry is missing, damaged, untrusted or of another version.
     std::optional<Bytes> load(const Hash& key) const;
-    // Counts as a use of the entry, which it does not read. False if there is none.
+    // Marks the entry as used without reading it. Returns false if there is no such entry.
     bool touch(const Hash& key) const;
-    // Evicts the least recently used. A payload that would fill the cache is not stored.
+    // Evicts the least recently used entries to make room. A payload that would fill the cache is
+    // not stored.
     void store(const Hash& key, ByteView payload) const;
-    // The right to build what belongs under this key. Empty while another has it.
+    // Returns the right to make the entry for this key, or nothing while another thread or process
+    // has that right.
     std::optional<FileLock> try_lease(const Hash& key) const;
 
     std::vector<Hash> keys() const;
     Usage usage() const;
-    // Returns what it removed. Files that the cache did not write stay.
+    // Removes all entries, and returns their usage. Files that the cache did not write stay.
     Usage clear() const;
 
 private:

@@ -4,15 +4,17 @@
 
 namespace zeshim::engine {
 
-// Writes the kernel's record and its candidates', with the winner of its race if it has had one.
-// Nothing is ever read back from them.
+// Writes the records of the kernel and of its candidates, with the winners of any races in them.
+// The engine never reads these records back.
 void log_decision(const Module& module, const Decision& decision, Repeat repeat = Repeat::left_out,
                   std::span<const log::Race> races = {});
 
-// Writes the kernel as it stands. Returns false if the log has left that out as a repeat.
+// Writes a pending record of the kernel as it stands. Returns false if the log has left the record
+// out as a repeat.
 bool log_pending(const Module& module, const Decision& decision);
 
-// With the group limit that launches go by, which can be less than the driver's.
+// Returns the trial's figures with the group limit that launches go by, which can be less than the
+// driver's limit.
 Figures logged_figures(const Trial& trial);
 
 }  // namespace zeshim::engine

@@ -11,12 +11,13 @@
 
 namespace zeshim::engine {
 
-// The races between the builds of one search, one for each size class that fills the device. Each
-// goes on from what the cache holds. When no more launches can come, the kernel's record is written
-// with the winners in it. Any thread may call it.
+// The races between the builds of one search, one race for each size class that fills the device.
+// Each race continues from what the cache holds. When no more launches can come, the kernel's
+// record is written with the winners in it. Any thread may call a KernelRace.
 class KernelRace {
 public:
-    // Returns null if the kernel has no race. `repeat` is for the kernel's record.
+    // Returns null if the kernel has no race. `repeat` says whether the kernel's record is written
+    // even if it repeats an earlier one.
     static std::shared_ptr<KernelRace> start(std::shared_ptr<Module> module,
                                              std::shared_ptr<const Decision> decision,
                                              Repeat repeat);
@@ -24,14 +25,16 @@ public:
     KernelRace(std::shared_ptr<Module> module, std::shared_ptr<const Decision> decision);
     ~KernelRace() { break_off(); }
 
-    // For a launch that the static choice takes. `timed` is empty if it cannot be timed.
+    // Chooses the build for a launch, which the static choice must be able to take. `timed` is
+    // empty if the launch cannot be timed.
     SizeChoice next(const LaunchShape& launch, const LaunchSize& size,
                     const std::optional<Race::Launch>& timed);
-    // Comes once for each turn that was to be timed, with no time if that was lost.
+    // Must be called once for each turn that was to be timed. `time_ns` is empty if it was lost.
     void report(const log::RaceTime& turn, std::optional<std::uint64_t> time_ns);
-    // Takes out a build that cannot run.
+    // Takes a build that cannot run out of all races.
     void withdraw(const Trial& build);
-    // No more launches are expected. Any that come run the leaders.
+    // Ends the races and writes the kernel's record. A launch that still comes runs the leader of
+    // its size class.
     void break_off() noexcept;
 
 private:
@@ -39,7 +42,7 @@ private:
         RaceStore store;
         std::size_t loaded_times = 0;
         Race race;
-        log::Race record;  // it has no outcome while the race goes on
+        log::Race record;  // has no outcome while the race goes on
         std::uint32_t winner = 0;
 
         bool is_over() const { return !record.outcome.empty(); }
@@ -62,14 +65,14 @@ private:
     const pid_t process_;
     Repeat repeat_ = Repeat::left_out;
 
-    Lock lock_;  // for all below
+    Lock lock_;  // for the members below
     std::map<std::uint64_t, SizeClass> classes_;
     std::optional<log::Race> unraced_;  // for the launches that needed no race, or could have none
     Race::Contenders withdrawn_;
     bool has_ended_ = false;
 };
 
-// Comes at exit, so that every kernel that races has its record, and its times in the cache.
+// Ends all races at exit, so that every racing kernel gets its record, and its times are cached.
 void break_off_races() noexcept;
 
 }  // namespace zeshim::engine

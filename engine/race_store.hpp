@@ -6,8 +6,8 @@
 namespace zeshim::engine {
 
 struct StoredRace {
-    std::string run;      // that stored it
-    std::string outcome;  // empty while it goes on
+    std::string run;      // the id of the run that stored this entry
+    std::string outcome;  // empty while the race goes on
     std::uint32_t winner = 0;
     std::vector<log::RaceTime> times;
 
@@ -17,17 +17,19 @@ struct StoredRace {
 
 class RaceStore {
 public:
-    // With `is_own_run_only`, what other runs have stored counts as nothing.
+    // With `is_own_run_only`, an entry that another run has stored counts as missing.
     RaceStore(Host& host, const Hash& key, bool is_own_run_only)
         : host_(host), key_(key), is_own_run_only_(is_own_run_only) {}
 
     StoredRace load() const;
 
-    // Stores the verdict, unless another process has stored one first. Returns that one.
+    // Stores the verdict and returns nothing. If another process has stored a verdict first, this
+    // returns that verdict instead.
     std::optional<StoredRace> settle(StoredRace verdict) const;
 
-    // Stores the times, which begin with the `loaded` ones, unless another process has added to
-    // those. Ranks run the same builds at the same moments, so their times are no further evidence.
+    // Stores `times`, of which the first `loaded` came from the cache, unless another process has
+    // added to the entry meanwhile. Ranks run the same builds at the same moments, so a second
+    // rank's times are no further evidence.
     void add_times(std::vector<log::RaceTime> times, std::size_t loaded) const;
 
 private:

@@ -9,16 +9,17 @@ namespace zeshim::engine {
 // The build for one launch of a kernel whose best build depends on the launch's size.
 struct SizeChoice {
     const Trial* build = nullptr;  // null for the original
-    // The launches of this group size that get the same from now on. None do while a race goes on.
+    // The group counts that get this build from now on, at this group size. The field is empty
+    // while a race goes on.
     std::optional<GroupRange> holds_for;
-    bool is_raced = false;  // it is not the static choice or, once there is one, the winner
+    bool is_raced = false;  // not the static choice during a race, or not the winner after it
     std::optional<log::RaceTime> to_time;
 };
 
 // The builds that rebuild.use names for launches of several sizes.
 class SizeRule {
 public:
-    // The kernel's search is over, and the kernel outlives this.
+    // The kernel's search must be over, and `kernel` must outlive this object.
     explicit SizeRule(const KernelCase& kernel);
 
     // Returns false if the kernel has one recipe for all sizes, or none.

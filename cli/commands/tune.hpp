@@ -7,7 +7,7 @@
 
 namespace zeshim::cli {
 
-// With fewer runs on each side, not even a clean sweep is evidence enough.
+// With fewer runs of each policy, the rank test shows no gain even if one policy wins them all.
 inline constexpr unsigned min_repeats = 5;
 inline constexpr unsigned max_repeats = 50;
 
@@ -20,7 +20,8 @@ struct TuneOptions {
     std::vector<std::string> application;
 };
 
-// Returns `exit_violation` if kernels spill and no build won.
+// Returns `exit_violation` if kernels spill and no rule was written, because no build won or
+// because the application fails with the winners.
 int run_tune(const TuneOptions& options);
 
 }  // namespace zeshim::cli

@@ -5,16 +5,16 @@
 
 #include "cli/output/report.hpp"
 
-// A report's words, for the terminal and the HTML page alike. None of them is escaped yet.
+// A report's text, for the terminal and the HTML page alike. The caller must escape it.
 namespace zeshim::cli {
 
-// "12 kernels: 3 spilled, 2 rebuilt, 1 still spills; 1,000 launches"
+// Returns text such as "12 kernels: 3 spilled, 2 rebuilt, 1 still spills; 1,000 launches".
 std::string totals_text(const Totals& totals);
 
-// What ran where, and the totals.
+// Returns the lines that say what ran where, and give the totals.
 std::vector<std::string> overview(const Job& job);
 
-// How to read the kernel table.
+// Returns the lines that explain the kernel table.
 std::vector<std::string> legend(const Report& report);
 
 struct Section {
@@ -27,18 +27,18 @@ struct Section {
     std::vector<Item> items;
 };
 
-// Below --wide, a long list is cut to this many entries.
+// Without --wide, a long list is cut to this many entries.
 inline constexpr std::size_t usual_items = 20;
 
-// Such as "solve on pvc, ranks 0-3".
+// Returns text such as "solve on pvc, ranks 0-3".
 std::string heading_of(const KernelRow& row, const Report& report);
 
-// A build that was tried, its figures, and why it won or lost.
+// Describes a candidate: its figures, and why it won or lost.
 std::string candidate_text(const log::Candidate& candidate, const KernelRow& row, const Job& job);
 
 std::string note_text(const CountedNote& counted_note);
 
-// Advice, disagreements, unused rules, notes and so on: those that have something to say.
+// Returns the sections that are not empty: advice, disagreements, unused rules, notes and so on.
 std::vector<Section> sections(const Report& report);
 
 std::string device_text(const log::Device& device);

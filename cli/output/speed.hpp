@@ -8,7 +8,7 @@ namespace zeshim::cli {
 // Sorts the rebuilt kernels into those whose launches fit the device and those that fill it.
 std::vector<Section::Item> launch_sizes(const Report& report);
 
-// Gives each race's verdict, and the times behind it.
+// Returns each race's verdict, and the times behind it.
 std::vector<Section::Item> races(const Report& report);
 
 }  // namespace zeshim::cli

@@ -16,9 +16,10 @@ namespace zeshim::cli {
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, std::function<void(Handle)>>;
 
-// The command as an application of the shim. It loads the shim and the loader itself, and calls the
-// shim's hooks by address: preloading would take an exec, which loses a dynamic linker that the
-// user chose. Neither library is ever unloaded. A failure throws CommandError.
+// Lets the command use Level Zero through the shim, as an application does. This class loads the
+// shim and the loader itself, and calls the shim's hooks by address: preloading would take an exec,
+// which loses a dynamic linker that the user chose. Neither library is ever unloaded. A failure
+// throws CommandError.
 class LevelZero {
 public:
     struct Gpu {
@@ -28,14 +29,14 @@ public:
         std::uint32_t hardware_threads = 0;
     };
 
-    // The family is empty for the machine's own GPUs.
+    // `simulated_family` is empty for the machine's own GPUs.
     LevelZero(const std::string& shim_path, std::string simulated_family, Trace& trace);
 
-    // At least one, and of the simulated family.
+    // Throws if there is no GPU, or if the driver cannot simulate the family that was asked for.
     std::vector<Gpu> gpus();
     Trace& trace() { return trace_; }
 
-    // Null for OpenCL C on a driver that takes none.
+    // Returns null if the source is OpenCL C and the driver does not take that language.
     Owned<ze_module_handle_t> create_module(const Gpu& gpu, const ModuleSource& source);
     bool has_imports(ze_module_handle_t module);
     Bytes native_binary(ze_module_handle_t module);
@@ -44,11 +45,12 @@ public:
     Owned<ze_kernel_handle_t> create_kernel(ze_module_handle_t module, const std::string& name);
     void wait_for_decision(ze_kernel_handle_t kernel);
 
-    // For a kernel with no arguments, on a list that is never executed. A refusal is no failure.
+    // Appends a launch to a list that is never executed. The kernel must have no arguments. A
+    // refusal of the launch does not count as a failure.
     void append_launch_with_arguments(const Gpu& gpu, ze_kernel_handle_t kernel);
 
-    // For a kernel of (global uint* data, uint number), with one work-item for each word
-    // after the table's.
+    // Describes how `run` launches a kernel that takes (global uint* data, uint number). `data`
+    // begins with a table, and each word after the table gets one work-item.
     struct Launches {
         std::size_t table_words = 0;
         std::uint32_t group_items = 0;

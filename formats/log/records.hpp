@@ -18,7 +18,7 @@ namespace zeshim::log {
 inline constexpr std::uint32_t format_version = 1;
 inline constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
 
-// On every line, after "v" and "type".
+// These fields are on every line, after "v" and "type".
 struct Stamp {
     std::uint64_t time_ms = 0;  // since the Unix epoch
     std::string run;
@@ -39,17 +39,17 @@ struct Process {
     bool simulated = false;          // the driver's no-GPU mode: kernels do not execute
     std::vector<std::string> rules;  // "file:line" of every configured rule
     std::optional<std::string> config_error;
-    bool logs_exit = false;             // a normal exit will leave a record
-    std::optional<std::string> script;  // or module, that Python runs
+    bool logs_exit = false;             // a normal exit will leave an `Exit` record
+    std::optional<std::string> script;  // the script or module that Python runs
 
-    // Such as "python3 train.py".
+    // Returns text such as "python3 train.py".
     std::string program() const { return script ? app + ' ' + *script : app; }
 
     ZESHIM_FIELDS(zeshim_version, app, host, parent_pid, mode, simulated, rules, config_error,
                   logs_exit, script)
 };
 
-// The process is ending normally, and all before this is written. Late launches may still follow.
+// The process is ending normally, and all earlier records are written. Late launches may follow.
 struct Exit {
     static constexpr std::string_view type = "exit";
 
@@ -60,14 +60,14 @@ struct Exit {
 struct Failure {
     static constexpr std::string_view type = "failure";
     std::uint32_t exit_code = 0;
-    std::uint32_t signal = 0;  // that killed it
+    std::uint32_t signal = 0;  // that killed the process, or 0
 
     auto operator<=>(const Failure&) const = default;
 
     ZESHIM_FIELDS(exit_code, signal)
 };
 
-// A module was built. Building the same input again need not repeat it.
+// A module was built. Building the same input again need not repeat this record.
 struct Module {
     static constexpr std::string_view type = "module";
     std::string module_hash;
@@ -76,7 +76,7 @@ struct Module {
     ZESHIM_FIELDS(module_hash, kernels)
 };
 
-// Once for each device, when the first module is built for it.
+// This record is written once for each device, when the first module is built for that device.
 struct Device {
     static constexpr std::string_view type = "device";
     std::string device;  // the family, such as "bmg", or "unknown"
@@ -97,13 +97,14 @@ struct Device {
                   hardware_threads)
 };
 
-// The decision for one kernel. Creating the same kernel again need not repeat it.
+// The decision for one kernel. Creating the same kernel again need not repeat this record.
 struct Kernel {
     static constexpr std::string_view type = "kernel";
-    // Of input, flags, constants, device model and name: equal on all ranks that build the same.
+    // A hash of the input, flags, constants, device model and name. It is equal on all ranks that
+    // build the same kernel.
     std::string kernel_id;
     std::string name;
-    std::string module_hash;  // of the input alone
+    std::string module_hash;  // of the module's input alone
     std::string device;
     std::string device_name;
     std::uint32_t device_id = 0;
@@ -116,35 +117,36 @@ struct Kernel {
     std::string build;                    // "original", or such as "grf256" and "grf256+simd16+slm"
     std::optional<std::string> method;    // "sibling", or "module" for a rescue
     std::optional<std::string> cache;     // "hit" or "miss"
-    std::optional<std::string> built_by;  // "worker", if this process compiled for it
+    std::optional<std::string> built_by;  // "worker", if this process compiled for the kernel
     std::optional<std::uint32_t> error_code;  // the driver's ze_result_t
     double cost_ms = 0;
-    bool spill_rounded = false;  // up to a power of two, and may include private arrays
+    bool spill_rounded = false;  // spills round up to a power of two, and may count private arrays
     std::optional<std::uint32_t> required_group_items;
     std::optional<bool> simd_fixed;                   // requires or can observe its sub-group size
     std::optional<std::uint64_t> added_memory_bytes;  // on the device, for each kernel handle
-    std::vector<std::string> shared_variables;        // the first few that it reaches
+    std::vector<std::string> shared_variables;        // the first few that the kernel reaches
     std::optional<std::string> binary_hash;  // of the input, if that was the module's cached binary
-    std::optional<std::uint32_t> for_group_items;  // of a further search, for launches of this size
-    // The hashes under which the cache may hold the two builds.
+    std::optional<std::uint32_t> for_group_items;  // the group size that a further search is for
+    // The cache may hold the "before" and "after" builds under these hashes.
     std::optional<std::string> before_binary;
     std::optional<std::string> after_binary;
     std::optional<bool> simd_required;
     std::optional<std::string> lockstep_sign;
     std::vector<std::string> untried;  // keys that, set to true, would give a further build
-    // For one work-item, of the private arrays that could move to local memory.
+    // These two measure the private arrays that could move to local memory, for one work-item.
     std::optional<std::uint32_t> array_bytes;
     std::optional<std::uint32_t> smallest_array_bytes;
-    bool races = false;  // its builds race
+    bool races = false;  // the kernel's builds race
 
-    bool answers_queries = false;     // the rebuild does, by `rebuild.queries`
+    bool answers_queries = false;     // `rebuild.queries` has the rebuild answer them
     std::optional<std::string> miss;  // a stable code for why `cache` is "miss"
     std::optional<std::string> miss_detail;
-    std::optional<std::string> shared_cache;  // the folder, if one gave any of its builds
-    std::optional<std::string> language;      // as far as the module tells it
-    std::optional<std::string> place;         // "file:line" of its lambda, from debug information
-    std::vector<std::string> offered_keys;  // that, set to true, give the candidate that is offered
-    // Where races or rebuild.use give launches of different sizes different builds.
+    std::optional<std::string> shared_cache;  // the folder of the shared cache that gave any build
+    std::optional<std::string> language;      // if the module tells the source language
+    std::optional<std::string> place;         // the lambda's "file:line", from debug information
+    std::vector<std::string> offered_keys;    // keys that, set to true, give the offered candidate
+    // This is set if races or rebuild.use give different builds to launches of different sizes, and
+    // reads like "grf256, original from 65536".
     std::optional<std::string> builds_by_size;
     Figures before;
     Figures after;  // equal to `before` unless the decision is "rebuilt"
@@ -170,16 +172,16 @@ struct Pending : Kernel {
     static constexpr std::string_view type = "pending";
 };
 
-// Of a build that is better than the kernel's, and needs keys that are off.
+// The outcome of a candidate that is better than the kernel's build, but needs keys that are off.
 inline constexpr std::string_view offered_outcome = "offered";
 
-// One build that was considered for a kernel. These precede the kernel's record.
+// One build that was considered for a kernel. These records precede the kernel's record.
 struct Candidate {
     static constexpr std::string_view type = "candidate";
     std::string kernel_id;
     std::string name;
     std::string build;
-    // "chosen", "beaten", `offered_outcome`, or why it was rejected
+    // The outcome is "chosen", "beaten", `offered_outcome`, or why the build was rejected.
     std::string outcome;
     std::string detail;
     std::optional<std::uint32_t> error_code;
@@ -195,7 +197,8 @@ struct Candidate {
 // This stands for the number of groups of an indirect launch, which only the device knows.
 inline constexpr std::uint32_t uncounted_groups = UINT32_MAX;
 
-// All zero: a size that the application never set, or one of too many to list.
+// The launches of one group size. A size of all zeros stands for a size that the application never
+// set, and for the sizes that were too many to list.
 struct GroupCount {
     std::uint32_t x = 0;
     std::uint32_t y = 0;
@@ -206,8 +209,8 @@ struct GroupCount {
     ZESHIM_FIELDS(x, y, z, launches, max_groups)
 };
 
-// Once `most_listed` sizes are listed, a new one is counted under all zero. So `groups` needs room
-// for one more at most.
+// Once `most_listed` sizes are listed, a new size is counted under the size of all zeros. So
+// `groups` needs room for at most `most_listed` + 1 entries.
 inline void add_group(std::vector<GroupCount>& groups, const GroupCount& group,
                       std::size_t most_listed) {
     for (GroupCount& known : groups) {
@@ -221,13 +224,13 @@ inline void add_group(std::vector<GroupCount>& groups, const GroupCount& group,
     add_group(groups, {0, 0, 0, group.launches, group.max_groups}, most_listed);
 }
 
-// One kernel's launches since its previous record of this type: counts add up.
+// One kernel's launches since its previous record of this type, so a reader adds the counts up.
 struct Launches {
     static constexpr std::string_view type = "launches";
     std::string kernel_id;
     std::string name;
     std::uint64_t launches = 0;
-    std::uint64_t rebuilt_launches = 0;   // ran the "after" build; the rest ran "before"
+    std::uint64_t rebuilt_launches = 0;   // ran the "after" build, or the rebuild for their size
     std::uint64_t fallback_launches = 0;  // sent back to the original
     std::uint64_t emulated_launches = 0;
     std::vector<GroupCount> groups;
@@ -238,9 +241,10 @@ struct Launches {
     // The application asked how large or how many its groups may be, and the original answered.
     bool asked_group_limit = false;
     bool asked_group_count = false;
-    std::optional<std::uint32_t> for_group_items;  // they belong to the kernel record that has this
+    std::optional<std::uint32_t> for_group_items;  // as in the kernel record that they belong to
     std::uint64_t raced_launches = 0;  // ran another build than a race's static choice or winner
-    // The shares of the timed launches that ran the original and the rebuild, outside a race.
+    // These split the timed launches between the original and the rebuild. Raced launches are in
+    // neither share.
     std::uint64_t original_timed_launches = 0;
     std::uint64_t original_device_time_ns = 0;
     std::uint64_t rebuilt_timed_launches = 0;
@@ -255,7 +259,7 @@ struct Launches {
 
 struct RaceContender {
     std::string build;
-    std::vector<std::string> cures;  // that its recipe uses
+    std::vector<std::string> cures;  // the cures of the build's recipe
     std::optional<std::string> binary;
     Figures figures;
 
@@ -265,9 +269,10 @@ struct RaceContender {
     }
 };
 
-// One launch. Those of one block ran under like conditions, and got their builds by chance.
+// The time of one launch in a race. The launches of one block ran under like conditions, and got
+// their builds by chance.
 struct RaceTime {
-    std::uint32_t contender = 0;  // an index
+    std::uint32_t contender = 0;  // an index into the race's contenders
     std::uint32_t shape = 0;
     std::uint32_t block = 0;
     std::uint64_t time_ns = 0;
@@ -276,7 +281,7 @@ struct RaceTime {
     ZESHIM_FIELDS(contender, shape, block, time_ns, items)
 };
 
-// How a kernel's builds fared in launches of one size class, which run the winner from here on.
+// How a kernel's builds fared in one size class. Later launches of that class run the winner.
 struct Race {
     static constexpr std::string_view type = "race";
     std::string kernel_id;
@@ -284,10 +289,10 @@ struct Race {
     std::optional<std::uint32_t> for_group_items;
     std::string outcome;                    // the name of a RaceOutcome
     std::string winner;                     // a contender's build
-    bool cached = false;                    // another process ran it
+    bool cached = false;                    // the verdict came from the cache
     std::vector<RaceContender> contenders;  // the original first
     std::vector<RaceTime> times;
-    std::optional<std::uint64_t> from_items;  // the least of its launches' work-items
+    std::optional<std::uint64_t> from_items;  // the size, in work-items, where the class begins
 
     ZESHIM_FIELDS(kernel_id, name, for_group_items, outcome, winner, cached, contenders, times,
                   from_items)
@@ -301,12 +306,12 @@ struct Span {
     std::optional<std::string> build;
     std::uint64_t start_ns = 0;                // since the Unix epoch
     std::optional<std::uint64_t> duration_ns;  // none for a launch that was not timed
-    std::uint32_t track = 0;                   // for a launch the list's number, or else the thread
+    std::uint32_t track = 0;                   // a launch's list number, or else the thread's id
 
     ZESHIM_FIELDS(kind, subject, build, start_ns, duration_ns, track)
 };
 
-// How one driver gets launches with arguments.
+// The path by which launches with arguments reach one driver.
 struct LaunchPath {
     static constexpr std::string_view type = "launch_path";
     std::string driver_version;
@@ -337,7 +342,7 @@ struct RecordTypes {
     using OneOfEach = std::tuple<Records...>;
 };
 
-// The commonest come first, since a reader tries them in this order.
+// The commonest record types come first, since a reader tries them in this order.
 using AllRecords = RecordTypes<Launches, Span, Kernel, Pending, Race, Candidate, Process, Device,
                                LaunchPath, Note, Module, Exit, Failure>;
 using AnyRecord = AllRecords::Any;

@@ -1,4 +1,4 @@
-// How large a launch is. A build with fewer threads loses only where a launch needs more of them
+// The sizes of launches. A build with fewer threads loses only where a launch needs more threads
 // than the device then holds, so the best build can differ from one size to the next.
 #pragma once
 
@@ -8,7 +8,7 @@
 
 namespace zeshim {
 
-// The numbers of groups for which a choice holds. It fits one atomic word.
+// The group counts for which a choice of build holds. A range fits in one atomic word.
 struct alignas(8) GroupRange {
     std::uint32_t least = 0;
     std::uint32_t most = UINT32_MAX;
@@ -22,7 +22,7 @@ struct LaunchSize {
 
     std::uint64_t items() const { return group_items * groups; }
 
-    // Returns the launches of this group size that have at least `first` work-items, and fewer
+    // Returns the group counts that, at this group size, make at least `first` work-items and fewer
     // than `end`.
     GroupRange range(std::uint64_t first, std::uint64_t end) const {
         const auto groups_for = [&](std::uint64_t count) {
@@ -33,14 +33,13 @@ struct LaunchSize {
     }
 };
 
-// Counts past what a range can hold make no difference to any choice.
+// Caps the product at the most that a GroupRange holds. A larger count would change no choice.
 inline std::uint32_t total_groups(std::uint32_t x, std::uint32_t y, std::uint32_t z) {
     const std::uint64_t plane = std::min<std::uint64_t>(std::uint64_t{x} * y, UINT32_MAX);
     return static_cast<std::uint32_t>(std::min<std::uint64_t>(plane * z, UINT32_MAX));
 }
 
-// Launches are of one size class if their work-items have the same power of two below them. This
-// returns that power.
+// Returns a launch's size class, which is its number of work-items rounded down to a power of two.
 inline std::uint64_t size_class_of(std::uint64_t items) { return std::bit_floor(items); }
 
 }  // namespace zeshim

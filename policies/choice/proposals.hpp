@@ -2,31 +2,34 @@
 
 #include "policies/choice/case.hpp"
 
-// Which candidates a kernel should get.
+// Decides which candidates a kernel should get.
 namespace zeshim {
 
-// Needs only the settings and the figures, so a healthy kernel costs no look at its module.
+// Returns whether the kernel needs a search. Only the settings and the figures decide that, so a
+// healthy kernel's module is never read.
 bool needs_attention(const KernelCase& kernel);
 
-// Whether rebuild.use asks for the application's own build.
+// Returns whether rebuild.use asks for the original, and for no other build.
 bool keeps_original(const KernelCase& kernel);
 
-// Returns the likeliest recipe after the trials so far. There is none once the kernel is cured, or
-// when nothing is left that could win.
+// Returns the recipe that is likeliest to win, given the trials so far. There is none once the
+// kernel is cured, or when no recipe is left that could win. If rebuild.use is set, this returns
+// each recipe that it names in turn.
 std::optional<Recipe> next_recipe(const KernelCase& kernel);
 
-// Returns the recipe under which the compiler is known to give the same build as under this one.
+// Returns a recipe that has been tried and is known to give the same build as `recipe`, or else
+// `recipe` itself.
 Recipe equivalent_recipe(const KernelCase& kernel, const Recipe& recipe);
 
-// The rest is for a search that is over.
+// The functions below are for a search that is over.
 
-// Returns the good build of a recipe that rebuild.use names, or null.
+// Returns the trial of a recipe that rebuild.use names, or null if that is missing or was rejected.
 const Trial* trial_of_named(const KernelCase& kernel, const Recipe& named);
 
-// Whether a cure could do more if it knew the launches' groups.
+// Returns whether a cure could do more if it knew the launches' group size.
 bool awaits_group_size(const KernelCase& kernel);
 
-// For a kernel that needs attention and has no trial.
+// The kernel must need attention, and have no trial.
 Reason why_nothing_tried(const KernelCase& kernel);
 
 // Returns the keys that, set to true, would give the kernel a build that it has not had.

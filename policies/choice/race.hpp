@@ -10,56 +10,57 @@
 namespace zeshim {
 
 ZESHIM_NAMED_ENUM(RaceOutcome,
-                  measured,      // the leader has beaten the static choice, or the original
-                  inconclusive,  // no build gains enough, or the most launches are spent
-                  untimed,       // its launches could not be timed
-                  unfinished,    // the launches ended first, and the next run goes on with it
+                  measured,      // a build beat the static choice, or that choice beat the original
+                  inconclusive,  // no build gains enough, or the limit on timed launches is reached
+                  untimed,       // the launches could not be timed
+                  unfinished,    // the launches ended first, and the next run continues the race
                   fits)          // the launches fit the device, and so needed no race
 
-// Decides which of a kernel's builds runs each launch of one size class, until one has won.
+// Decides which of a kernel's builds runs each launch of one size class, until a build has won.
 //
 // Launches are dealt out in blocks, a few to each contender in random order, and are compared only
 // within their block. So neither drift nor input that alternates can favour a build. The first
-// launches of a run, and those in a list that may be replayed, have nothing like them in that run.
-// Each of them is in a block with the launch at the same position in other runs.
+// launches of a run, and the launches in a list that may be replayed, have no comparable launch in
+// the same run. Each such launch shares a block with the launches at its position in other runs.
 class Race {
 public:
     static constexpr std::size_t max_contenders = 8;
     using Contenders = std::bitset<max_contenders>;
 
     struct Field {
-        std::size_t contenders = 0;  // of which the first is the original
+        std::size_t contenders = 0;  // their number; contender 0 is the original
         std::uint32_t static_choice = 0;
         double min_gain = 0;
     };
 
     // A launch that can be timed.
     struct Launch {
-        std::uint32_t shape = 0;  // a hash of its group size, group count and local memory
+        std::uint32_t shape = 0;  // a hash of the group size, group count and local memory
         std::uint64_t items = 0;
         bool may_be_replayed = false;
     };
 
     struct Turn {
         std::uint32_t contender = 0;
-        std::optional<log::RaceTime> to_time;  // all but its time
+        std::optional<log::RaceTime> to_time;  // set if the launch is to be timed; lacks `time_ns`
     };
 
-    // The race goes on from the times of `earlier` runs.
+    // The race continues from the `earlier` times, which previous runs have taken.
     Race(Field field, std::uint64_t seed, std::vector<log::RaceTime> earlier = {});
 
-    // `takers` are the contenders that can take the launch. The static choice is one of them.
+    // Chooses the contender for a launch. `launch` is empty if it cannot be timed. `takers` are the
+    // contenders that can take the launch, and must include the static choice.
     Turn next(const std::optional<Launch>& launch, Contenders takers);
-    // Comes once for each turn that was to be timed, with no time if that was lost.
+    // Must be called once for each turn that was to be timed. `time_ns` is empty if it was lost.
     void report(log::RaceTime turn, std::optional<std::uint64_t> time_ns);
     // Takes out a contender whose build cannot run.
     void withdraw(std::uint32_t contender);
-    // Judges the times once more, since no further launch will come.
+    // Judges the times once more and ends the race, since no further launch will come.
     void break_off();
 
-    // It is empty while the race goes on.
+    // Returns nothing while the race goes on.
     std::optional<RaceOutcome> outcome() const { return outcome_; }
-    // This is the static choice until another has beaten it.
+    // The leader is the static choice until another contender has beaten it.
     std::uint32_t leader() const { return leader_; }
     const std::vector<log::RaceTime>& times() const { return times_; }
 
@@ -68,7 +69,7 @@ private:
     struct OpenBlock {
         std::uint32_t shape = 0;
         std::uint32_t number = 0;
-        std::vector<std::uint32_t> order;  // of the contenders that are still to run
+        std::vector<std::uint32_t> order;  // the contenders that are still to run, last first
         std::uint64_t last_launch = 0;
     };
 
@@ -80,17 +81,17 @@ private:
     const Field field_;
     std::minstd_rand random_;
     std::vector<log::RaceTime> times_;
-    std::size_t next_judgement_ = 0;  // a number of times
+    std::size_t next_judgement_ = 0;  // the size of `times_` at which to judge again
     std::uint32_t leader_;
     Contenders live_;
     Contenders withdrawn_;
-    Contenders dealt_;  // has been able to take a launch of this run
+    Contenders dealt_;  // the contenders that could take some launch of this run
     std::optional<RaceOutcome> outcome_;
 
     std::uint32_t first_launches_ = 0;
     std::uint32_t replayed_launches_ = 0;
     std::uint32_t next_block_;
-    OpenBlock mixed_;  // for the shapes that have none of their own
+    OpenBlock mixed_;  // for the shapes that have no block of their own
     std::vector<OpenBlock> blocks_;
     std::vector<std::uint32_t> recent_shapes_;
 

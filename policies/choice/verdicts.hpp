@@ -1,4 +1,4 @@
-// What the races of a kernel's size classes come to.
+// Combines the verdicts of a kernel's races, of which each size class has one.
 #pragma once
 
 #include <span>
@@ -8,17 +8,17 @@
 
 namespace zeshim {
 
-// Whether the race has come to a verdict, if only that no build is faster.
+// Returns whether the race has reached a verdict, even if that is only that no build is faster.
 bool is_complete(const log::Race& race);
 
 // Returns the winners, the smallest launches first. Of two races for one size, the first counts.
 std::vector<SizedRecipe> winners_by_size(std::span<const log::Race> races);
 
-// Returns the share of another contender's time that the race's winner saves.
+// Returns the share of the time of the contender `build` that the race's winner saves.
 double gain_over(const log::Race& race, const std::string& build);
 
-// If all races have one winner, this puts it in the place of the static choice, in the kernel's
-// record and among its candidates. Otherwise the record gets the winners by size.
+// If all races have the same winner, that build replaces the static choice in the kernel's record
+// and among its candidates. Otherwise the record gets the winners by size.
 void crown_winners(std::span<const log::Race> races, log::Kernel& record,
                    std::span<log::Candidate> candidates);
 

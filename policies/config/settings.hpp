@@ -17,10 +17,10 @@ enum class LaunchFallbackMode : std::uint8_t { automatic, always, off };
 // Every option's value for one subject. Members are named after their TOML keys.
 struct Settings {
     Mode mode = Mode::enforce;
-    std::uint32_t max_group_size = 0;  // the user's promise, in work-items; 0 is none
+    std::uint32_t max_group_size = 0;  // the user's promise, in work-items; 0 promises nothing
 
     struct {
-        std::string use;  // recipes by launch size, or just one; empty leaves it to a search
+        std::string use;  // one recipe, or recipes by launch size; empty lets a search choose
         Select select = Select::by_cost;
         double min_gain = 0.02;
         Wait wait = Wait::launch;
@@ -31,7 +31,7 @@ struct Settings {
         std::uint32_t timeout_seconds = 120;
         double min_occupancy = 0.25;
         std::uint32_t max_memory_percent = 5;
-        std::uint32_t max_workers = 0;  // 0 is as many as there are free cores
+        std::uint32_t max_workers = 0;  // 0 means one for each free core
     } rebuild;
 
     struct {
@@ -74,17 +74,17 @@ struct Settings {
 
     struct {
         bool enabled = false;
-        std::string dir;  // absolute; empty is environment::dump_dir()
+        std::string dir;  // an absolute path; empty means environment::dump_dir()
     } dump;
 
     struct {
-        std::string spirv;  // absolute; empty is none
+        std::string spirv;  // an absolute path; empty replaces nothing
     } replace;
 
     struct {
         bool enabled = true;
         std::uint32_t max_size_mb = 1024;
-        std::vector<std::string> shared;  // absolute
+        std::vector<std::string> shared;  // absolute paths
     } cache;
 
     struct {

@@ -2,8 +2,8 @@
 
 #include "shim/launch/routing.hpp"
 
-// The fast path: a launch that repeats the last one's choice needs only the driver's call and a
-// count. The hook is inline, so that each entry point holds it.
+// On the fast path, a launch that repeats the previous launch's choice needs only the driver's call
+// and a count. The hook is inline, so that each entry point holds a copy of it.
 namespace zeshim::hooks {
 
 // The parameters stand in the application's order, which spares moving them.
@@ -11,7 +11,8 @@ ze_result_t launch_general(ze_command_list_handle_t list, ze_kernel_handle_t ker
                            const ze_group_count_t* groups, ze_event_handle_t signal,
                            std::uint32_t wait_count, ze_event_handle_t* waits, const Api& api);
 
-// In memory, which costs less than saving each in a register across the driver's call.
+// Keeps a launch's parameters in memory, which costs less than saving each one in a register across
+// the driver's call.
 struct PlainLaunch {
     ze_command_list_handle_t list;
     ze_kernel_handle_t target;
@@ -21,7 +22,7 @@ struct PlainLaunch {
     ze_event_handle_t* waits;
 };
 
-// Tries the original, if it was the rebuild that the driver refused.
+// Tries the launch again on the original, if the driver has refused it on a rebuild.
 [[gnu::cold]] ze_result_t after_refusal(const Api& api, KernelHandle& kernel,
                                         const PlainLaunch& launch, ze_result_t refusal);
 

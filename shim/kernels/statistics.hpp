@@ -14,11 +14,11 @@ enum class Ran : std::uint8_t {
     original,
     rebuild,
     fallback,  // the original, although there is a rebuild
-    raced,     // another build than a race's static choice or, afterwards, its winner
+    raced,     // not the static choice during a race, or not the winner after it
 };
 
-// The counts of one kernel handle. Launches add to them with no lock and no allocation; a flush
-// takes them away and sums them by kernel.
+// The launch counts of one kernel handle. Launches add to the counts with no lock and no
+// allocation; a flush takes the counts away and sums them by kernel.
 class LaunchStatistics {
 public:
     struct Shape {
@@ -28,7 +28,7 @@ public:
 
         std::atomic<std::uint64_t>& count(Ran ran) { return counts[static_cast<std::size_t>(ran)]; }
 
-        // Returns the most so far.
+        // Records a launch's group count, and returns the largest count so far.
         std::uint32_t note_groups(std::uint32_t groups) {
             std::uint32_t most = max_groups;
             while (groups > most && !max_groups.compare_exchange_weak(most, groups)) {
@@ -37,7 +37,7 @@ public:
         }
     };
 
-    // `for_group_items` is that of a further search.
+    // `for_group_items` is set for a further search, to the group size that the search is for.
     LaunchStatistics(std::string kernel_id, std::string name,
                      std::optional<std::uint32_t> for_group_items = {});
     ~LaunchStatistics();
@@ -45,7 +45,7 @@ public:
     const std::string& kernel_id() const { return kernel_id_; }
     const std::string& name() const { return name_; }
 
-    // For one thread at a time, as is setting a kernel's group size.
+    // Only one thread at a time may call this, just as only one may set a kernel's group size.
     Shape& shape(GroupSize size) noexcept;
     Shape& unlisted_shape() noexcept { return shapes_.front(); }
 
@@ -85,10 +85,10 @@ private:
     LaunchStatistics* next_ = nullptr;
 };
 
-// Writes what has been counted since the last time.
+// Logs the launches that have been counted since the last flush.
 void flush_launches() noexcept;
 
-// From now on a background thread does so at growing intervals.
+// Makes a background thread flush the launches from now on, at growing intervals.
 void flush_launches_regularly() noexcept;
 
 }  // namespace zeshim

@@ -29,8 +29,8 @@ inline timing::Audience audience_of(const KernelHandle& kernel, const Choice& la
     return audience;
 }
 
-// The general path, for one launch of any kind: on the build that fits, timed if asked, and
-// counted. `append(kernel, signal_event)` makes the driver's call.
+// Takes one launch of any kind along the general path: appends it on a build that can take it,
+// times it if asked, and counts it. `append(kernel, signal_event)` makes the driver's call.
 template <typename Append>
 ze_result_t route_launch(const Api& api, KernelHandle& kernel, ze_command_list_handle_t list,
                          ze_event_handle_t signal, LaunchDemands demands, Append append) {

@@ -31,16 +31,16 @@ public:
 
     ze_context_handle_t context() const { return context_; }
     ze_device_handle_t device() const { return device_.handle; }
-    // Whether a launch that signals such an event can be timed. Null stands for no event.
+    // Returns whether a launch that signals this kind of event can be timed. Null means no event.
     bool can_time(ze_command_list_handle_t list, const EventKind* signal) const;
-    // Whether the list is immediate, or was executed just once before it was last reset.
+    // Returns whether the list is immediate, or was executed just once before it was last reset.
     bool runs_launches_once() const { return kind_.is_immediate || ran_once_before_reset_; }
 
-    // Null if too many launches are waiting. Throws DriverError.
+    // Returns a free event, or null if too many launches are waiting. Throws DriverError.
     OwnEvent* take();
     void give_back(OwnEvent& event) { idle_.push_back(&event); }
 
-    // An appended launch, with the event that it signals or with none.
+    // An appended launch, and the event that will hold its time, if it has one.
     struct Launch {
         Audience audience;
         OwnEvent* own = nullptr;
@@ -48,7 +48,7 @@ public:
     };
     void add(Launch launch, Ticket ticket, Readings& readings);
     void submit(Readings& readings);
-    // All that was appended before this ticket is over.
+    // Records that everything appended before this ticket has ended.
     void reach(Ticket ticket) { *reached_ = std::max(*reached_, ticket); }
     void collect(Readings& readings);
     void reset(Readings& readings);
@@ -64,7 +64,7 @@ private:
     Function<decltype(zeCommandListIsGraphCaptureEnabledExp)> query_capture_;
     Function<decltype(zexEventGetDeviceAddress)> query_counter_;
 
-    // A launch with this ticket has ended, or a wait that began with it.
+    // The latest ticket whose launch has ended, or with which a finished wait began.
     const std::shared_ptr<Ticket> reached_ = std::make_shared<Ticket>(1);
     std::uint64_t submissions_ = 0;
     bool ran_once_before_reset_ = false;
@@ -72,8 +72,8 @@ private:
     std::vector<Owned<ze_event_pool_handle_t>> pools_;
     std::deque<OwnEvent> own_;
     std::deque<OwnEvent*> idle_;
-    std::deque<OwnEvent*> running_;  // those that are armed, oldest first
-    std::vector<Launch> recorded_;   // of a regular list
+    std::deque<OwnEvent*> running_;  // the armed events, oldest first
+    std::vector<Launch> recorded_;   // the launches of a regular list
 };
 
 }  // namespace zeshim::timing

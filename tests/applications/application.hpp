@@ -21,7 +21,7 @@ struct Application : Rig {
 
     // Runs a command of zeshim's, such as explain, on the log of the latest run.
     [[nodiscard]] Outcome analyse(const Arguments& arguments) const;
-    // The report's one kernel of that short name, which may be a glob.
+    // Returns the report's only kernel of this short name, which may be a glob.
     [[nodiscard]] Json reported(const std::string& name) const;
 };
 
@@ -31,7 +31,7 @@ struct OpenMpProgram : Application {
     explicit OpenMpProgram(Language language);
 };
 
-// Runs programs/triton_model.py, which the arguments must start with.
+// Runs Python with Triton. A run's first argument must be programs/triton_model.py.
 struct TritonPython : Application {
     TritonPython();
 };
@@ -40,9 +40,9 @@ struct DpnpPython : Application {
     DpnpPython() : Application("dpnp", require_stack_file("dpnp/bin/python")) {}
 };
 
-// A file in tests/applications/programs.
+// Returns the path of a file in tests/applications/programs.
 std::string program_source(const std::string& name);
-// A library of vLLM's kernels.
+// Returns the path of a library of vLLM's kernels.
 std::string vllm_library(const std::string& name);
 
 }  // namespace zeshim::test

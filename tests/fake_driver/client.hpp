@@ -5,7 +5,7 @@
 
 #include "tests/fake_driver/script.hpp"
 
-// The application's side: reaching the loader by each route, and the usual calls in short form.
+// Plays the application in tests: reaches the loader by each route, and shortens the usual calls.
 namespace zeshim::fake {
 
 // Loads the fake driver (index 0) or its twin (1), to be scripted before the loader starts.
@@ -20,18 +20,19 @@ struct Api {
 #undef ZESHIM_MEMBER
 };
 
-// By dlsym, on a library or on RTLD_DEFAULT. What cannot be found stays null.
+// Finds the functions with dlsym, in a library or RTLD_DEFAULT. A missing function stays null.
 Api api_by_symbol(void* library);
 Api api_by_symbol(const std::function<void*(const char*)>& look_up);
-// From the loader's DDI tables at this minor version, after zeInit.
+// Calls zeInit, and then takes the functions from the loader's DDI tables of this minor version.
 Api api_by_table(void* loader, std::uint32_t minor_version);
 
-// Throws std::runtime_error.
+// Throws std::runtime_error unless the result is a success.
 void check(ze_result_t result, std::string_view what = "a Level Zero call");
 
 inline constexpr ze_group_count_t one_group{1, 1, 1};
 
-// A context on one driver's device. It destroys what it made and the test has not, newest first.
+// A context on one driver's device. At its end a client destroys, newest first, the objects that it
+// made and that the test has not destroyed.
 class Client {
 public:
     explicit Client(const Api& api, std::uint32_t driver_index = 0);
@@ -45,7 +46,8 @@ public:
         std::string log;
     };
     Built try_build(const ze_module_desc_t& desc);
-    // The format follows from the code. The driver gets copies that are gone afterwards.
+    // Infers the module's format from the code. The driver gets copies of the inputs, which are
+    // overwritten and freed after the call.
     Built try_build(ByteView code, const std::string& flags = "", const Constants& constants = {});
     ze_module_handle_t build(ByteView code, const std::string& flags = "",
                              const Constants& constants = {});
@@ -58,7 +60,7 @@ public:
     ze_command_list_handle_t regular_list(const void* chain = nullptr);
     ze_command_queue_handle_t queue();
     ze_event_handle_t event(ze_event_pool_flags_t flags = 0);
-    // By the driver's extension, with no pool.
+    // Makes a counter-based event through the driver's extension, with no pool.
     ze_event_handle_t counter_event(std::uint32_t flags = 0);
 
     // Sets the group size and launches `group_count` groups on `list`.

@@ -1,4 +1,4 @@
-// What the tests of races share.
+// Helpers that the tests of races share.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +12,8 @@ inline constexpr std::uint64_t usual_group_ns = 1000;
 inline constexpr std::uint32_t resident_groups = 64;
 inline constexpr std::uint32_t filling_groups = 128;
 
-// Each kernel's 256 registers cure its spill, and so are the static choice.
+// Scripts kernels whose spill is cured by 256 registers, so that build is the static choice. The
+// two builds' times are in units of `usual_group_ns` for each group.
 inline Setup racing(double original_time, double large_time = 1) {
     return {.settings = "rebuild.select=measure", .prepare = [=](Script& script) {
                 const auto time = [](double share) {

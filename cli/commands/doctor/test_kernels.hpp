@@ -11,17 +11,18 @@ namespace zeshim::cli {
 
 inline constexpr const char* empty_kernel_name = "nop";
 
-// `kernel void nop() {}`
+// Returns a module with `kernel void nop() {}`.
 ModuleSource empty_kernel();
 
-// Reads its index as DPC++ 2025 does, which crashes the compiler of driver 22.43.
+// Returns a kernel that reads its index as DPC++ 2025's kernels do, which crashes the compiler of
+// driver 22.43.
 ModuleSource kernel_as_dpcpp_writes();
 
-// Both are `kernel void NAME(global uint* data, uint repeats)`, and spill with 128 registers. They
-// use whole numbers only, so every correct build gives the same.
+// A `kernel void NAME(global uint* data, uint repeats)` that spills with 128 registers. It uses
+// only whole numbers, so every correct build gives the same results.
 struct SpillingKernel {
     std::string name;
-    // Words that the kernel only reads. They come first in `data`, before each work-item's own.
+    // The kernel only reads these words. They come first in `data`, before the work-items' words.
     std::vector<std::uint32_t> table;
     ModuleSource module;
     // Returns what one launch makes of a work-item's word.
@@ -29,10 +30,10 @@ struct SpillingKernel {
                              std::uint32_t repeats);
 };
 
-// This one computes, and spills within its loop, so it should gain from more registers.
+// This kernel computes, and spills within its loop, so it should gain from more registers.
 SpillingKernel stirring_kernel();
-// This one follows a chain of loads, and spills only around its loop. It needs many threads to hide
-// its waits, so it should lose with half of them.
+// This kernel follows a chain of loads, and spills only around its loop. It needs many threads to
+// hide its waits, so it should be slower with half of them.
 SpillingKernel gathering_kernel();
 
 }  // namespace zeshim::cli

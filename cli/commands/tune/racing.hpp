@@ -5,12 +5,13 @@
 namespace zeshim::cli {
 
 struct RacingResult {
-    std::optional<Job> job;  // of the last run; it is empty if the application took no cure
+    std::optional<Job> job;  // the last run's; empty if the application failed under every policy
     std::vector<std::string> failed;  // the policies under which the application did not succeed
 };
 
-// Repeats the application until its races are settled, or gain nothing from another run, or have
-// had `most_runs`. Every cure is on, or else the user's own if the application fails with that.
+// Repeats the application until its races are settled, a run adds no times, or `most_runs` runs are
+// made. Every cure is on. If the application fails with that, the races start again with only the
+// cures of the user's configuration.
 RacingResult race_until_settled(Runner& runner, double min_gain, unsigned most_runs);
 
 // Returns the policy under which every kernel runs as the application built it.

@@ -11,7 +11,7 @@
 
 namespace zeshim::cli {
 
-// What one run does on top of the configuration.
+// The settings and rules that one run adds to the user's configuration.
 struct Policy {
     std::string name;
     std::vector<std::string> assignments;
@@ -24,13 +24,13 @@ struct FinishedRun {
 };
 
 // Runs the application under one policy after another, with a line on stderr for each run. The runs
-// have one id, so that their races go on from each other, and from no earlier run's.
+// share a new run id, so each continues the races of the one before, and ignores all older races.
 class Runner {
 public:
     // Logs are kept in a new folder within `log_dir`, or not at all if that is empty.
     Runner(std::vector<std::string> application, const Config& config, const std::string& log_dir);
 
-    // Returns nothing if the application failed. It throws DeathBySignal if the user interrupts it.
+    // Returns nothing if the application failed. Throws DeathBySignal if the user interrupts it.
     std::optional<FinishedRun> run(const Policy& policy, const std::string& stage);
 
 private:

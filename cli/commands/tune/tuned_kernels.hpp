@@ -8,7 +8,7 @@ namespace zeshim::cli {
 
 struct KernelKey {
     std::string name;
-    std::string device;  // the family, or the name where that is unknown
+    std::string device;  // the device's family, or its name if the family is unknown
     std::string module;  // only where several modules have a kernel of this name
 
     // Returns the line of TOML that matches this kernel alone.
@@ -18,17 +18,19 @@ struct KernelKey {
 
 struct TunedKernel {
     KernelKey key;
-    const KernelRow* row = nullptr;  // the one that took the most time
+    const KernelRow* row = nullptr;  // the kernel's row with the most device time
     std::vector<log::Race> races;    // one for each size class, the smallest launches first
     log::Launches launches;
-    std::uint32_t max_group_size = 0;  // the largest seen, or the configuration's if that is more
+    std::uint32_t max_group_size = 0;  // the largest seen, or the configured size if that is larger
 
-    // Returns the value for rebuild.use. It is empty unless a build has won, or all launches fit.
+    // Returns the value for rebuild.use, which is empty unless a build has won a race or all
+    // launches fit the device.
     std::string builds() const;
     bool needs_group_size() const;
 };
 
-// Returns the kernels that were launched and are under pressure, those that took most time first.
+// Returns the launched kernels that spilled, were rebuilt or raced. The kernel with the most device
+// time comes first.
 std::vector<TunedKernel> tuned_kernels(const Job& job, const Config& config);
 
 }  // namespace zeshim::cli

@@ -1,5 +1,5 @@
-// The whole program's time with the rules and without. It holds what kernel times leave out, such
-// as the cost of a change between 128 and 256 registers.
+// Times the whole program with the tuned rules and without them. That time includes what kernel
+// times leave out, such as the cost of a change between 128 and 256 registers.
 #pragma once
 
 #include "cli/commands/tune/runner.hpp"
@@ -11,12 +11,13 @@ struct TimedPolicy {
     std::vector<double> seconds;
 };
 
-// Returns the times with the rules, with no rebuild, and under the configuration alone if that runs
-// other builds than both. It returns none if the application fails with the rules.
+// Returns the times with the rules, with no rebuild, and under the configuration alone. A policy is
+// left out if it runs the same builds as an earlier one, or if its warm-up run fails. The result is
+// empty if the application fails with the rules.
 std::vector<TimedPolicy> time_whole_program(Runner& runner, const std::string& rules,
                                             unsigned repeats);
 
-// Returns one sentence for the first policy, and one that sets it against each of the others.
+// Returns a sentence on the first policy, and a sentence that compares it with each other policy.
 std::vector<std::string> comparison_text(const std::vector<TimedPolicy>& timed);
 
 }  // namespace zeshim::cli
