@@ -8,6 +8,7 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "analysis/races.hpp"
 #include "base/text.hpp"
 
 namespace zeshim {
@@ -185,6 +186,14 @@ std::vector<Disagreement> find_disagreements(std::vector<KernelRow>& rows) {
     std::vector<Disagreement> found;
     for (const auto& [key, group] : same_kernel) {
         if (group.size() < 2) continue;
+        // Ranks with launches of other sizes run other builds, and yet agree.
+        const auto agrees_with_all = [&rows = group](const KernelRow* one) {
+            return std::ranges::all_of(rows, [&](const KernelRow* other) {
+                return one->record.before == other->record.before &&
+                       have_same_winners(one->races, other->races);
+            });
+        };
+        if (std::ranges::all_of(group, agrees_with_all)) continue;
         std::vector<Disagreement::Side> sides = sides_of(group);
         if (sides.empty()) continue;
         for (KernelRow* row : group) row->ranks_disagree = true;

@@ -232,8 +232,13 @@ private:
         count_process(known.latest, stamp);
     }
 
+    // A kernel that a process builds again can race again, and its record is then not repeated.
     void add(const log::Stamp& stamp, const log::Race& record) {
-        add_race(open_kernel(stamp, record).races, record);
+        Known& known = kernels_[key_of(record)];
+        if (open_row(stamp, record) || known.rows.empty())
+            return add_race(open_kernel(stamp, record).races, record);
+        if (stamp.rank) follow_rank(known, *stamp.rank);
+        add_race(job_.kernels[known.latest].races, record);
     }
 
     void add(const log::Stamp& stamp, const log::Span& record) {

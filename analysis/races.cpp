@@ -37,6 +37,13 @@ void add_race(std::vector<log::Race>& races, const log::Race& race) {
     }
 }
 
+bool have_same_winners(const std::vector<log::Race>& one, const std::vector<log::Race>& other) {
+    return !one.empty() && !other.empty() && std::ranges::all_of(one, [&](const log::Race& race) {
+        const auto same_size = std::ranges::find(other, size_class(race), size_class);
+        return same_size == other.end() || same_size->winner == race.winner;
+    });
+}
+
 std::vector<std::vector<double>> times_of_main_shape(const log::Race& race) {
     std::map<std::uint32_t, std::uint64_t> totals;
     for (const log::RaceTime& time : race.times) totals[time.shape] += time.time_ns;

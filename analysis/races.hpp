@@ -27,4 +27,7 @@ std::string size_text(const log::Race& race);
 // Says which build won, as in "original won", or why no build did.
 std::string race_text(const log::Race& race);
 
+// Returns whether both have had races, and no size class has a different winner in each.
+bool have_same_winners(const std::vector<log::Race>& one, const std::vector<log::Race>& other);
+
 }  // namespace zeshim

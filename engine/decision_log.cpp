@@ -41,6 +41,18 @@ void add_explored(const Exploration& explored, const log::Kernel& record,
     }
 }
 
+void describe_sizes(const KernelCase& kernel, log::Kernel& record) {
+    std::vector<SizedRecipe> recipes = parse_sized_recipes(kernel.settings.rebuild.use);
+    if (recipes.size() < 2) return;
+    for (auto& [from_items, recipe] : recipes) {
+        if (recipe.steps.empty() || trial_of_named(kernel, recipe)) continue;
+        record.detail += fmt::format("; the original runs in place of {}: {}", recipe.label(),
+                                     why_not_built(kernel, recipe));
+        recipe = {};
+    }
+    record.builds_by_size = label_of(recipes);
+}
+
 void describe_build(const Decision& decision, log::Kernel& record) {
     const KernelCase& kernel = decision.kernel;
     if (decision.rescued_from) {
@@ -59,8 +71,7 @@ void describe_build(const Decision& decision, log::Kernel& record) {
         }
         record.races = is_measured(kernel) && kernel.enforced();
         record.after_binary = chosen->binary->hash.hex();
-        if (parse_sized_recipes(kernel.settings.rebuild.use).size() > 1)
-            record.builds_by_size = kernel.settings.rebuild.use;
+        describe_sizes(kernel, record);
     } else if (!kernel.trials.empty()) {
         record.error_code = kernel.trials.front().error_code;
     }

@@ -3,16 +3,15 @@
 namespace zeshim::engine {
 
 StoredRace RaceStore::load() const {
-    StoredRace stored = host_.cache.load_entry<StoredRace>(key_).value_or(StoredRace{});
-    return is_own_run_only_ && stored.run != host_.run ? StoredRace{} : stored;
+    return host_.cache.load_entry<StoredRace>(key_).value_or(StoredRace{});
 }
 
 // A holder of the lease writes one small file. If it has been stopped, this process goes on alone.
-std::optional<StoredRace> RaceStore::settle(StoredRace verdict) const {
+std::optional<StoredRace> RaceStore::settle(const StoredRace& verdict) const {
     const Cache::Lease lease = host_.cache.lease_within(key_, 1000);
     if (StoredRace stored = load(); stored.has_verdict()) return stored;
-    verdict.run = host_.run;
     if (lease) host_.cache.store_entry(key_, verdict);
+    if (lease && key_ != common_key_) host_.cache.store_entry(common_key_, verdict);
     return std::nullopt;
 }
 
@@ -22,7 +21,7 @@ void RaceStore::add_times(std::vector<log::RaceTime> times, std::size_t loaded) 
     if (!lease) return;
     const StoredRace stored = load();
     if (!stored.has_verdict() && stored.times.size() <= loaded)
-        host_.cache.store_entry(key_, StoredRace{.run = host_.run, .times = std::move(times)});
+        host_.cache.store_entry(key_, StoredRace{.times = std::move(times)});
 }
 
 }  // namespace zeshim::engine

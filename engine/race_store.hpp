@@ -6,26 +6,26 @@
 namespace zeshim::engine {
 
 struct StoredRace {
-    std::string run;      // the id of the run that stored this entry
     std::string outcome;  // empty while the race goes on
     std::uint32_t winner = 0;
     std::vector<log::RaceTime> times;
 
     bool has_verdict() const { return !outcome.empty(); }
-    ZESHIM_FIELDS(run, outcome, winner, times)
+    ZESHIM_FIELDS(outcome, winner, times)
 };
 
 class RaceStore {
 public:
-    // With `is_own_run_only`, an entry that another run has stored counts as missing.
+    // With `is_own_run_only`, the race has an entry that only this run's processes share. Its
+    // verdict then also replaces the one that other runs see.
     RaceStore(Host& host, const Hash& key, bool is_own_run_only)
-        : host_(host), key_(key), is_own_run_only_(is_own_run_only) {}
+        : host_(host), common_key_(key), key_(is_own_run_only ? Hash(key).add(host.run) : key) {}
 
     StoredRace load() const;
 
     // Stores the verdict and returns nothing. If another process has stored a verdict first, this
     // returns that verdict instead.
-    std::optional<StoredRace> settle(StoredRace verdict) const;
+    std::optional<StoredRace> settle(const StoredRace& verdict) const;
 
     // Stores `times`, of which the first `loaded` came from the cache, unless another process has
     // added to the entry meanwhile. Ranks run the same builds at the same moments, so a second
@@ -34,8 +34,8 @@ public:
 
 private:
     Host& host_;
+    Hash common_key_;
     Hash key_;
-    bool is_own_run_only_;
 };
 
 }  // namespace zeshim::engine

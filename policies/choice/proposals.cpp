@@ -147,6 +147,11 @@ const Trial* trial_of_named(const KernelCase& kernel, const Recipe& named) {
     return nullptr;
 }
 
+std::string why_not_built(const KernelCase& kernel, const Recipe& named) {
+    const auto whole = completed(kernel, named);
+    return whole.index() == 0 ? "it gave no build that can run" : std::get<Reason>(whole).detail;
+}
+
 Recipe equivalent_recipe(const KernelCase& kernel, const Recipe& recipe) {
     for (const Trial& trial : kernel.trials) {
         const std::uint32_t simd = trial.figures.simd.value_or(0);

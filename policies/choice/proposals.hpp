@@ -25,6 +25,8 @@ Recipe equivalent_recipe(const KernelCase& kernel, const Recipe& recipe);
 
 // Returns the trial of a recipe that rebuild.use names, or null if that is missing or was rejected.
 const Trial* trial_of_named(const KernelCase& kernel, const Recipe& named);
+// Says in words why such a recipe has no good build.
+std::string why_not_built(const KernelCase& kernel, const Recipe& named);
 
 // Returns whether a cure could do more if it knew the launches' group size.
 bool awaits_group_size(const KernelCase& kernel);

@@ -54,9 +54,9 @@ bool is_faster(std::span<const Stratum> strata, double evidence = enough_evidenc
 // Whether the slow one has shown that it does not save this share of the other's time. If the other
 // seems to save as much itself, the race goes on until that is shown too.
 bool cannot_gain(std::vector<Stratum> strata, double share) {
-    if (gain_of(strata) >= share) return is_faster(strata);
     // Even equal times on a coarse clock must end a race.
     constexpr double least_margin = 0.005;
+    if (gain_of(strata) >= std::max(share, least_margin)) return is_faster(strata);
     for (Stratum& stratum : strata) {
         for (double& time : stratum.fast) time *= 1 - std::max(share, least_margin);
     }
@@ -152,9 +152,9 @@ Race::Turn Race::next(const std::optional<Launch>& launch, Contenders takers) {
         turn.contender = turn.to_time->contender;
         ++awaited_;
     }
-    if (!outcome_ && launches_ - last_timed_launch_ >
-                         (awaited_ == 0 ? max_untimed_launches : max_awaited_launches))
-        outcome_ = RaceOutcome::untimed;
+    if (launches_ - last_timed_launch_ >
+        (awaited_ == 0 ? max_untimed_launches : max_awaited_launches))
+        break_off();
     return turn;
 }
 
@@ -182,7 +182,9 @@ void Race::withdraw(std::uint32_t contender) {
 
 void Race::break_off() {
     if (!outcome_) judge();
-    if (!outcome_) outcome_ = RaceOutcome::unfinished;
+    // Another run adds to the times only if this one could.
+    if (!outcome_)
+        outcome_ = last_timed_launch_ == 0 ? RaceOutcome::untimed : RaceOutcome::unfinished;
 }
 
 void Race::judge() {
@@ -209,6 +211,11 @@ void Race::judge() {
     const bool is_alone = dealt_.any() && (live_ & dealt_).reset(leader_).none();
     if (!is_alone && live_.count() > 1 && times_.size() < max_times_for_each * field_.contenders)
         return;
+    // A build that has displaced the static choice is still no better than an original as fast.
+    if (leader_ != field_.static_choice &&
+        gain_of(strata_of(times_, 0, field_.static_choice)) >= field_.min_gain &&
+        gain_of(strata_of(times_, leader_, 0)) < field_.min_gain)
+        leader_ = 0;
     const std::vector<Stratum> against_original = strata_of(times_, leader_, 0);
     const bool has_won =
         leader_ != field_.static_choice ||

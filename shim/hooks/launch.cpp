@@ -46,7 +46,8 @@ ze_result_t after_refusal(const Api& api, KernelHandle& kernel, const PlainLaunc
     const ze_result_t result =
         api.zeCommandListAppendLaunchKernel(launch.list, kernel.complete_original(), launch.groups,
                                             launch.signal, launch.wait_count, launch.waits);
-    if (result == ZE_RESULT_SUCCESS) kernel.count({kernel.original(), Ran::fallback});
+    if (result == ZE_RESULT_SUCCESS)
+        kernel.count({kernel.original(), Ran::fallback}, launch.groups);
     return result;
 }
 

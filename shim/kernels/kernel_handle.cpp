@@ -171,13 +171,10 @@ const std::shared_ptr<LaunchStatistics>& KernelHandle::statistics_for(const Choi
 }
 
 // The fast path reads its target and its sizes one after the other, while another thread may change
-// both. So it serves only a handle whose sizes have all come to the same build.
-bool KernelHandle::has_one_sized_target(const Choice& launched) noexcept {
+// both. So it serves only the first build that a size was settled on.
+bool KernelHandle::is_first_sized_target(ze_kernel_handle_t target) noexcept {
     ze_kernel_handle_t first = nullptr;
-    if (launched.is_repeatable && !sized_target_.compare_exchange_strong(first, launched.kernel) &&
-        first != launched.kernel)
-        varies_by_size_ = true;
-    return launched.is_repeatable && !varies_by_size_;
+    return sized_target_.compare_exchange_strong(first, target) || first == target;
 }
 
 void KernelHandle::count(const Choice& launched, const ze_group_count_t* groups) noexcept {
@@ -195,7 +192,8 @@ void KernelHandle::count(const Choice& launched, const ze_group_count_t* groups)
     if (kernel_)
         sizes.most = std::min(
             sizes.most, shape.note_groups(groups ? total_groups(*groups) : log::uncounted_groups));
-    if (launched.sizes && !has_one_sized_target(launched)) return leave_fast_path();
+    if (launched.sizes && !(launched.is_repeatable && is_first_sized_target(launched.kernel)))
+        return leave_fast_path();
     if (!launched.is_repeatable || timed_) return;
     fast_sizes_.store(sizes, std::memory_order_relaxed);
     fast_counter_.store(&counter, std::memory_order_relaxed);

@@ -194,7 +194,7 @@ private:
     }
 
     void note_group_size(GroupSize size) noexcept;
-    bool has_one_sized_target(const Choice& launched) noexcept;
+    bool is_first_sized_target(ze_kernel_handle_t target) noexcept;
     void note_local_argument(std::uint32_t index, std::size_t size) noexcept;
     bool is_local_argument(std::uint32_t index, std::size_t size, const void* value) noexcept;
     std::optional<Signature> signature_from_driver() const;
@@ -225,10 +225,8 @@ private:
     std::atomic<bool> residency_is_known_ = false;
     std::atomic<std::uint32_t> exposures_checked_ = 0;
     std::atomic<std::uint32_t> pins_ = 0;
-    // These hold the first build that was settled on for a launch size, and whether a different
-    // build has since been settled on.
+    // This is the first build that was settled on for a launch size.
     std::atomic<ze_kernel_handle_t> sized_target_ = nullptr;
-    std::atomic<bool> varies_by_size_ = false;
 
     // This lock guards the members below, and the replaying of state. It is held while waiting for
     // a search, since any other thread that wants the lock would wait for the same search.

@@ -130,7 +130,7 @@ ze_result_t forward_to_original(const Api& api, KernelHandle& kernel, const Newe
     if (!kernel.signature() || set_launch_state(api, kernel, launch) != ZE_RESULT_SUCCESS) {
         kernel.retire_rebuild();
     }
-    kernel.count(kernel.choose(api, {.original_only = true}));
+    kernel.count(kernel.choose(api, {.original_only = true}), launch.groups);
     return ZE_RESULT_SUCCESS;
 }
 

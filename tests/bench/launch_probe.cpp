@@ -1,7 +1,7 @@
 // launch_probe MODULE KERNEL WORK [LIVE_KERNELS]
 //
-// WORK is "plain", "by-hand" or "with-arguments": 1,000 such launches, for callgrind to count.
-// Or "threads" or "memory", which print their own figures.
+// WORK is "plain", "by-hand", "with-arguments" or "two-sizes": 1,000 such launches, for callgrind
+// to count. Or "threads" or "memory", which print their own figures.
 #include <valgrind/callgrind.h>
 
 #include <array>
@@ -28,6 +28,11 @@ struct Launcher {
     void plain(
         decltype(&zeCommandListAppendLaunchKernel) append = zeCommandListAppendLaunchKernel) {
         CHECKED(append(list, kernel, &groups, nullptr, 0, nullptr));
+    }
+
+    void in_two_sizes() {
+        size.groupCountX = size.groupCountX == 4 ? 400 : 4;
+        CHECKED(zeCommandListAppendLaunchKernel(list, kernel, &size, nullptr, 0, nullptr));
     }
 
     void by_hand() {
@@ -59,14 +64,17 @@ struct Launcher {
     ze_command_list_handle_t list = nullptr;
     void* buffer = nullptr;
     int rounds = 1;
+    ze_group_count_t size = groups;
 };
 
 // Spread over the live kernels, so that the count is no single lookup's luck.
 void count_instructions(std::vector<Launcher>& launchers, const std::string& work) {
     const bool plain = work == "plain";
     const bool by_hand = work == "by-hand";
+    const bool two_sizes = work == "two-sizes";
     const auto launch = [&](Launcher& each) {
         if (plain) return each.plain();
+        if (two_sizes) return each.in_two_sizes();
         return by_hand ? each.by_hand() : each.with_arguments();
     };
     for (const bool counted : {false, true}) {

@@ -131,6 +131,10 @@ TEST_CASE("launch") {
                            "rebuild.select=" + select);
         }
     }
+    compare_launch("rebuilt, by a rule by size", StackKind::current, {"spilling", "plain"},
+                   {"spilling", "plain"}, "", "rebuild.use=grf256, original from 1024");
+    compare_launch("the same, in two sizes by turns", StackKind::current, {"spilling", "two-sizes"},
+                   {"spilling", "two-sizes"}, "", "rebuild.use=grf256, original from 1024");
     same("current driver, with arguments", StackKind::current, {"healthy", "with-arguments"},
          "1.10");
     same("current driver, with arguments, rebuilt", StackKind::current,

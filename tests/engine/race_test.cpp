@@ -91,6 +91,32 @@ TEST_CASE("when the leader is withdrawn, the best of the rest takes over") {
     CHECK(race.leader() == 0);
 }
 
+TEST_CASE("the original wins a tie with a build that has displaced the static choice") {
+    Race race({3, 1, 0.02}, GENERATE(1, 2, 3, 4));
+    for (int i = 0; i < 200; ++i) launch_once(race, {1000, 1500, 990});
+    CHECK(race.outcome() == RaceOutcome::measured);
+    CHECK(race.leader() == 0);
+}
+
+TEST_CASE("equal times end a race soon, even if any gain would count") {
+    Race race({2, 1, 0}, 1);
+    for (int i = 0; i < 40; ++i) launch_once(race, {1000, 1000});
+    CHECK(race.outcome() == RaceOutcome::inconclusive);
+}
+
+TEST_CASE("a race is left to the next run only if this one has timed a launch") {
+    const bool can_be_timed = GENERATE(false, true);
+    const int launches = GENERATE(10, 2000);
+    const auto launch =
+        can_be_timed ? std::optional(Race::Launch{.may_be_replayed = true}) : std::nullopt;
+    Race race = race_of(2);
+    for (int i = 0; i < launches; ++i) {
+        if (const auto turn = race.next(launch, 0b11).to_time) race.report(*turn, 1000);
+    }
+    race.break_off();
+    CHECK(race.outcome() == (can_be_timed ? RaceOutcome::unfinished : RaceOutcome::untimed));
+}
+
 TEST_CASE("a race waits for the times of a device that is far behind") {
     Race race = race_of(2);
     std::vector<log::RaceTime> waiting;

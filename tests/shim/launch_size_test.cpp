@@ -94,4 +94,16 @@ TEST_CASE("a rule by launch size gives each launch its build, and times none") {
     CHECK(run.log.launches("spilling").sum("fallback_launches") == 0);
 }
 
+TEST_CASE(
+    "the log names a recipe of a rule by size that has no build, and what runs in its place") {
+    Setup setup = crossing();
+    setup.config = "rebuild.use = 'grf256, simd8 from 640'";
+    const Run run = scenario(setup, [](App& app) {
+        CHECK(registers_for(app, app.mixed_kernel(), {9, 10}) == Registers{256, 128});
+    });
+    const Json kernel = run.log.of_type("kernel").where("name", "spilling").only();
+    CHECK(kernel.text("builds_by_size") == "grf256, original from 640");
+    CHECK(contains(kernel.text("detail"), "the original runs in place of simd8"));
+}
+
 }  // namespace zeshim::test

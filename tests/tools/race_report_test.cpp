@@ -70,6 +70,18 @@ TEST_CASE_METHOD(Racer, "a report gives the verdict for each size of launch") {
     CHECK(rows().only()["races_by_size"].items().size() == 2);
 }
 
+TEST_CASE_METHOD(Racer, "a kernel that a process builds and races twice keeps all its launches") {
+    race({"slowed", "slowed"}, {{"LAUNCHES", "3"}});
+    CHECK(rows().only().number("launches") == 6);
+}
+
+TEST_CASE_METHOD(Racer, "ranks whose launches have other sizes do not disagree") {
+    race({"slowed"}, {{"PMI_RANK", "0"}, {"GROUPS_EACH", "8"}});
+    race({"slowed"}, {{"PMI_RANK", "1"}});
+    REQUIRE(rows().size() == 2);
+    CHECK_FALSE(contains(zeshim({"report", "logs"}).out, "disagree"));
+}
+
 TEST_CASE_METHOD(Racer, "ranks share a row if they share a winner, wherever that came from") {
     race({"slowed"}, {{"PMI_RANK", "0"}});
     race({"slowed"}, {{"PMI_RANK", "1"}});

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
+#include "analysis/races.hpp"
 #include "cli/command.hpp"
 #include "policies/cure.hpp"
 
@@ -51,10 +53,16 @@ struct Progress {
     std::size_t times = 0;
 };
 
+// Ranks can have a row each for one race, and the cache keeps the times of just one of them.
 Progress progress_of(const Job& job) {
-    Progress progress;
+    std::map<std::pair<std::string, std::optional<std::uint32_t>>, std::vector<log::Race>> searches;
     for (const KernelRow& row : job.kernels) {
-        for (const log::Race& race : row.races) {
+        for (const log::Race& race : row.races)
+            add_race(searches[{race.kernel_id, race.for_group_items}], race);
+    }
+    Progress progress;
+    for (const auto& [search, races] : searches) {
+        for (const log::Race& race : races) {
             progress.times += race.times.size();
             if (race.outcome == "unfinished") ++progress.open_races;
         }

@@ -69,7 +69,9 @@ std::vector<TimedPolicy> time_whole_program(Runner& runner, const std::string& r
 
 std::vector<std::string> comparison_text(const std::vector<TimedPolicy>& timed) {
     if (timed.size() < 2)
-        return {"The rules change no build, so there is no whole program's time to compare."};
+        return {
+            "No run without the rules succeeded with other builds, so there is no time to "
+            "compare."};
     std::vector<std::string> lines{fmt::format("With the rules the whole program takes {}.",
                                                seconds_text(timed.front().seconds))};
     for (const TimedPolicy& other : std::span(timed).subspan(1)) {
