@@ -70,9 +70,18 @@ TEST_CASE_METHOD(Racer, "a report gives the verdict for each size of launch") {
     CHECK(rows().only()["races_by_size"].items().size() == 2);
 }
 
-TEST_CASE_METHOD(Racer, "a kernel that a process builds and races twice keeps all its launches") {
-    race({"slowed", "slowed"}, {{"LAUNCHES", "3"}});
-    CHECK(rows().only().number("launches") == 6);
+TEST_CASE_METHOD(Racer, "a kernel that races again after its record keeps all its launches") {
+    race({"slowed"}, {{"LAUNCHES", "3"}});
+    const std::string file = list_files(dir / "logs").at(0);
+    std::string log = read_file(file);
+    for (const char* type : {R"("type":"race")", R"("type":"launches")"}) {
+        for (const std::string& line : lines(read_file(file))) {
+            if (contains(line, type)) log += line + '\n';
+        }
+    }
+    dir.write("twice.jsonl", log);
+    const Json report = Json::parse(zeshim({"report", "twice.jsonl", "--format", "json"}).out);
+    CHECK(report["totals"].number("launches") == 6);
 }
 
 TEST_CASE_METHOD(Racer, "ranks whose launches have other sizes do not disagree") {
