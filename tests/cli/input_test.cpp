@@ -1,6 +1,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "tests/cli/logs.hpp"
+#include "tests/support/markdown.hpp"
 #include "tests/support/stacks.hpp"
 
 namespace zeshim::test {
@@ -147,11 +148,7 @@ TEST_CASE("endless input is refused") {
 }
 
 TEST_CASE("the manual's DuckDB query reads the logs as they are") {
-    const std::string page = read_file(source_path("docs/clusters.md"));
-    constexpr std::string_view fence = "```sql\n";
-    REQUIRE(contains(page, fence));
-    const std::size_t start = page.find(fence) + fence.size();
-    const std::string query = page.substr(start, page.find("```", start) - start);
+    const std::string query = joined_lines(code_blocks("docs/clusters.md", "sql").at(0));
 
     const Sandbox box;
     box.dir.write("logs/real.jsonl", read_file(fixture()));

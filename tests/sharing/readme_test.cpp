@@ -3,24 +3,10 @@
 #include <filesystem>
 
 #include "tests/sharing/login_node.hpp"
+#include "tests/support/markdown.hpp"
 
 namespace zeshim::test {
 namespace {
-
-// The lines of each block of shell commands.
-std::vector<Arguments> readme_blocks() {
-    std::vector<Arguments> blocks;
-    bool is_inside = false;
-    for (const std::string& line : lines(read_file(source_path("README.md")))) {
-        if (line.starts_with("```")) {
-            is_inside = line == "```sh";
-            if (is_inside) blocks.emplace_back();
-        } else if (is_inside) {
-            blocks.back().push_back(line);
-        }
-    }
-    return blocks;
-}
 
 // The first block builds and tests, the second installs, the third needs no GPU and the last does.
 struct ReadmeReader : LoginNode {
@@ -30,12 +16,6 @@ struct ReadmeReader : LoginNode {
         std::filesystem::create_symlink(sycl_program("sycl_lines_client"), dir / "app");
         env = merged(command({}, env).env, on_runtime("sycl"));
         type(joined_lines(blocks[1]));
-    }
-
-    static std::string joined_lines(const Arguments& block) {
-        std::string script;
-        for (const std::string& line : block) script += line + '\n';
-        return script;
     }
 
     // In a shell that has run the installation's last line, which sets PATH.
@@ -48,7 +28,7 @@ struct ReadmeReader : LoginNode {
                        .timeout_seconds = 300});
     }
 
-    std::vector<Arguments> blocks = readme_blocks();
+    std::vector<Arguments> blocks = code_blocks("README.md", "sh");
 };
 
 TEST_CASE("the README's commands work on a machine with no GPU and an old driver") {

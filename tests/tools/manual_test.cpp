@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <iostream>
+#include <regex>
 #include <set>
 
 #include "cli/grammar.hpp"
@@ -97,6 +98,31 @@ TEST_CASE("the docs name every command and flag") {
         CAPTURE(command->path, flags);
         CHECK(contains(docs, command->path));
         CHECK(std::ranges::includes(named, flags));
+    }
+}
+
+TEST_CASE("every link in the manual leads to a file, and to a heading in it") {
+    const auto has_heading = [](const std::string& file, const std::string& anchor) {
+        return std::ranges::any_of(lines(read_file(file)), [&](std::string line) {
+            if (!line.starts_with('#')) return false;
+            line = std::regex_replace(line, std::regex("^#+ |[^-\\w ]"), "");
+            for (char& each : line)
+                each = each == ' ' ? '-' : static_cast<char>(std::tolower(each));
+            return line == anchor;
+        });
+    };
+    const std::regex link(R"(\]\((?!https:)([^#) ]*)#?([^) ]*)\))");
+    for (const std::string& page : joined({source_path("README.md"), source_path("CHANGELOG.md")},
+                                          list_files(source_path("docs")))) {
+        const std::string text = page.ends_with(".md") ? read_file(page) : "";
+        for (std::sregex_iterator found(text.begin(), text.end(), link), end; found != end;
+             ++found) {
+            CAPTURE(page, found->str());
+            const std::string target =
+                found->length(1) == 0 ? page : page.substr(0, page.rfind('/') + 1) + found->str(1);
+            REQUIRE(exists(target));
+            if (found->length(2) != 0) CHECK(has_heading(target, found->str(2)));
+        }
     }
 }
 
