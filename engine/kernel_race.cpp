@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/decision_log.hpp"
+#include "policies/choice/contenders.hpp"
 #include "policies/choice/judgement.hpp"
 #include "policies/choice/occupancy.hpp"
 #include "policies/cure.hpp"

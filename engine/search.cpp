@@ -6,6 +6,7 @@
 #include "engine/builds.hpp"
 #include "engine/decision_log.hpp"
 #include "engine/exploration.hpp"
+#include "policies/choice/contenders.hpp"
 #include "policies/choice/judgement.hpp"
 #include "policies/choice/proposals.hpp"
 

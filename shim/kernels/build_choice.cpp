@@ -105,7 +105,7 @@ std::optional<Race::Launch> KernelHandle::race_launch(const LaunchDemands& deman
                                                       const LaunchShape& launch,
                                                       const KernelCase& kernel,
                                                       const LaunchSize& size) const {
-    if (demands.prospect == timing::Prospect::untimed || !demands.is_plain() ||
+    if (demands.prospect == TimingProspect::untimed || !demands.is_plain() ||
         launch.needs_residency || kernel.study.groups_may_wait)
         return std::nullopt;
     const GroupSize group = state_.group_size.value.value_or(GroupSize{});
@@ -113,7 +113,7 @@ std::optional<Race::Launch> KernelHandle::race_launch(const LaunchDemands& deman
     const Hash shape = Hash().add(group.x).add(group.y).add(group.z).add(x).add(y).add(z).add(
         state_.local_argument_bytes());
     return Race::Launch{static_cast<std::uint32_t>(shape.low()), size.items(),
-                        demands.prospect == timing::Prospect::timed_and_kept};
+                        demands.prospect == TimingProspect::timed_and_kept};
 }
 
 // The choice is the static one. It stays so if only the device will know the launch's size, or if

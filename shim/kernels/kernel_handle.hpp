@@ -7,7 +7,7 @@
 #include "shim/kernels/loaded_builds.hpp"
 #include "shim/kernels/recorded_state.hpp"
 #include "shim/kernels/statistics.hpp"
-#include "shim/timing/timing.hpp"
+#include "shim/kernels/timing_prospect.hpp"
 
 namespace zeshim {
 
@@ -18,7 +18,7 @@ struct LaunchDemands {
     bool brings_arguments = false;
     bool original_only = false;
     std::optional<std::uint32_t> mutable_flags;
-    timing::Prospect prospect = timing::Prospect::untimed;  // set only for a kernel that may race
+    TimingProspect prospect = TimingProspect::untimed;  // set only for a kernel that may race
 
     bool is_plain() const { return !cooperative && !original_only && !mutable_flags; }
 };

@@ -59,16 +59,16 @@ void with_tracked(Action action) noexcept {
 
 }  // namespace
 
-Prospect prospect_of(ze_command_list_handle_t list, ze_event_handle_t signal) noexcept {
-    Prospect prospect = Prospect::untimed;
+TimingProspect prospect_of(ze_command_list_handle_t list, ze_event_handle_t signal) noexcept {
+    TimingProspect prospect = TimingProspect::untimed;
     with_tracked([&](Tracked& all, Readings& readings) {
         if (BorrowedEvent* event = all.borrowed(signal)) event->read_if_over(readings);
         ListTimer* timer = all.find(list);
         if (!timer) return;
         timer->collect(readings);
         if (all.can_time(*timer, list, signal))
-            prospect =
-                timer->runs_launches_once() ? Prospect::timed_once : Prospect::timed_and_kept;
+            prospect = timer->runs_launches_once() ? TimingProspect::timed_once
+                                                   : TimingProspect::timed_and_kept;
     });
     return prospect;
 }

@@ -2,20 +2,15 @@
 
 #include <span>
 
+#include "shim/kernels/timing_prospect.hpp"
 #include "shim/timing/list_timer.hpp"
 
 // Measures each launch's device time with kernel timestamp events. Nothing here ever waits for the
 // device: results are picked up when the application launches, synchronises, resets or destroys.
 namespace zeshim::timing {
 
-enum class Prospect : std::uint8_t {
-    untimed,
-    timed_once,
-    timed_and_kept,  // the list may be replayed, and keeps the build that the launch gets now
-};
-
 // Returns whether and how a launch on this list can be timed, and picks up the list's results.
-Prospect prospect_of(ze_command_list_handle_t list, ze_event_handle_t signal) noexcept;
+TimingProspect prospect_of(ze_command_list_handle_t list, ze_event_handle_t signal) noexcept;
 
 // Brackets the driver's call of one launch.
 class Launch {

@@ -33,16 +33,17 @@ TEST_CASE("a kernel with a few launches in each run gets its verdict after a few
 }
 
 TEST_CASE("a kernel in a list that is replayed gets its verdict after a few runs") {
-    CHECK(runs_until_verdict([](App& app) {
-              app.list = app.regular_list();
-              launch_groups(app, app.mixed_kernel(), filling_groups);
-              check(app.ze.list_close(app.list));
-              ze_command_queue_handle_t queue = app.queue();
-              for (int i = 0; i < 20; ++i) {
-                  check(app.ze.queue_execute(queue, 1, &app.list, nullptr));
-                  check(app.ze.queue_synchronize(queue, UINT64_MAX));
-              }
-          }) <= 8);
+    const int runs = runs_until_verdict([](App& app) {
+        app.list = app.regular_list();
+        launch_groups(app, app.mixed_kernel(), filling_groups);
+        check(app.ze.list_close(app.list));
+        ze_command_queue_handle_t queue = app.queue();
+        for (int i = 0; i < 20; ++i) {
+            check(app.ze.queue_execute(queue, 1, &app.list, nullptr));
+            check(app.ze.queue_synchronize(queue, UINT64_MAX));
+        }
+    });
+    CHECK(runs <= 8);
 }
 
 TEST_CASE("a rank that is still racing takes the verdict of one that has finished") {
