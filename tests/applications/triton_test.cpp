@@ -33,6 +33,7 @@ TEST_CASE_METHOD(TritonPython,
     REQUIRE(trial.log.of_type("kernel").size() == 2);
     CHECK(report({})["totals"].number("kernels") == 1);
     CHECK(analyse({"check", "--max-spill", "0", "--include-unlaunched"}).status == 0);
+    CHECK_FALSE(reported("attention").flag("fills_device"));
 
     const Outcome explained = analyse({"explain", "attention"});
     INFO(explained);

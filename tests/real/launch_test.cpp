@@ -26,6 +26,17 @@ Arguments all_kinds(const Arguments& steps) {
 
 }  // namespace
 
+TEST_CASE("a rule by launch size gives the real driver the build for each size") {
+    const bool is_old = GENERATE(false, true);
+    Rig rig(is_old ? StackKind::old : StackKind::current, is_old ? "dg2" : "bmg");
+    const Trial trial =
+        rig.shimmed({module("mixed"), "kernel=spilling", "arguments", "group=64", "count=127",
+                     "launch", "count=128", "launch", "count=1", "launch", "execute"},
+                    "rebuild.use=grf256, original from 8192");
+    CHECK(trial.registers() == Sizes{256, 128, 256});
+    CHECK(trial.log.launches("spilling").sum("fallback_launches") == 0);
+}
+
 TEST_CASE("a 1024-item group runs on the original, however sizes alternate") {
     Rig rig(StackKind::current, "bmg");
     const Arguments steps{module("mixed"), "kernel=spilling", "arguments",  "group=1024", "launch",
