@@ -33,7 +33,7 @@ TEST_CASE("OpenMP: a loop runs its cure, and waits for no other region") {
     for (const Json& wait : shimmed.log.of_type("span").where("kind", "wait"))
         CHECK(wait.text("subject") == loop.text("kernel_id"));
     CHECK(is_built_apart(program, loop));
-    CHECK_FALSE(loop["fills_device"].is_null());
+    CHECK(loop.has("fills_device"));
     CHECK(shimmed.log.where("name", "Intel_Symbol_Table_Void_Program").empty());
     CHECK(program.report({})["totals"].number("kernels") == 4);
     const Outcome explained = program.analyse({"explain", spilling_loop(language)});
