@@ -59,6 +59,8 @@ struct Thread::Task {
             task.error = std::current_exception();
         }
         change_and_wake(task.is_over, 1U);
+        // A detached thread's handle is valid only until it ends.
+        while (task.is_named == 0) wait_for_change(task.is_named, 0U);
     }
 
     void wait() const {
@@ -68,6 +70,7 @@ struct Thread::Task {
     std::function<void()> work;
     std::exception_ptr error;
     std::atomic<std::uint32_t> is_over = 0;
+    std::atomic<std::uint32_t> is_named = 0;
 };
 
 Thread::Thread(const char* name, std::function<void()> work) : task_(std::make_shared<Task>()) {
@@ -75,6 +78,9 @@ Thread::Thread(const char* name, std::function<void()> work) : task_(std::make_s
     auto share = std::make_unique<std::shared_ptr<Task>>(task_);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
+    // The application may exit between a thread's end and a later join or detach, which
+    // ThreadSanitizer would report as a leak.
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, own_stack_bytes + thread_local_bytes());
     const auto blocked = SignalMask::block_all();
     pthread_t thread{};
@@ -85,9 +91,7 @@ Thread::Thread(const char* name, std::function<void()> work) : task_(std::make_s
     std::ignore = share.release();
     const StreamPlugs plugs;  // naming a thread opens a file
     pthread_setname_np(thread, name);
-    // The application may exit between a thread's end and its join, which ThreadSanitizer would
-    // report as a leak.
-    pthread_detach(thread);
+    change_and_wake(task_->is_named, 1U);
 }
 
 Thread::~Thread() {
