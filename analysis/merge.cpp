@@ -343,8 +343,7 @@ private:
 
     void end_process() {
         // Release 1.1 wrote nothing of a kernel after its race. In lines that are sorted by time,
-        // another
-        // process may begin before that.
+        // another process may begin before that.
         close_kernels([](const OpenKernel& each) {
             return !each.row.races.empty() && !each.row.races.front().from_items;
         });
