@@ -19,7 +19,7 @@ std::uint64_t size_class(const log::Race& race) {
 
 // A verdict from the cache may be a copy of the one that a process reached itself.
 auto weight(const log::Race& race) {
-    return std::tuple(is_complete(race), !race.cached, race.times.size());
+    return std::tuple(is_verdict(race.outcome), !race.cached, race.times.size());
 }
 
 }  // namespace

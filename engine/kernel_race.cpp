@@ -131,11 +131,9 @@ void KernelRace::publish_if_over(SizeClass& sized) {
     if (!outcome || sized.is_over()) return;
     const StoredRace own{
         .outcome = enum_name(*outcome), .winner = sized.race.leader(), .times = sized.race.times()};
-    const bool is_verdict =
-        outcome == RaceOutcome::measured || outcome == RaceOutcome::inconclusive;
-    if (!is_verdict) sized.store.add_times(own.times, sized.loaded_times);
+    if (!own.has_verdict()) sized.store.add_times(own.times, sized.loaded_times);
     const std::optional<StoredRace> others =
-        is_verdict && withdrawn_.none() ? sized.store.settle(own) : sized.store.load();
+        own.has_verdict() && withdrawn_.none() ? sized.store.settle(own) : sized.store.load();
     if (!others || !adopt(sized, *others)) publish(sized, own);
 }
 

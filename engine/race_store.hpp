@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/host.hpp"
+#include "policies/choice/verdicts.hpp"
 
 namespace zeshim::engine {
 
@@ -10,7 +11,7 @@ struct StoredRace {
     std::uint32_t winner = 0;
     std::vector<log::RaceTime> times;
 
-    bool has_verdict() const { return !outcome.empty(); }
+    bool has_verdict() const { return is_verdict(outcome); }
     ZESHIM_FIELDS(outcome, winner, times)
 };
 

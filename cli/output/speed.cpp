@@ -19,7 +19,7 @@ std::string load_text(const DeviceLoad& load) {
 
 bool is_chosen_otherwise(const KernelRow& row) {
     return row.record.reason == "forced" || row.is_rescued() ||
-           std::ranges::any_of(row.races, is_complete);
+           std::ranges::any_of(row.races, is_verdict, &log::Race::outcome);
 }
 
 }  // namespace

@@ -43,8 +43,8 @@ void crown_winner(const log::Race& race, log::Kernel& record,
 
 }  // namespace
 
-bool is_complete(const log::Race& race) {
-    return race.outcome == "measured" || race.outcome == "inconclusive";
+bool is_verdict(std::string_view outcome) {
+    return outcome == "measured" || outcome == "inconclusive";
 }
 
 std::vector<SizedRecipe> winners_by_size(std::span<const log::Race> races) {

@@ -2,14 +2,15 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include "formats/log/records.hpp"
 #include "policies/recipe.hpp"
 
 namespace zeshim {
 
-// Returns whether the race has reached a verdict, even if that is only that no build is faster.
-bool is_complete(const log::Race& race);
+// Returns whether a race's outcome is a verdict, even if that is only that no build is faster.
+bool is_verdict(std::string_view outcome);
 
 // Returns the winners, the smallest launches first. Of two races for one size, the first counts.
 std::vector<SizedRecipe> winners_by_size(std::span<const log::Race> races);
